@@ -1,0 +1,1 @@
+//! Workloads, peers and the command that compares them.

@@ -1,0 +1,1 @@
+//! Compiles LLVM IR, C and C++ into programs collected by Rootle.

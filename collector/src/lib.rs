@@ -1,0 +1,1 @@
+//! A precise, moving, generational, parallel collector.

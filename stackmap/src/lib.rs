@@ -1,0 +1,1 @@
+//! Finds the roots of LLVM statepoint frames without frame pointers.

@@ -1,0 +1,1 @@
+//! Programs compiled by real LLVM, linked and run.

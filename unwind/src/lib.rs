@@ -1,0 +1,1 @@
+//! Steps stack frames by their .eh_frame CFI, with cached plans.
