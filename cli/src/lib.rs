@@ -1,1 +1,0 @@
-//! Compiles LLVM IR, C and C++ into programs collected by Rootle.
