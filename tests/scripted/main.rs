@@ -1,0 +1,1 @@
+//! Tests that take more than one build and run. Each topic is a module.

@@ -1,0 +1,91 @@
+//! Builds a case, runs it, and holds it to its header.
+
+use super::Case;
+use super::header::{Activity, Header};
+use crate::{Command, Outcome, Scratch};
+use std::path::PathBuf;
+
+pub fn build_and_run(case: &Case, header: &Header) {
+    let scratch = Scratch::named(&case.name);
+    let build = build_command(&scratch, case, header);
+    if !header.refused.is_empty() {
+        header
+            .refused
+            .iter()
+            .fold(build.run().exits_with(1), |outcome, message| {
+                outcome.complains(message)
+            });
+        return;
+    }
+    build.succeeds();
+    for environment in &header.environments {
+        let mut program = scratch
+            .program(&format!("program {}", header.arguments))
+            .env(environment);
+        if let Some(seconds) = header.timeout {
+            program = program.timeout(seconds);
+        }
+        check(program.run(), header);
+    }
+}
+
+/// Builds the case's libraries and foreign objects, and returns the command that builds the rest.
+fn build_command(scratch: &Scratch, case: &Case, header: &Header) -> Command {
+    for line in &header.libraries {
+        let (source, flags) = input(case, line);
+        let name = source.file_stem().expect("a file has a name").display();
+        let arguments = format!("{} -shared -o lib{name}.so {flags}", case.flags);
+        scratch.rootle_cc(&arguments).argument(&source).succeeds();
+    }
+    let mut command = scratch
+        .rootle_cc(&format!("{} -o program", case.flags))
+        .argument(&case.source);
+    for line in &header.managed {
+        command = command.argument(input(case, line).0);
+    }
+    for (index, line) in header.foreign.iter().enumerate() {
+        let (source, flags) = input(case, line);
+        let object = format!("foreign{index}.o");
+        scratch
+            .foreign("gcc", &format!("-c -o {object} {flags}"))
+            .argument(source)
+            .succeeds();
+        command = command.argument(object);
+    }
+    if header.activity != Activity::Unchecked && header.fails.is_empty() {
+        command = command.argument(scratch.probe());
+    }
+    command.arguments(&header.flags.join(" "))
+}
+
+/// Splits `FILE FLAGS...`, where the file is named from the case's folder.
+fn input<'a>(case: &Case, line: &'a str) -> (PathBuf, &'a str) {
+    let (file, flags) = line.split_once(' ').unwrap_or((line, ""));
+    (case.source.with_file_name(file), flags)
+}
+
+fn check(outcome: Outcome, header: &Header) {
+    let fails = !header.fails.is_empty();
+    let mut outcome = if fails {
+        outcome.failed()
+    } else {
+        outcome.exits_with(header.exit_status)
+    };
+    for message in header.fails.iter().chain(&header.stderr) {
+        outcome = outcome.complains(message);
+    }
+    if !header.stdout.is_empty() {
+        outcome = outcome.prints(&(header.stdout.join("\n") + "\n"));
+    }
+    if fails {
+        return;
+    }
+    if header.stderr.is_empty() {
+        outcome = outcome.is_quiet();
+    }
+    match header.activity {
+        Activity::Moves => outcome.collected_and_moved(),
+        Activity::Collects => outcome.collected(),
+        Activity::Unchecked => outcome,
+    };
+}
