@@ -1,4 +1,9 @@
-//! Finds the runtime and its header, and runs the system's linker driver.
+//! Links objects with the runtime, through the system's linker driver.
+
+mod inputs;
+mod object_file;
+mod output;
+mod runtime;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,7 +11,17 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use self::inputs::Inputs;
+use self::output::OutputKind;
+use self::runtime::Library;
+pub use self::runtime::include_directory;
 use crate::target::Target;
+
+/// The runtime's symbols. A program exports them, so that the managed libraries it loads use its
+/// runtime and not a second one.
+const EXPORTED_SYMBOLS: [&str; 2] = ["rootle_*", "__llvm_mem*_safepoint_*"];
+
+const SYSTEM_LIBRARIES: [&str; 3] = ["-lpthread", "-ldl", "-lm"];
 
 /// One link, as the user asked for it.
 pub struct LinkJob {
@@ -23,40 +38,80 @@ pub struct LinkJob {
 
 /// Links `job` with the runtime.
 pub fn link(job: &LinkJob) -> Result<()> {
-    let driver = match (job.target == Target::HOST, job.cxx) {
-        (true, false) => "cc".to_owned(),
-        (true, true) => "c++".to_owned(),
-        (false, false) => format!("{}-gcc", job.target.gnu_triple()),
-        (false, true) => format!("{}-g++", job.target.gnu_triple()),
-    };
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let kind = OutputKind::requested_by(&job.arguments);
+    let inputs = Inputs::prepare(&job.arguments, job.target, kind, scratch.path())?;
+
+    let driver = driver_name(job.target, job.cxx || inputs.needs_cxx_library);
     let mut command = Command::new(&driver);
-    command
-        .arg("-o")
-        .arg(&job.output)
-        .args(&job.arguments)
-        .args(library_flags(job.target)?);
+    command.arg("-o").arg(&job.output).args(&inputs.arguments);
+    if kind != OutputKind::Relocatable {
+        if !inputs.names_runtime {
+            command.args(runtime_flags(job.target, kind, &inputs, scratch.path())?);
+        }
+        command.args(kind.flags()).args(SYSTEM_LIBRARIES);
+    }
     if job.verbose {
         eprintln!("{command:?}");
     }
-    let status = command
-        .status()
-        .with_context(|| format!("cannot run `{driver}` to link"))?;
+    let status = command.status().with_context(|| {
+        format!("cannot run `{driver}`, which links the program: install it, or put it on the PATH")
+    })?;
     ensure!(status.success(), "the link failed");
     Ok(())
 }
 
 /// What `rootle flags --libs` prints.
-pub fn library_flags(_target: Target) -> Result<Vec<OsString>> {
-    let library = std::env::current_exe()?.with_file_name("librootle.a");
-    Ok(vec![
-        library.into(),
-        "-lpthread".into(),
-        "-ldl".into(),
-        "-lm".into(),
-    ])
+pub fn library_flags(target: Target) -> Result<Vec<OsString>> {
+    let mut flags = vec![Library::Static.find(target)?.into()];
+    flags.push("-Wl,--eh-frame-hdr".into());
+    flags.extend(EXPORTED_SYMBOLS.map(|glob| format!("-Wl,--export-dynamic-symbol={glob}").into()));
+    flags.extend(SYSTEM_LIBRARIES.map(OsString::from));
+    Ok(flags)
 }
 
-/// The folder that holds `rootle.h`.
-pub fn include_directory() -> Result<PathBuf> {
-    Ok(Path::new(env!("CARGO_MANIFEST_DIR")).join("../ffi/include"))
+fn driver_name(target: Target, cxx: bool) -> String {
+    match (target == Target::HOST, cxx) {
+        (true, false) => "cc".to_owned(),
+        (true, true) => "c++".to_owned(),
+        (false, false) => format!("{}-gcc", target.gnu_triple()),
+        (false, true) => format!("{}-g++", target.gnu_triple()),
+    }
+}
+
+fn runtime_flags(
+    target: Target,
+    kind: OutputKind,
+    inputs: &Inputs,
+    scratch: &Path,
+) -> Result<Vec<OsString>> {
+    if kind == OutputKind::SharedLibrary {
+        let library = Library::Shared.find(target)?;
+        let folder = library.parent().context("the runtime has no folder")?;
+        let search_path = linker_option("-rpath", folder);
+        return Ok([library.clone().into()].into_iter().chain(search_path).collect());
+    }
+
+    let library = Library::Static.find(target)?;
+    let mut flags = Vec::new();
+    if kind == OutputKind::StaticProgram {
+        // With no loader there are no imports for the runtime to rebind, so the linker does it.
+        for name in runtime::wrapped_functions(&library)? {
+            if !inputs.defined_symbols.contains(name.as_bytes()) {
+                flags.push(format!("-Wl,--wrap={name},--undefined={name}").into());
+            }
+        }
+    } else {
+        // gold takes globs in a dynamic list, but not in --export-dynamic-symbol.
+        let list = scratch.join("exports");
+        std::fs::write(&list, format!("{{ {}; }};\n", EXPORTED_SYMBOLS.join("; ")))?;
+        flags.extend(linker_option("--dynamic-list", &list));
+    }
+    flags.extend(["-Wl,--undefined=rootle_init".into(), library.into()]);
+    Ok(flags)
+}
+
+/// Unlike `-Wl,`, this does not split the path at commas.
+fn linker_option(option: &str, path: &Path) -> [OsString; 4] {
+    ["-Xlinker".into(), option.into(), "-Xlinker".into(), path.into()]
 }

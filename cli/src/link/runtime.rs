@@ -1,0 +1,98 @@
+//! Finds the runtime libraries and `rootle.h`: in a build tree, or under an installation prefix.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use object::ReadCache;
+use object::read::archive::ArchiveFile;
+
+use crate::target::Target;
+
+#[derive(Clone, Copy)]
+pub enum Library {
+    Static,
+    Shared,
+}
+
+impl Library {
+    pub fn find(self, target: Target) -> Result<PathBuf> {
+        let name = match self {
+            Self::Static => "librootle.a",
+            Self::Shared => "librootle.so",
+        };
+        let folders = library_folders(target)?;
+        if let Some(library) = first_file(&folders, name) {
+            return Ok(library);
+        }
+        let flag = match target {
+            Target::HOST => String::new(),
+            other => format!(" --target {}", other.triple()),
+        };
+        let places: Vec<_> = folders.iter().map(|f| f.display().to_string()).collect();
+        bail!(
+            "cannot find {name} for {} in {}: build it with `cargo build --release -p rootle-ffi{flag}`, \
+             or set ROOTLE_LIBRARY_DIR to its folder",
+            target.gnu_triple(),
+            places.join(" or "),
+        )
+    }
+}
+
+/// The folder that holds `rootle.h`.
+pub fn include_directory() -> Result<PathBuf> {
+    let folders = [
+        prefix()?.join("include"),
+        Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("ffi/include"),
+    ];
+    let found = folders.into_iter().find(|f| f.join("rootle.h").is_file());
+    found.context("cannot find rootle.h: install Rootle again")
+}
+
+/// The libc functions that the static runtime has a wrapper for.
+pub fn wrapped_functions(library: &Path) -> Result<Vec<String>> {
+    let read = || -> Result<Vec<String>> {
+        let file = ReadCache::new(std::fs::File::open(library)?);
+        let archive = ArchiveFile::parse(&file)?;
+        let mut names = Vec::new();
+        for symbol in archive.symbols()?.context("it has no index")? {
+            if let Some(name) = symbol?.name().strip_prefix(b"__wrap_") {
+                names.push(str::from_utf8(name)?.to_owned());
+            }
+        }
+        Ok(names)
+    };
+    read().with_context(|| format!("cannot read {}", library.display()))
+}
+
+fn library_folders(target: Target) -> Result<Vec<PathBuf>> {
+    if let Some(folder) = std::env::var_os("ROOTLE_LIBRARY_DIR") {
+        return Ok(vec![std::path::absolute(folder)?]);
+    }
+    let (command, prefix) = (command_folder()?, prefix()?);
+    Ok(if target == Target::HOST {
+        vec![command, prefix.join("lib")]
+    } else {
+        vec![
+            prefix.join(target.triple()).join("release"),
+            prefix.join("lib").join(target.gnu_triple()),
+        ]
+    })
+}
+
+fn first_file(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    let mut paths = folders.iter().map(|folder| folder.join(name));
+    paths.find(|path| path.is_file())
+}
+
+fn command_folder() -> Result<PathBuf> {
+    let mut path = std::env::current_exe().context("cannot tell where `rootle` is")?;
+    path.pop();
+    Ok(path)
+}
+
+/// The folder above the command's: `target` in a build tree.
+fn prefix() -> Result<PathBuf> {
+    let mut path = command_folder()?;
+    path.pop();
+    Ok(path)
+}
