@@ -1,5 +1,6 @@
-//! Runs every program in this folder, and every page of the manual that has runnable examples.
+//! Runs the programs in this folder, the examples of the manual, and generated programs.
 
+mod generated;
 mod manual;
 
 use libtest_mimic::{Arguments, Trial};
@@ -13,7 +14,10 @@ fn main() -> ExitCode {
             Ok(())
         })
     });
-    let trials = cases.chain(manual::trials()).collect();
+    let trials = cases
+        .chain(manual::trials())
+        .chain(generated::trials())
+        .collect();
     // The runner prints each panic's message as the failure; the default hook would print it twice.
     std::panic::set_hook(Box::new(|_| {}));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

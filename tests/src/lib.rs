@@ -12,6 +12,7 @@
 
 pub mod case;
 mod command;
+pub mod generator;
 mod outcome;
 mod pattern;
 mod product;

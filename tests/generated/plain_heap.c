@@ -1,0 +1,25 @@
+// Enough of the C ABI, on calloc, to run a generated program with no part of Rootle.
+#include <rootle.h>
+#include <stdlib.h>
+
+int rootle_init(const rootle_config *config) { return 0; }
+int rootle_thread_attach(void) { return 0; }
+void rootle_thread_detach(void) {}
+void rootle_no_collection_begin(void) {}
+void rootle_collect(void) {}
+void rootle_collect_minor(void) {}
+void rootle_store(rootle_ref *slot, rootle_ref value) { *slot = value; }
+
+rootle_ref rootle_alloc(size_t bytes, uint64_t ref_words) { return calloc(1, bytes); }
+rootle_ref rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, size_t count) {
+  return calloc(1, prefix_bytes + count * sizeof(rootle_ref));
+}
+
+rootle_handle rootle_handle_new(rootle_ref object) { return object; }
+rootle_ref rootle_handle_get(rootle_handle handle) { return handle; }
+void rootle_handle_free(rootle_handle handle) {}
+void *rootle_pin(rootle_ref object) { return object; }
+void rootle_unpin(rootle_ref object) {}
+uint64_t rootle_hash(rootle_ref object) { return (uintptr_t)object; }
+rootle_ref rootle_weak_new(rootle_ref target) { return target; }
+rootle_ref rootle_weak_get(rootle_ref weak) { return weak; }

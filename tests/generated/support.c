@@ -1,0 +1,110 @@
+// The foreign code of every generated program: its checksum, callbacks and threads.
+#include <pthread.h>
+#include <rootle.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct Node {
+  struct Node *left;
+  uint64_t first;
+  struct Node *right;
+  uint64_t second;
+} Node;
+
+typedef struct {
+  uint64_t length;
+  Node *items[];
+} Array;
+
+typedef Node *Procedure(Node *, Node *);
+
+enum { NODE_REFS = 5, OBSERVED_DEPTH = 3, MAX_THREADS = 3 };
+
+// False in the run that never collects.
+_Bool support_collects;
+
+static __thread uint64_t checksum;
+
+void observe_integer(uint64_t value) {
+  checksum = (checksum ^ value) * 0x9E3779B97F4A7C15u;
+  checksum ^= checksum >> 29;
+}
+
+static void observe_graph(Node *node, int depth) {
+  observe_integer(node != NULL);
+  if (!node) return;
+  observe_integer(node->first);
+  observe_integer(node->second);
+  if (depth == 0) return;
+  observe_graph(node->left, depth - 1);
+  observe_graph(node->right, depth - 1);
+}
+
+void observe_node(Node *node) { observe_graph(node, OBSERVED_DEPTH); }
+
+void observe_array(Array *array) {
+  for (uint64_t i = 0; i < array->length; i++) observe_graph(array->items[i], 1);
+}
+
+static Node *new_node(uint64_t first) {
+  Node *node = rootle_alloc(sizeof(Node), NODE_REFS);
+  node->first = first;
+  return node;
+}
+
+// Holds two references and an interior pointer across an allocation and a call of managed code.
+Node *support_call_back(Procedure *procedure, Node *a, Node *b, uint64_t *word) {
+  Node *fresh = new_node(*word);
+  Node *result = procedure(fresh, b);
+  *word += a->first + b->second;
+  rootle_store((rootle_ref *)&fresh->right, a);
+  rootle_store((rootle_ref *)&a->left, result);
+  return fresh;
+}
+
+typedef struct {
+  pthread_t thread;
+  uint64_t index, checksum;
+  Procedure *procedure;
+  rootle_handle shared, results;
+} Worker;
+
+static void *work(void *argument) {
+  Worker *worker = argument;
+  if (rootle_thread_attach() != 0) abort();
+  Node *own = new_node(worker->index + 1);
+  Node *result = worker->procedure(own, rootle_handle_get(worker->shared));
+  Array *results = rootle_handle_get(worker->results);
+  rootle_store((rootle_ref *)&results->items[worker->index], result);
+  worker->checksum = checksum;
+  rootle_thread_detach();
+  return NULL;
+}
+
+// Each thread gets a node whose `first` is its number, from 1, and a node that it may only read.
+Array *support_run_threads(Procedure *procedure, Node *shared, uint64_t count) {
+  Array *array = rootle_alloc_array(8, 0, MAX_THREADS + 1);
+  array->length = MAX_THREADS + 1;
+  rootle_handle results = rootle_handle_new(array), shared_handle = rootle_handle_new(shared);
+  Worker workers[MAX_THREADS];
+  for (uint64_t i = 0; i < count; i++) {
+    workers[i] = (Worker){.index = i, .procedure = procedure, .shared = shared_handle, .results = results};
+    if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) abort();
+  }
+  for (uint64_t i = 0; i < count; i++) {
+    pthread_join(workers[i].thread, NULL);
+    observe_integer(workers[i].checksum);
+  }
+  array = rootle_handle_get(results);
+  rootle_handle_free(results);
+  rootle_handle_free(shared_handle);
+  return array;
+}
+
+void support_start(void) {
+  if (rootle_init(NULL) != 0) abort();
+  support_collects = !getenv("NEVER_COLLECT");
+  if (!support_collects) rootle_no_collection_begin();
+}
+
+void support_finish(void) { printf("%016llx\n", (unsigned long long)checksum); }
