@@ -4,6 +4,7 @@
 
 mod driver;
 mod link;
+mod llvm;
 mod target;
 
 use std::ffi::OsString;

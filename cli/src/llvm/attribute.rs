@@ -1,0 +1,135 @@
+//! Attributes of functions and calls. A name that LLVM does not know is a string attribute.
+
+use super::api::*;
+use super::{Type, Value, ValueKind};
+
+/// One attribute, with its value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Attribute(Raw);
+
+/// What an attribute is attached to.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Function,
+    Result,
+    Parameter(usize),
+}
+
+impl Place {
+    fn index(self) -> u32 {
+        match self {
+            Self::Function => u32::MAX,
+            Self::Result => 0,
+            Self::Parameter(index) => index as u32 + 1,
+        }
+    }
+}
+
+fn known_kind(name: &str) -> Option<u32> {
+    Some(LLVMGetEnumAttributeKindForName(
+        name.as_ptr().cast(),
+        name.len(),
+    ))
+    .filter(|&kind| kind != 0)
+}
+
+impl Attribute {
+    pub fn flag(name: &str) -> Self {
+        known_kind(name).map_or_else(
+            || Self::text(name, ""),
+            |kind| LLVMCreateEnumAttribute(context(), kind, 0),
+        )
+    }
+
+    pub fn number(name: &str, number: u64) -> Self {
+        LLVMCreateEnumAttribute(
+            context(),
+            known_kind(name).expect("LLVM knows the attribute"),
+            number,
+        )
+    }
+
+    pub fn text(key: &str, text: &str) -> Self {
+        LLVMCreateStringAttribute(
+            context(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            text.as_ptr().cast(),
+            text.len() as u32,
+        )
+    }
+
+    pub fn as_number(self) -> u64 {
+        LLVMGetEnumAttributeValue(self)
+    }
+
+    pub fn as_text(self) -> String {
+        counted_text(|length| LLVMGetStringAttributeValue(self, length))
+    }
+
+    pub fn as_type(self) -> Type {
+        LLVMGetTypeAttributeValue(self)
+    }
+}
+
+impl Value {
+    /// An attribute of this function, or of this call site alone.
+    pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
+        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        match (self.kind() == ValueKind::Function, known_kind(name)) {
+            (true, Some(kind)) => LLVMGetEnumAttributeAtIndex(self, index, kind),
+            (true, None) => LLVMGetStringAttributeAtIndex(self, index, key, length),
+            (false, Some(kind)) => LLVMGetCallSiteEnumAttribute(self, index, kind),
+            (false, None) => LLVMGetCallSiteStringAttribute(self, index, key, length),
+        }
+    }
+
+    /// An attribute of this call site, or else of the function that it calls.
+    pub fn call_attribute(self, place: Place, name: &str) -> Option<Attribute> {
+        self.attribute(place, name)
+            .or_else(|| self.called_function()?.attribute(place, name))
+    }
+
+    /// Whether this function, or this call site alone, has a function attribute.
+    pub fn has_flag(self, name: &str) -> bool {
+        self.attribute(Place::Function, name).is_some()
+    }
+
+    pub fn add_flag(self, name: &str) {
+        self.add_attribute(Place::Function, Attribute::flag(name));
+    }
+
+    pub fn add_attribute(self, place: Place, attribute: Attribute) {
+        if self.kind() == ValueKind::Function {
+            LLVMAddAttributeAtIndex(self, place.index(), attribute);
+        } else {
+            LLVMAddCallSiteAttribute(self, place.index(), attribute);
+        }
+    }
+
+    pub fn remove_attribute(self, place: Place, name: &str) {
+        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        match (self.kind() == ValueKind::Function, known_kind(name)) {
+            (true, Some(kind)) => LLVMRemoveEnumAttributeAtIndex(self, index, kind),
+            (true, None) => LLVMRemoveStringAttributeAtIndex(self, index, key, length),
+            (false, Some(kind)) => LLVMRemoveCallSiteEnumAttribute(self, index, kind),
+            (false, None) => LLVMRemoveCallSiteStringAttribute(self, index, key, length),
+        }
+    }
+
+    /// All attributes of this call site at one place.
+    pub fn call_site_attributes(self, place: Place) -> Vec<Attribute> {
+        let count = LLVMGetCallSiteAttributeCount(self, place.index());
+        filled(count, |attributes| {
+            LLVMGetCallSiteAttributes(self, place.index(), attributes)
+        })
+    }
+
+    /// Adds to this function or call the attributes that the call `source` has at `from`.
+    pub fn copy_attributes(self, place: Place, source: Self, from: Place) {
+        for attribute in source.call_site_attributes(from) {
+            self.add_attribute(place, attribute);
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Making instructions.
+
+use std::ffi::c_char;
+
+use super::api::*;
+use super::{Block, Bundle, Opcode, Predicate, Type, Value, ValueKind};
+
+const UNNAMED: *const c_char = c"".as_ptr();
+
+/// A position at which instructions are made. They take the source line of their neighbour.
+pub struct Builder(Raw);
+
+impl Builder {
+    pub fn before(instruction: Value) -> Self {
+        let builder = Self(LLVMCreateBuilderInContext(context()));
+        LLVMPositionBuilderBefore(builder.0, instruction);
+        builder.located(instruction)
+    }
+
+    /// The first place at which an argument or instruction is available. An invoke's result needs a
+    /// normal destination that has no other predecessor.
+    pub fn after(value: Value) -> Self {
+        if value.kind() == ValueKind::Argument {
+            return Self::before(value.function().entry().start());
+        }
+        let next = match value.opcode() {
+            Opcode::Phi => value.block().start(),
+            Opcode::Invoke | Opcode::CallBr => value.block().successors()[0].start(),
+            _ => value.next().expect("only a terminator ends a block"),
+        };
+        Self::before(next).located(value)
+    }
+
+    pub fn at_end(block: Block) -> Self {
+        let builder = Self(LLVMCreateBuilderInContext(context()));
+        LLVMPositionBuilderAtEnd(builder.0, block);
+        builder
+    }
+
+    /// Takes the source line of `instruction`. In a function with debug information, every call needs one.
+    pub fn located(self, instruction: Value) -> Self {
+        let line_zero = || {
+            Some(LLVMDIBuilderCreateDebugLocation(
+                context(),
+                0,
+                0,
+                LLVMGetSubprogram(instruction.function())?,
+                None,
+            ))
+        };
+        LLVMSetCurrentDebugLocation2(
+            self.0,
+            LLVMInstructionGetDebugLoc(instruction).or_else(line_zero),
+        );
+        self
+    }
+
+    pub(super) fn insert(&self, instruction: Value) {
+        LLVMInsertIntoBuilderWithName(self.0, instruction, c_string(&instruction.name()).as_ptr());
+    }
+
+    pub fn copy_of(&self, instruction: Value) -> Value {
+        let copy = LLVMInstructionClone(instruction);
+        self.insert(copy);
+        copy
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        LLVMBuildBinOp(self.0, opcode as u32, left, right, UNNAMED)
+    }
+
+    pub fn cast(&self, opcode: Opcode, value: Value, ty: Type) -> Value {
+        LLVMBuildCast(self.0, opcode as u32, value, ty, UNNAMED)
+    }
+
+    /// Zero-extends or truncates an integer.
+    pub fn resize(&self, value: Value, ty: Type) -> Value {
+        LLVMBuildIntCast2(self.0, value, ty, 0, UNNAMED)
+    }
+
+    /// The address in a pointer or reference.
+    pub fn address(&self, pointer: Value) -> Value {
+        self.cast(Opcode::PtrToInt, pointer, Type::word())
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
+        LLVMBuildICmp(self.0, predicate as u32, left, right, UNNAMED)
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        LLVMBuildSelect(self.0, condition, then, otherwise, UNNAMED)
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        LLVMBuildFreeze(self.0, value, UNNAMED)
+    }
+
+    pub fn phi(&self, ty: Type) -> Value {
+        LLVMBuildPhi(self.0, ty, UNNAMED)
+    }
+
+    pub fn alloca(&self, ty: Type) -> Value {
+        LLVMBuildAlloca(self.0, ty, UNNAMED)
+    }
+
+    pub fn load(&self, ty: Type, pointer: Value) -> Value {
+        LLVMBuildLoad2(self.0, ty, pointer, UNNAMED)
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) -> Value {
+        LLVMBuildStore(self.0, value, pointer)
+    }
+
+    /// `pointer` plus `bytes`, which may leave its object.
+    pub fn offset(&self, pointer: Value, bytes: Value) -> Value {
+        LLVMBuildGEP2(self.0, Type::int(8), pointer, &raw const bytes, 1, UNNAMED)
+    }
+
+    /// `pointer` plus `bytes`, within its object.
+    pub fn field(&self, pointer: Value, bytes: u64) -> Value {
+        let bytes = Value::word(bytes);
+        LLVMBuildInBoundsGEP2(self.0, Type::int(8), pointer, &raw const bytes, 1, UNNAMED)
+    }
+
+    pub fn extract(&self, aggregate: Value, index: usize) -> Value {
+        LLVMBuildExtractValue(self.0, aggregate, index as u32, UNNAMED)
+    }
+
+    /// A struct or array made of `members`.
+    pub fn aggregate(&self, ty: Type, members: impl IntoIterator<Item = Value>) -> Value {
+        (0..)
+            .zip(members)
+            .fold(ty.poison(), |whole, (index, member)| {
+                LLVMBuildInsertValue(self.0, whole, member, index, UNNAMED)
+            })
+    }
+
+    pub fn lane(&self, vector: Value, index: u64) -> Value {
+        LLVMBuildExtractElement(self.0, vector, Value::word(index), UNNAMED)
+    }
+
+    pub fn fill(&self, pointer: Value, byte: Value, length: Value, alignment: u32) -> Value {
+        LLVMBuildMemSet(self.0, pointer, byte, length, alignment)
+    }
+
+    pub fn landing_pad(&self, ty: Type) -> Value {
+        LLVMBuildLandingPad(self.0, ty, None, 0, UNNAMED)
+    }
+
+    pub fn branch(&self, target: Block) -> Value {
+        LLVMBuildBr(self.0, target)
+    }
+
+    pub fn branch_if(&self, condition: Value, then: Block, otherwise: Block) -> Value {
+        LLVMBuildCondBr(self.0, condition, then, otherwise)
+    }
+
+    pub fn ret(&self, result: Option<Value>) -> Value {
+        LLVMBuildRet(self.0, result)
+    }
+
+    pub fn unreachable(&self) -> Value {
+        LLVMBuildUnreachable(self.0)
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        let call = self.call_site(function.value_type(), function, arguments, &[], None);
+        call.set_convention(function.function_convention());
+        call
+    }
+
+    /// A call, or with `successors` (normal, unwind) an invoke.
+    pub fn call_site(
+        &self,
+        signature: Type,
+        callee: Value,
+        arguments: &[Value],
+        bundles: &[Bundle],
+        successors: Option<(Block, Block)>,
+    ) -> Value {
+        let create = |Bundle { tag, values }: &Bundle| {
+            LLVMCreateOperandBundle(
+                tag.as_ptr().cast(),
+                tag.len(),
+                values.as_ptr(),
+                values.len() as u32,
+            )
+        };
+        let bundles: Vec<_> = bundles.iter().map(create).collect();
+        let (arguments, count, bundle_count) = (
+            arguments.as_ptr(),
+            arguments.len() as u32,
+            bundles.len() as u32,
+        );
+        let call = match successors {
+            None => LLVMBuildCallWithOperandBundles(
+                self.0,
+                signature,
+                callee,
+                arguments,
+                count,
+                bundles.as_ptr(),
+                bundle_count,
+                UNNAMED,
+            ),
+            Some((normal, unwind)) => LLVMBuildInvokeWithOperandBundles(
+                self.0,
+                signature,
+                callee,
+                arguments,
+                count,
+                normal,
+                unwind,
+                bundles.as_ptr(),
+                bundle_count,
+                UNNAMED,
+            ),
+        };
+        bundles.into_iter().for_each(LLVMDisposeOperandBundle);
+        call
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        LLVMDisposeBuilder(self.0);
+    }
+}

@@ -1,0 +1,149 @@
+//! Calls and invokes.
+
+use super::api::*;
+use super::{Builder, Opcode, Place, Type, Value, ValueKind};
+
+/// An `LLVMCallConv`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallingConvention(pub(super) u32);
+
+impl CallingConvention {
+    pub const C: Self = Self(0);
+    pub const FAST: Self = Self(8);
+    pub const TAIL: Self = Self(18);
+    pub const SWIFT_TAIL: Self = Self(20);
+}
+
+/// The marker before `call`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TailKind {
+    None,
+    Tail,
+    MustTail,
+    NoTail,
+}
+
+/// An operand bundle, such as `"deopt"(i32 1)`.
+#[derive(Clone)]
+pub struct Bundle {
+    pub tag: String,
+    pub values: Vec<Value>,
+}
+
+impl Value {
+    pub fn is_call(self) -> bool {
+        matches!(
+            self.opcode(),
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr
+        )
+    }
+
+    pub fn callee(self) -> Self {
+        LLVMGetCalledValue(self)
+    }
+
+    pub fn set_callee(self, callee: Self) {
+        self.set_operand(self.operand_count() - 1, callee);
+    }
+
+    /// The function that this value calls, if it is a direct call.
+    pub fn called_function(self) -> Option<Self> {
+        self.is_call()
+            .then(|| self.callee())
+            .filter(|callee| callee.kind() == ValueKind::Function)
+    }
+
+    /// The name of [`Self::called_function`], or nothing.
+    pub fn callee_name(self) -> String {
+        self.called_function().map(Self::name).unwrap_or_default()
+    }
+
+    /// The signature that a call uses, which need not be its callee's.
+    pub fn signature(self) -> Type {
+        LLVMGetCalledFunctionType(self)
+    }
+
+    pub fn arguments(self) -> Vec<Self> {
+        self.operands()
+            .take(LLVMGetNumArgOperands(self) as usize)
+            .collect()
+    }
+
+    pub fn convention(self) -> CallingConvention {
+        CallingConvention(LLVMGetInstructionCallConv(self))
+    }
+
+    pub fn set_convention(self, convention: CallingConvention) {
+        LLVMSetInstructionCallConv(self, convention.0);
+    }
+
+    pub fn tail_kind(self) -> TailKind {
+        let kinds = [
+            TailKind::None,
+            TailKind::Tail,
+            TailKind::MustTail,
+            TailKind::NoTail,
+        ];
+        if self.is(Opcode::Call) {
+            kinds[LLVMGetTailCallKind(self) as usize]
+        } else {
+            TailKind::None
+        }
+    }
+
+    /// Does nothing to an invoke.
+    pub fn set_tail_kind(self, kind: TailKind) {
+        if self.is(Opcode::Call) {
+            LLVMSetTailCallKind(self, kind as u32);
+        }
+    }
+
+    pub fn bundles(self) -> Vec<Bundle> {
+        let read = |index| {
+            let bundle = LLVMGetOperandBundleAtIndex(self, index);
+            let tag = counted_text(|length| LLVMGetOperandBundleTag(bundle, length));
+            let values = (0..LLVMGetNumOperandBundleArgs(bundle))
+                .map(|index| LLVMGetOperandBundleArgAtIndex(bundle, index))
+                .collect();
+            LLVMDisposeOperandBundle(bundle);
+            Bundle { tag, values }
+        };
+        (0..LLVMGetNumOperandBundles(self)).map(read).collect()
+    }
+
+    /// Makes a new call just before this one, or an invoke with the same successors, with no attributes.
+    pub fn similar_call(
+        self,
+        signature: Type,
+        callee: Self,
+        arguments: &[Self],
+        bundles: &[Bundle],
+    ) -> Self {
+        let successors = self.is(Opcode::Invoke).then(|| self.block().successors());
+        Builder::before(self).call_site(
+            signature,
+            callee,
+            arguments,
+            bundles,
+            successors.map(|blocks| (blocks[0], blocks[1])),
+        )
+    }
+
+    /// Gives this call the convention and attributes of another with the same arguments.
+    pub fn copy_call_properties(self, source: Self) {
+        self.set_convention(source.convention());
+        for place in (0..source.arguments().len())
+            .map(Place::Parameter)
+            .chain([Place::Function, Place::Result])
+        {
+            self.copy_attributes(place, source, place);
+        }
+    }
+
+    /// Replaces this call with one that differs only in its bundles.
+    pub fn replace_bundles(self, bundles: &[Bundle]) {
+        let new = self.similar_call(self.signature(), self.callee(), &self.arguments(), bundles);
+        new.copy_call_properties(self);
+        self.replace_with(new);
+    }
+}

@@ -1,0 +1,60 @@
+//! Making and reading constants.
+
+use super::api::*;
+use super::{Type, Value, ValueKind};
+
+impl Type {
+    /// An integer of this type, cut to its width.
+    pub fn constant(self, number: i64) -> Value {
+        let unused_bits = 64_u32.saturating_sub(self.bits().unwrap_or(64));
+        LLVMConstInt(self, (number << unused_bits >> unused_bits) as u64, 1)
+    }
+
+    pub fn zero(self) -> Value {
+        LLVMConstNull(self)
+    }
+
+    pub fn poison(self) -> Value {
+        LLVMGetPoison(self)
+    }
+}
+
+impl Value {
+    /// An `i64`.
+    pub fn word(number: u64) -> Self {
+        LLVMConstInt(Type::word(), number, 0)
+    }
+
+    pub fn structure(fields: &[Self]) -> Self {
+        LLVMConstStructInContext(context(), fields.as_ptr(), fields.len() as u32, 0)
+    }
+
+    pub fn array(element: Type, items: &[Self]) -> Self {
+        LLVMConstArray2(element, items.as_ptr(), items.len() as u64)
+    }
+
+    pub fn is_constant(self) -> bool {
+        LLVMIsConstant(self) != 0
+    }
+
+    /// Whether this is a constant whose bits are all zero.
+    pub fn is_zero(self) -> bool {
+        LLVMIsNull(self) != 0
+    }
+
+    /// The value of a constant integer of up to 64 bits, sign-extended.
+    pub fn integer(self) -> Option<i64> {
+        (self.kind() == ValueKind::ConstantInteger && self.ty().bits()? <= 64)
+            .then(|| LLVMConstIntGetSExtValue(self))
+    }
+
+    /// A member of a constant struct, array or vector.
+    pub fn member(self, index: usize) -> Option<Self> {
+        LLVMGetAggregateElement(self, index as u32)
+    }
+
+    /// A constant pointer, in address space 0.
+    pub fn as_plain_pointer(self) -> Self {
+        LLVMConstPointerCast(self, Type::pointer())
+    }
+}
