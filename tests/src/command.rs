@@ -18,6 +18,7 @@ pub struct Command {
     folder: PathBuf,
     words: Vec<OsString>,
     environment: Vec<(String, OsString)>,
+    extra_path: Vec<PathBuf>,
     input: Option<PathBuf>,
     time_limit: Duration,
 }
@@ -28,6 +29,7 @@ impl Command {
             folder: folder.to_owned(),
             words: split(line).into_iter().map(OsString::from).collect(),
             environment: Vec::new(),
+            extra_path: Vec::new(),
             input: None,
             time_limit: DEFAULT_TIME_LIMIT,
         }
@@ -58,6 +60,12 @@ impl Command {
                 .unwrap_or_else(|| panic!("`{setting}` is not NAME=VALUE"));
             command.variable(name, value)
         })
+    }
+
+    /// Adds a folder to the end of the path.
+    pub fn also_on_path(mut self, folder: &str) -> Self {
+        self.extra_path.push(folder.into());
+        self
     }
 
     /// Collects at every allocation, and verifies every collection.
@@ -107,7 +115,9 @@ impl Command {
 
     fn process(&self) -> process::Command {
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = iter::once(release_folder()).chain(env::split_paths(&inherited));
+        let path = iter::once(release_folder())
+            .chain(env::split_paths(&inherited))
+            .chain(self.extra_path.clone());
         let input = self.input.as_ref().map_or(Stdio::null(), |path| {
             fs::File::open(path).expect("the input file exists").into()
         });

@@ -1,0 +1,1 @@
+long without_cfi(long (*callback)(long)) { return callback(3) + 1; }
