@@ -1,1 +1,66 @@
-//! A precise, moving, generational, parallel collector.
+//! A precise, moving, generational, parallel, stop-the-world collector: sticky-mark Immix with
+//! evacuation.
+//!
+//! It knows nothing of DWARF or LLVM, and depends on no other Rootle crate. Roots come from a
+//! [`Host`].
+//!
+//! ```
+//! use rootle_collector::*;
+//!
+//! /// A runtime whose only roots are handles.
+//! struct Runtime;
+//!
+//! impl Host for Runtime {
+//!     fn scan_stack(&self, _: &Stopped, _: StackTop, _: ThreadContext, _: &mut Roots) {}
+//!     fn has_barriers(&self, _: &Stopped) -> bool { true }
+//!     fn verification_failed(&self, message: &str) -> ! { panic!("{message}") }
+//! }
+//!
+//! static FLAG: StopFlag = StopFlag::new();
+//! let heap = Heap::new(Config::default(), Runtime, &FLAG)?;
+//! let mutator = heap.attach(Box::leak(Box::default()), ThreadContext::default());
+//! let top = StackTop(Address::default());
+//!
+//! let object = mutator.allocate(top, &Shape::plain(16, 0b01))?.address().get();
+//! let handle = heap.new_handle(object);
+//! mutator.collect(top, CollectionKind::Full);
+//!
+//! assert_ne!(handle.get(), Some(object), "the object has moved");
+//! assert_eq!(heap.stat("live_bytes"), Some(24));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod address;
+mod collection;
+mod config;
+mod fast_path;
+mod fork;
+mod heap;
+mod host;
+mod inspect;
+mod mutator;
+mod object;
+mod policy;
+mod registry;
+mod report;
+mod space;
+mod sync;
+mod tagging;
+mod trace;
+mod world;
+
+pub use address::{Address, Slot};
+pub use config::{Config, ConfigError};
+pub use fast_path::{Barrier, StopFlag, Tlab};
+pub use fork::ForkGuard;
+pub use heap::Heap;
+pub use host::{Host, Origin, StackTop, ThreadContext};
+pub use inspect::{EdgeKind, Snapshot};
+pub use mutator::{Mutator, OutOfMemory};
+pub use object::{Field, Layout, LayoutError, Object, Part, Shape, ShapeError, TraceFn, VisitFn};
+pub use registry::{Finalizer, Handle};
+pub use report::{Cause, CollectionKind, Report};
+pub use space::POISON;
+pub use tagging::Tagging;
+pub use trace::Roots;
+pub use world::Stopped;

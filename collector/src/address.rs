@@ -1,0 +1,114 @@
+//! Addresses, and the words of memory that hold references.
+
+use std::fmt;
+use std::ops::{Add, Range, Sub};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Bytes in a word.
+pub(crate) const WORD: usize = 8;
+
+/// A place in memory. It promises nothing about what is there.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Address(usize);
+
+impl Address {
+    /// The address with this numeric value.
+    #[inline]
+    pub const fn new(value: usize) -> Self {
+        Self(value)
+    }
+
+    /// The numeric value.
+    #[inline]
+    pub const fn get(self) -> usize {
+        self.0
+    }
+
+    /// The address as a pointer.
+    #[inline]
+    pub fn as_ptr<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+impl Add<usize> for Address {
+    type Output = Self;
+    #[inline]
+    fn add(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+}
+
+impl Sub<usize> for Address {
+    type Output = Self;
+    #[inline]
+    fn sub(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_sub(bytes))
+    }
+}
+
+impl Sub for Address {
+    type Output = usize;
+    #[inline]
+    fn sub(self, origin: Self) -> usize {
+        self.0.wrapping_sub(origin.0)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+/// A stretch of memory.
+pub(crate) type Span = Range<Address>;
+
+/// The length of `span` in bytes.
+#[inline]
+pub(crate) fn length(span: &Span) -> usize {
+    span.end - span.start
+}
+
+/// A word that may hold a reference: a field, a global, or a place in a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Slot(Address);
+
+impl Slot {
+    /// The slot at `address`.
+    ///
+    /// # Safety
+    /// The word must be aligned, and stay readable and writable for as long as the slot is used.
+    #[inline]
+    pub const unsafe fn new(address: Address) -> Self {
+        Self(address)
+    }
+
+    /// Where the slot is.
+    #[inline]
+    pub fn address(self) -> Address {
+        self.0
+    }
+
+    /// The slot's value.
+    #[inline]
+    pub fn load(self) -> usize {
+        // Acquire: two workers may scan one object, and the second then reads the address of a
+        // copy that the first made.
+        self.word().load(Ordering::Acquire)
+    }
+
+    /// Writes the slot, with no barrier.
+    #[inline]
+    pub fn store(self, value: usize) {
+        self.word().store(value, Ordering::Release);
+    }
+
+    #[inline]
+    fn word(&self) -> &AtomicUsize {
+        // SAFETY: `new` demands a live, aligned word.
+        unsafe { AtomicUsize::from_ptr(self.0.as_ptr()) }
+    }
+}

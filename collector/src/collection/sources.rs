@@ -1,0 +1,35 @@
+//! Every source of roots, as numbered tasks that workers can share.
+
+use std::sync::Arc;
+
+use crate::host::Host;
+use crate::mutator::Thread;
+use crate::registry::Registry;
+use crate::report::CollectionKind;
+use crate::trace::Roots;
+use crate::world::{Member, Stopped};
+
+pub(crate) struct RootSources<'a> {
+    pub host: &'a dyn Host,
+    pub world: &'a Stopped,
+    pub threads: &'a [Arc<Member<Thread>>],
+    pub registry: &'a Registry,
+    pub kind: CollectionKind,
+}
+
+impl RootSources<'_> {
+    pub fn tasks(&self) -> usize {
+        self.threads.len() + 1 + self.host.root_sets(self.world)
+    }
+
+    pub fn scan(&self, task: usize, roots: &mut Roots) {
+        if let Some(thread) = self.threads.get(task) {
+            self.host.scan_stack(self.world, thread.data.top(), thread.data.context, roots);
+            thread.data.report_held(roots);
+        } else if task == self.threads.len() {
+            self.registry.report_roots(self.kind, roots);
+        } else {
+            self.host.scan_root_set(self.world, task - self.threads.len() - 1, roots);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Settings, and the environment variables that override them.
+
+use std::time::Duration;
+
+use crate::tagging::Tagging;
+
+/// The smallest heap limit that leaves room to allocate and to evacuate.
+const MIN_HEAP: usize = 256 << 10;
+const MAX_WORKERS: usize = 256;
+
+/// The collector's settings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// The heap limit in bytes. By default it follows the cgroup's limit, or the machine's memory.
+    pub max_heap: Option<usize>,
+    /// Threads that trace, the collecting one included. By default one for each processor.
+    pub workers: Option<usize>,
+    /// Collect every so many allocations, move all that may move, and trap stale references.
+    pub stress: Option<u64>,
+    /// Check roots, heap and remembered slots at every collection.
+    pub verify: bool,
+    /// Write a line to standard error for each collection.
+    pub log: bool,
+    /// How long a thread may hold up a pause before the host hears of it.
+    pub slow_stop: Duration,
+    /// How references are tagged.
+    pub tagging: Tagging,
+}
+
+/// A setting that makes no sense.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ConfigError {
+    /// An environment variable has a bad value.
+    #[error("{name}={value:?} makes no sense: expected {expected}")]
+    Variable {
+        /// The variable.
+        name: &'static str,
+        /// What it holds.
+        value: String,
+        /// What it should hold.
+        expected: &'static str,
+    },
+    /// A field of [`Config`] has a bad value.
+    #[error("the configuration makes no sense: {0}")]
+    Field(&'static str),
+    /// The system refused the heap its address space.
+    #[error("cannot reserve address space for the heap ({0}); raise `ulimit -v`")]
+    Reservation(rustix::io::Errno),
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            max_heap: None,
+            workers: None,
+            stress: None,
+            verify: false,
+            log: false,
+            slow_stop: Duration::from_secs(2),
+            tagging: Tagging::NONE,
+        }
+    }
+}
+
+impl Config {
+    /// These settings, overridden by the `ROOTLE_*` variables that are set and not empty.
+    pub fn with_env(self) -> Result<Self, ConfigError> {
+        self.with_variables(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+    }
+
+    fn with_variables(self, lookup: impl Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        let variables = Variables(&lookup);
+        let size = "a size of at least 256k, such as 64m or 2g";
+        let max_heap = variables.read("ROOTLE_MAX_HEAP", size, |text| {
+            parse_size(text).filter(|&bytes| bytes >= MIN_HEAP)
+        })?;
+        let workers = variables.read("ROOTLE_WORKERS", "a number from 1 to 256", |text| {
+            text.parse().ok().filter(|count| (1..=MAX_WORKERS).contains(count))
+        })?;
+        let period = "a number of allocations, or 0 for no stress";
+        let stress = variables.read("ROOTLE_STRESS", period, |text| text.parse::<u64>().ok())?;
+        let verify = variables.read("ROOTLE_VERIFY", "1 or 0", parse_switch)?;
+        let log = variables.read("ROOTLE_LOG", "1 or 0", parse_switch)?;
+        Ok(Self {
+            max_heap: max_heap.or(self.max_heap),
+            workers: workers.or(self.workers),
+            stress: stress.or(self.stress).filter(|&period| period != 0),
+            verify: verify.unwrap_or(self.verify),
+            log: log.unwrap_or(self.log),
+            ..self
+        })
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ConfigError> {
+        let flaw = if self.max_heap.is_some_and(|bytes| bytes < MIN_HEAP) {
+            Some("max_heap must be at least 256 KiB")
+        } else if self.workers.is_some_and(|count| !(1..=MAX_WORKERS).contains(&count)) {
+            Some("workers must be from 1 to 256")
+        } else if self.stress == Some(0) {
+            Some("stress must be at least 1")
+        } else {
+            self.tagging.flaw()
+        };
+        flaw.map_or(Ok(()), |flaw| Err(ConfigError::Field(flaw)))
+    }
+}
+
+struct Variables<'a>(&'a dyn Fn(&str) -> Option<String>);
+
+impl Variables<'_> {
+    fn read<T>(
+        &self,
+        name: &'static str,
+        expected: &'static str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, ConfigError> {
+        let Some(value) = self.0(name).filter(|value| !value.trim().is_empty()) else {
+            return Ok(None);
+        };
+        match parse(&value.trim().to_ascii_lowercase()) {
+            Some(parsed) => Ok(Some(parsed)),
+            None => Err(ConfigError::Variable { name, value, expected }),
+        }
+    }
+}
+
+fn parse_size(text: &str) -> Option<usize> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok()?;
+    usize::try_from(bytes).ok()
+}
+
+fn parse_switch(text: &str) -> Option<bool> {
+    match text {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Result<Config, ConfigError> {
+        Config::default().with_variables(|asked| (asked == name).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn sizes_are_read_as_people_type_them() {
+        for text in ["64m", "64M", "64MB", "64MiB", " 64 m\r", "65536k", "67108864", "0.0625g"] {
+            assert_eq!(with("ROOTLE_MAX_HEAP", text).unwrap().max_heap, Some(64 << 20), "{text}");
+        }
+    }
+
+    #[test]
+    fn nonsense_names_the_variable() {
+        for (name, value) in [
+            ("ROOTLE_MAX_HEAP", "lots"),
+            ("ROOTLE_MAX_HEAP", "64"),
+            ("ROOTLE_MAX_HEAP", "-1m"),
+            ("ROOTLE_MAX_HEAP", "99999999999999999999g"),
+            ("ROOTLE_WORKERS", "0"),
+            ("ROOTLE_WORKERS", "100000"),
+            ("ROOTLE_STRESS", "-3"),
+            ("ROOTLE_VERIFY", "maybe"),
+            ("ROOTLE_LOG", "2"),
+        ] {
+            assert!(with(name, value).unwrap_err().to_string().starts_with(name), "{value}");
+        }
+    }
+
+    #[test]
+    fn an_empty_or_zero_variable_changes_nothing() {
+        assert_eq!(with("ROOTLE_MAX_HEAP", ""), Ok(Config::default()));
+        assert_eq!(with("ROOTLE_STRESS", "0"), Ok(Config::default()));
+    }
+}

@@ -1,0 +1,112 @@
+//! The three pieces of state that compiled code reads inline. The embedder owns and exports them.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::address::Address;
+use crate::object::{Object, Shape};
+use crate::space::{LINE_SHIFT, LINES_IN_BLOCK, Space};
+use crate::sync;
+
+/// A thread's allocation buffer: the memory from `cursor` to `limit` is zeroed and its own.
+///
+/// Only its thread touches it, or the collector while that thread is stopped, so relaxed accesses
+/// are enough.
+#[derive(Debug, Default)]
+#[repr(C)]
+pub struct Tlab {
+    cursor: AtomicUsize,
+    limit: AtomicUsize,
+}
+
+impl Tlab {
+    /// Allocates if the buffer has room. It never collects.
+    #[inline]
+    pub fn try_allocate(&self, shape: &Shape) -> Option<Object> {
+        let cursor = self.cursor();
+        if shape.is_large() || cursor + shape.room() > self.limit() {
+            return None;
+        }
+        // SAFETY: the buffer is zeroed heap memory that belongs to this thread, and has the room.
+        let object = unsafe { shape.place(cursor) };
+        self.set_cursor(object.address() + shape.payload_bytes());
+        Some(object)
+    }
+
+    #[inline]
+    pub(crate) fn cursor(&self) -> Address {
+        Address::new(self.cursor.load(Relaxed))
+    }
+
+    #[inline]
+    pub(crate) fn limit(&self) -> Address {
+        Address::new(self.limit.load(Relaxed))
+    }
+
+    #[inline]
+    pub(crate) fn set_cursor(&self, cursor: Address) {
+        self.cursor.store(cursor.get(), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn set_limit(&self, limit: Address) {
+        self.limit.store(limit.get(), Relaxed);
+    }
+}
+
+/// Non-zero while a collection waits for the threads to stop. Polls read it.
+#[derive(Debug, Default)]
+#[repr(transparent)]
+pub struct StopFlag(pub(crate) sync::AtomicU32);
+
+impl StopFlag {
+    /// A flag that is down.
+    #[cfg(not(loom))]
+    pub const fn new() -> Self {
+        Self(sync::AtomicU32::new(0))
+    }
+
+    /// Whether a collection is waiting.
+    #[inline]
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Relaxed) != 0
+    }
+}
+
+/// Where the inline write barrier finds its tables. See [`Heap::remember`](crate::Heap::remember).
+#[derive(Debug)]
+#[repr(C)]
+pub struct Barrier {
+    lines: std::sync::atomic::AtomicPtr<u8>,
+    mask: AtomicUsize,
+    blocks: std::sync::atomic::AtomicPtr<u8>,
+}
+
+/// Stands for the line table until there is a heap: every slot maps to it, and it is not old.
+static NO_LINES: u8 = 0;
+
+impl Barrier {
+    /// A barrier that remembers nothing.
+    pub const fn new() -> Self {
+        let none = (&raw const NO_LINES).cast_mut();
+        Self {
+            lines: std::sync::atomic::AtomicPtr::new(none),
+            mask: AtomicUsize::new(0),
+            blocks: std::sync::atomic::AtomicPtr::new(none),
+        }
+    }
+
+    /// Threads that use the heap attach after this, which orders these stores before their loads.
+    pub(crate) fn connect(&self, space: &Space) {
+        const { assert!(LINE_SHIFT == 7 && LINES_IN_BLOCK == 1 << 8, "compiled code assumes these") };
+        let (lines, blocks) = space.barrier_tables();
+        self.lines.store(lines[0].as_ptr(), Relaxed);
+        self.blocks.store(blocks[0].as_ptr(), Relaxed);
+        self.mask.store(lines.len() - 1, Relaxed);
+    }
+}
+
+impl Default for Barrier {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,230 @@
+//! The heap, and what can be done with it that never waits for a collection.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use crate::address::{Address, Slot};
+use crate::collection::Collector;
+use crate::config::{Config, ConfigError};
+use crate::fast_path::{Barrier, StopFlag};
+use crate::host::Host;
+use crate::mutator::Thread;
+use crate::object::Object;
+use crate::policy::machine;
+use crate::registry::{Finalizer, Handle, Registry};
+use crate::report::Totals;
+use crate::space::{Memory, Space};
+use crate::sync::Mutex;
+use crate::trace::Crew;
+use crate::world::World;
+
+/// A heap smaller than this is collected before a worker could wake, so none is started.
+const WORTH_WORKERS: usize = 3 << 19;
+
+/// A garbage-collected heap. Threads use it through a [`Mutator`](crate::Mutator).
+///
+/// A method here that takes or returns a reference must be called by an attached, running thread.
+pub struct Heap {
+    pub(crate) config: Config,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) space: Space,
+    // Locks are taken in the order of these four fields.
+    pub(crate) world: World<Thread>,
+    pub(crate) collector: Mutex<Collector>,
+    pub(crate) memory: Mutex<Memory>,
+    pub(crate) registry: Mutex<Registry>,
+    pub(crate) totals: Totals,
+    /// Open regions without collection. A pause reads it after stopping the threads that write it.
+    pub(crate) regions: AtomicUsize,
+    pub(crate) workers_started: AtomicBool,
+    /// Counted only under stress.
+    allocations: AtomicU64,
+}
+
+impl Heap {
+    /// A new heap. Compiled code polls `flag`.
+    pub fn new(
+        config: Config,
+        host: impl Host,
+        flag: &'static StopFlag,
+    ) -> Result<Self, ConfigError> {
+        config.check()?;
+        let limit = config.max_heap.unwrap_or_else(machine::heap_limit);
+        let stress = config.stress.is_some();
+        let space = Space::reserve(limit, !stress).map_err(ConfigError::Reservation)?;
+        let mut memory = Memory::new(&space, limit, stress);
+        Ok(Self {
+            config,
+            host: Box::new(host),
+            space,
+            world: World::new(flag),
+            collector: Mutex::new(Collector::new(&mut memory)),
+            memory: Mutex::new(memory),
+            registry: Mutex::default(),
+            totals: Totals::default(),
+            regions: AtomicUsize::new(0),
+            workers_started: AtomicBool::new(false),
+            allocations: AtomicU64::new(0),
+        })
+    }
+
+    /// Points the inline write barrier at this heap, before any thread attaches.
+    pub fn connect(&'static self, barrier: &Barrier) {
+        barrier.connect(&self.space);
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Whether `address` lies in the heap's reservation.
+    #[inline]
+    pub fn contains(&self, address: Address) -> bool {
+        self.space.contains(address)
+    }
+
+    /// The object that `word` refers to, with or without its tags. `None` for an immediate, for
+    /// null and for any other address outside the heap.
+    ///
+    /// # Safety
+    /// A word that points into the heap must point at the start of a live object.
+    #[inline]
+    pub unsafe fn object(&self, word: usize) -> Option<Object> {
+        let address = self.config.tagging.target(word).unwrap_or(Address::new(word));
+        let is_object = self.contains(address) && address.get().is_multiple_of(8);
+        // SAFETY: the caller's promise.
+        is_object.then(|| unsafe { Object::at(address) })
+    }
+
+    /// The write barrier, for the `bytes` at `start` that have just been written. No safepoint
+    /// may come between. Memory outside the heap is ignored.
+    #[inline]
+    pub fn remember(&self, start: Address, bytes: usize) {
+        self.space.remember(&(start..start + bytes));
+    }
+
+    /// A hash of the object that `word` refers to, which stays the same when it moves. Anything
+    /// else is hashed by its value.
+    ///
+    /// # Safety
+    /// As for [`object`](Self::object).
+    pub unsafe fn hash(&self, word: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        let object = unsafe { self.object(word) };
+        object.map_or_else(|| crate::object::mix(word as u64), |it| it.identity_hash(&self.space))
+    }
+
+    /// Makes `slot`, which lies outside the heap, a root. Calls nest.
+    pub fn add_root(&self, slot: Slot) {
+        self.registry.lock().add_root(slot);
+    }
+
+    /// Undoes one [`add_root`](Self::add_root). Returns false if there was none.
+    pub fn remove_root(&self, slot: Slot) -> bool {
+        self.registry.lock().remove_root(slot)
+    }
+
+    /// A handle that holds `word`.
+    pub fn new_handle(&self, word: usize) -> Handle {
+        self.registry.lock().handles.create(word)
+    }
+
+    /// Frees `handle`. Returns false if it was free already.
+    pub fn free_handle(&self, handle: Handle) -> bool {
+        self.registry.lock().handles.free(handle)
+    }
+
+    /// Keeps the object that `word` points at or into alive and in place. Pins nest. Returns the
+    /// address without its tags.
+    pub fn pin(&self, word: usize) -> Address {
+        let address = self.pinned_address(word);
+        self.registry.lock().pins.pin(address);
+        address
+    }
+
+    /// Undoes one [`pin`](Self::pin). Returns false if there was none.
+    pub fn unpin(&self, word: usize) -> bool {
+        self.registry.lock().pins.unpin(self.pinned_address(word))
+    }
+
+    /// Sets, replaces or cancels the finalizer of `object`.
+    pub fn set_finalizer(&self, object: Object, finalizer: Option<Finalizer>) {
+        self.registry.lock().finalizers.set(object, finalizer);
+    }
+
+    /// The next object to finalize. From here on only the caller's own roots keep it.
+    pub fn pop_finalizer(&self) -> Option<(Object, Finalizer)> {
+        self.registry.lock().finalizers.pop()
+    }
+
+    /// Under stress, the collection that moved or freed the object that was at `address`, if the
+    /// address has been made inaccessible. It never waits, so a fault handler may call it.
+    #[cfg(not(loom))]
+    pub fn emptied_by(&self, address: Address) -> Option<u64> {
+        let memory = (0..1_000_000).find_map(|_| self.memory.try_lock())?;
+        memory.blocks.emptied_by(&self.space, address)
+    }
+
+    /// The names that [`stat`](Self::stat) knows.
+    pub fn stat_names() -> impl Iterator<Item = &'static str> {
+        STATS.iter().map(|(name, _)| *name)
+    }
+
+    /// A counter, by name.
+    pub fn stat(&self, name: &str) -> Option<u64> {
+        STATS.iter().find(|(known, _)| *known == name).map(|(_, read)| read(self))
+    }
+
+    pub(crate) fn is_collection_forbidden(&self) -> bool {
+        self.regions.load(Relaxed) > 0
+    }
+
+    #[inline]
+    pub(crate) fn is_stress_due(&self) -> bool {
+        let count = || self.allocations.fetch_add(1, Relaxed) + 1;
+        self.config.stress.is_some_and(|period| count().is_multiple_of(period))
+    }
+
+    pub(crate) fn start_workers_if_needed(&self) {
+        let needed =
+            || self.config.stress.is_some() || self.memory.lock().used_bytes() >= WORTH_WORKERS;
+        if !self.workers_started.load(Relaxed)
+            && needed()
+            && !self.workers_started.swap(true, Relaxed)
+        {
+            let crew = Crew::start(self.config.workers.unwrap_or_else(machine::workers) - 1);
+            self.collector.lock().crew = crew;
+        }
+    }
+
+    fn pinned_address(&self, word: usize) -> Address {
+        let tagging = &self.config.tagging;
+        let has_low_tags = tagging.address_mask & 7 != 7;
+        if has_low_tags { tagging.untagged(word) } else { tagging.pointee(word) }
+    }
+}
+
+type Stat = (&'static str, fn(&Heap) -> u64);
+
+const STATS: &[Stat] = &[
+    ("collections", |heap| heap.totals.collections.load(Relaxed)),
+    ("full_collections", |heap| heap.totals.full_collections.load(Relaxed)),
+    ("minor_collections", |heap| {
+        let full = heap.totals.full_collections.load(Relaxed);
+        heap.totals.collections.load(Relaxed).saturating_sub(full)
+    }),
+    ("objects_moved", |heap| heap.totals.objects_moved.load(Relaxed)),
+    ("live_bytes", |heap| heap.totals.live_bytes.load(Relaxed)),
+    ("heap_bytes", |heap| heap.memory.lock().resident_bytes() as u64),
+    ("heap_limit_bytes", |heap| heap.memory.lock().limit as u64),
+    ("allocated_bytes", |heap| {
+        heap.totals.allocated_bytes.load(Relaxed) + heap.memory.lock().young_bytes as u64
+    }),
+    ("outside_bytes", |heap| heap.registry.lock().outside_bytes() as u64),
+    ("finalizers_queued", |heap| heap.registry.lock().finalizers.queued() as u64),
+    ("frames_walked", |heap| heap.totals.frames_walked.load(Relaxed)),
+    ("root_scan_ns", |heap| heap.totals.root_scan_ns.load(Relaxed)),
+    ("stop_total_ns", |heap| heap.totals.stop_total_ns.load(Relaxed)),
+    ("pause_total_ns", |heap| heap.totals.pause_total_ns.load(Relaxed)),
+    ("pause_max_ns", |heap| heap.totals.pause_max_ns.load(Relaxed)),
+];

@@ -1,0 +1,75 @@
+//! What the collector asks of the runtime that embeds it.
+
+use std::time::Duration;
+
+use crate::address::Address;
+use crate::report::Report;
+use crate::trace::Roots;
+use crate::world::Stopped;
+
+/// Where a stopped thread left its registers. Only the [`Host`] knows what lies there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StackTop(pub Address);
+
+/// The host's own name for a thread, given when it attaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ThreadContext(pub usize);
+
+/// Where a root was found. The verifier and heap snapshots show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// A frame that will resume at this address.
+    Frame(Address),
+    /// Anything else, in words: "a global", "a handle".
+    Named(&'static str),
+}
+
+/// The runtime around the collector: it knows where the roots are.
+///
+/// The methods that take [`Stopped`] run in a pause, on any worker and on several at once. They
+/// must not wait for anything that a stopped thread could hold.
+pub trait Host: Send + Sync + 'static {
+    /// Reports the roots of one stopped thread: its frames and its thread-local variables.
+    fn scan_stack(&self, world: &Stopped, top: StackTop, thread: ThreadContext, roots: &mut Roots);
+
+    /// How many other sets of roots there are: globals, suspended fibers.
+    fn root_sets(&self, _world: &Stopped) -> usize {
+        0
+    }
+
+    /// Reports the roots of one set. Workers share the sets out.
+    fn scan_root_set(&self, _world: &Stopped, _index: usize, _roots: &mut Roots) {}
+
+    /// Whether every store since the last collection went through the write barrier. If not, this
+    /// collection is a full one.
+    fn has_barriers(&self, world: &Stopped) -> bool;
+
+    /// Runs first in each pause, on the collecting thread.
+    fn world_stopped(&self, _world: &Stopped) {}
+
+    /// Runs last in each pause, on the collecting thread.
+    fn world_resuming(&self, _world: &Stopped) {}
+
+    /// Runs when a thread is about to ask for a collection, with no lock held. Another thread may
+    /// still get there first.
+    fn prepare(&self) {}
+
+    /// Runs before each pause, with the number of its first collection. The other threads still
+    /// run, so it may take locks, but it must not use the heap.
+    fn before_pause(&self, _collection: u64) {}
+
+    /// Runs after each pause, on the same terms, with the collections that it held: several if
+    /// memory was short.
+    fn after_pause(&self, _collections: &[Report]) {}
+
+    /// Says that `thread` has kept a pause waiting for `waited`. The collector waits on.
+    fn slow_to_stop(&self, _thread: ThreadContext, _waited: Duration) {}
+
+    /// Names the frame that resumes at `address`, for a message that ends the process.
+    fn describe_frame(&self, address: Address) -> String {
+        format!("the frame at {address:?}")
+    }
+
+    /// Ends the process: verification found `message`.
+    fn verification_failed(&self, message: &str) -> !;
+}

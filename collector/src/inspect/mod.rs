@@ -1,0 +1,105 @@
+//! Looks at a stopped heap without changing it: for snapshots, and for verification.
+
+mod verify;
+
+pub(crate) use verify::Moment;
+
+use crate::address::{Address, Slot};
+use crate::collection::RootSources;
+use crate::host::Origin;
+use crate::object::{Kind, Object, SlotVisitor};
+use crate::space::{BlockPool, Locator};
+use crate::tagging::Tagging;
+use crate::trace::{RootRecord, Roots};
+
+/// How one object refers to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// It keeps it alive.
+    Strong,
+    /// It keeps it alive, through a field that may point inside it.
+    Interior,
+    /// The target of a weak reference, or the key of an ephemeron.
+    Weak,
+    /// The value of an ephemeron, which lives while the key does.
+    EphemeronValue,
+}
+
+/// The heap's objects and roots, while the world is stopped.
+pub struct Snapshot<'a> {
+    locator: Locator<'a>,
+    pool: &'a BlockPool,
+    tagging: Tagging,
+    roots: Vec<RootRecord>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(crate) fn new(
+        locator: Locator<'a>,
+        pool: &'a BlockPool,
+        tagging: Tagging,
+        sources: &RootSources,
+    ) -> Self {
+        let mut roots = Vec::new();
+        let mut recorder = Roots::recording(locator, tagging, &mut roots);
+        (0..sources.tasks()).for_each(|task| sources.scan(task, &mut recorder));
+        Self { locator, pool, tagging, roots }
+    }
+
+    /// Each root that refers to an object, with where it was found.
+    pub fn roots(&self) -> impl Iterator<Item = (Origin, Object)> {
+        self.roots.iter().filter_map(|root| Some((root.origin, self.locator.find(root.pointer)?)))
+    }
+
+    /// Calls `visit` on every object, in the order of their addresses.
+    pub fn for_each_object(&self, mut visit: impl FnMut(Object)) {
+        for block in self.pool.used_blocks(self.locator.space) {
+            self.locator.for_each_object(block, &mut visit);
+        }
+        self.locator.large.objects().for_each(visit);
+    }
+
+    /// Calls `visit` with the byte offset, kind and target of each reference from `object` to
+    /// another object.
+    pub fn for_each_edge(&self, object: Object, mut visit: impl FnMut(usize, EdgeKind, Object)) {
+        self.for_each_pointer(object, |slot, kind, pointer| {
+            if let Some(target) = self.locator.find(pointer) {
+                visit(slot.address() - object.address(), kind, target);
+            }
+        });
+    }
+
+    /// Calls `visit` on each slot of `object` that points into the heap.
+    fn for_each_pointer(&self, object: Object, mut visit: impl FnMut(Slot, EdgeKind, Address)) {
+        let mut slots = EachSlot(|slot: Slot, kind| {
+            let pointer = match kind {
+                EdgeKind::Interior => Some(self.tagging.pointee(slot.load())),
+                _ if self.tagging == Tagging::NONE => Some(Address::new(slot.load())),
+                _ => self.tagging.target(slot.load()),
+            };
+            if let Some(pointer) = pointer.filter(|&it| self.locator.space.contains(it - 1)) {
+                visit(slot, kind, pointer);
+            }
+        });
+        match object.header().kind() {
+            Kind::Weak => slots.0(object.key(), EdgeKind::Weak),
+            Kind::Ephemeron => {
+                slots.0(object.key(), EdgeKind::Weak);
+                slots.0(object.value(), EdgeKind::EphemeronValue);
+            }
+            _ => object.scan(object.header(), &mut slots),
+        }
+    }
+}
+
+struct EachSlot<F>(F);
+
+impl<F: FnMut(Slot, EdgeKind)> SlotVisitor for EachSlot<F> {
+    fn reference(&mut self, slot: Slot) {
+        self.0(slot, EdgeKind::Strong);
+    }
+
+    fn interior(&mut self, slot: Slot) {
+        self.0(slot, EdgeKind::Interior);
+    }
+}

@@ -1,0 +1,126 @@
+//! `ROOTLE_VERIFY`: checks every root and every field.
+//!
+//! Unreachable objects are checked too. They can be: all that an object refers to stays in the
+//! heap for as long as the object itself does.
+
+use std::fmt;
+
+use super::{EdgeKind, Snapshot};
+use crate::address::{Address, Slot};
+use crate::host::{Host, Origin};
+use crate::object::{Header, Object};
+use crate::trace::{RootRecord, Strength};
+
+/// Which side of which collection is being checked.
+#[derive(Clone, Copy)]
+pub(crate) enum Moment {
+    Before(u64),
+    After(u64),
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Before(number) => write!(f, "before collection {number}"),
+            Self::After(number) => write!(f, "after collection {number}"),
+        }
+    }
+}
+
+impl Snapshot<'_> {
+    /// The first fault, in words. With `barriers`, old slots that hold young objects must be
+    /// remembered.
+    pub(crate) fn verify(
+        &self,
+        moment: Moment,
+        barriers: bool,
+        host: &dyn Host,
+    ) -> Result<(), String> {
+        let mut fault = self.roots.iter().find_map(|root| self.root_fault(root, host));
+        self.for_each_object(|object| {
+            fault = fault.take().or_else(|| self.object_fault(object, barriers));
+        });
+        fault.map_or(Ok(()), |fault| Err(format!("verification failed {moment}: {fault}")))
+    }
+
+    fn root_fault(&self, root: &RootRecord, host: &dyn Host) -> Option<String> {
+        let Strength::Exact(slot) = root.strength else { return None };
+        if self.locator.find(root.pointer).is_some() {
+            return None;
+        }
+        let place = match root.origin {
+            Origin::Frame(address) => host.describe_frame(address),
+            Origin::Named(name) => name.to_owned(),
+        };
+        Some(format!(
+            "the slot at {:?} in {place} holds {:?}, {}. It was not reported as a root at an \
+             earlier collection; build the code that held it with `rootle cc`, or run `rootle \
+             check` on it",
+            slot.address(),
+            root.pointer,
+            self.describe_stale(root.pointer),
+        ))
+    }
+
+    fn object_fault(&self, object: Object, barriers: bool) -> Option<String> {
+        let header = object.header();
+        let transient = Header::FORWARDED | Header::CLAIMED | Header::AWAITED;
+        if header.has(transient) || self.locator.find(object.address()) != Some(object) {
+            return Some(format!(
+                "the header of the object at {:?} is {:#x}, which is no header. Look for a write \
+                 past the end of the object before it",
+                object.address(),
+                header.0,
+            ));
+        }
+        let mut fault = None;
+        self.for_each_pointer(object, |slot, kind, pointer| {
+            fault = fault.take().or_else(|| {
+                let problem = self.slot_fault(slot, kind, pointer, barriers)?;
+                Some(format!(
+                    "the slot at offset {} of the {}-byte object at {:?} holds {pointer:?}, {problem}",
+                    slot.address() - object.address(),
+                    object.span().end - object.address(),
+                    object.address(),
+                ))
+            });
+        });
+        fault
+    }
+
+    fn slot_fault(
+        &self,
+        slot: Slot,
+        kind: EdgeKind,
+        pointer: Address,
+        barriers: bool,
+    ) -> Option<String> {
+        let space = self.locator.space;
+        let Some(target) = self.locator.find(pointer) else {
+            return Some(format!(
+                "{}. A stale reference was stored there, or the word is data that the object's \
+                 layout calls a reference",
+                self.describe_stale(pointer),
+            ));
+        };
+        if kind != EdgeKind::Interior && target.address() != pointer {
+            return Some(format!(
+                "which points inside the object at {:?}. Only a layout's interior fields may",
+                target.address(),
+            ));
+        }
+        let old_to_young = !space.is_young(slot.address()) && space.is_young(target.address());
+        (barriers && old_to_young && !space.is_remembered(slot.address())).then(|| {
+            "a young object, but the store missed its write barrier. Foreign code must store \
+             references with rootle_store"
+                .to_owned()
+        })
+    }
+
+    fn describe_stale(&self, pointer: Address) -> String {
+        match self.pool.emptied_by(self.locator.space, pointer) {
+            Some(number) => format!("whose object collection {number} moved or freed"),
+            None => "where there is no object".to_owned(),
+        }
+    }
+}

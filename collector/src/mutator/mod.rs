@@ -1,0 +1,216 @@
+//! An attached thread, and all that it can do that may wait for a collection.
+
+mod allocate;
+mod nursery;
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub use allocate::OutOfMemory;
+use nursery::Nursery;
+
+use crate::address::{Address, Slot};
+use crate::collection::{Answer, Request};
+use crate::fast_path::Tlab;
+use crate::heap::Heap;
+use crate::host::{Origin, StackTop, ThreadContext};
+use crate::inspect::Snapshot;
+use crate::object::{Object, Shape};
+use crate::report::CollectionKind;
+use crate::sync::Mutex;
+use crate::trace::Roots;
+use crate::world::Member;
+
+/// What the collector sees of a thread. Stopping the thread orders the relaxed fields.
+pub(crate) struct Thread {
+    pub context: ThreadContext,
+    tlab: &'static Tlab,
+    top: AtomicUsize,
+    /// The buffer's limit, while a blocking call keeps it closed.
+    saved_limit: AtomicUsize,
+    /// References that must survive the allocation of the weak object that will hold them.
+    held: [AtomicUsize; 2],
+    nursery: Mutex<Nursery>,
+}
+
+impl Thread {
+    pub fn top(&self) -> StackTop {
+        StackTop(Address::new(self.top.load(Relaxed)))
+    }
+
+    pub fn report_held(&self, roots: &mut Roots) {
+        roots.set_origin(Origin::Named("an argument of a new weak reference"));
+        for word in &self.held {
+            // SAFETY: the word outlives the pause, since the roster keeps the thread.
+            let slot = unsafe { Slot::new(Address::new(word.as_ptr().expose_provenance())) };
+            roots.exact(slot, slot.load());
+        }
+    }
+
+    /// Empties the thread's buffer and stash. Returns whether it had allocated.
+    pub fn give_up_memory(&self) -> bool {
+        self.tlab.set_cursor(Address::default());
+        self.tlab.set_limit(Address::default());
+        self.saved_limit.store(0, Relaxed);
+        std::mem::take(&mut *self.nursery.lock()).blocks_begun > 0
+    }
+}
+
+/// An attached thread. Dropping it detaches the thread, which must not be blocked.
+///
+/// A method that takes a [`StackTop`] is a safepoint: the host may be asked to scan the thread's
+/// stack from there before it returns.
+pub struct Mutator<'h> {
+    heap: &'h Heap,
+    pub(crate) member: Arc<Member<Thread>>,
+    /// How deep the thread is in regions without collection.
+    pub(crate) regions: Cell<usize>,
+}
+
+impl Heap {
+    /// Attaches the calling thread, whose compiled code allocates from `tlab`.
+    pub fn attach(&self, tlab: &'static Tlab, context: ThreadContext) -> Mutator<'_> {
+        let thread = Thread {
+            context,
+            tlab,
+            top: AtomicUsize::new(0),
+            saved_limit: AtomicUsize::new(0),
+            held: Default::default(),
+            nursery: Mutex::default(),
+        };
+        thread.give_up_memory();
+        Mutator { heap: self, member: self.world.attach(thread), regions: Cell::new(0) }
+    }
+}
+
+impl Mutator<'_> {
+    /// Lets a waiting collection run.
+    #[inline]
+    pub fn poll(&self, top: StackTop) {
+        self.set_top(top);
+        self.heap.world.poll(&self.member);
+    }
+
+    /// Lets collections run until [`leave_blocking`](Self::leave_blocking). Meanwhile the thread
+    /// must leave the heap, and the stack from `top` outwards, alone. Its buffer is closed.
+    #[inline]
+    pub fn enter_blocking(&self, top: StackTop) {
+        let thread = &self.member.data;
+        self.set_top(top);
+        thread.saved_limit.store(thread.tlab.limit().get(), Relaxed);
+        thread.tlab.set_limit(Address::default());
+        self.heap.world.enter_blocking(&self.member);
+    }
+
+    /// Waits for the pause to end, if there is one, and lets the thread use the heap again.
+    #[inline]
+    pub fn leave_blocking(&self) {
+        let thread = &self.member.data;
+        self.heap.world.leave_blocking(&self.member);
+        thread.tlab.set_limit(Address::new(thread.saved_limit.load(Relaxed)));
+    }
+
+    /// Collects now. Returns false if a region without collection forbids it.
+    pub fn collect(&self, top: StackTop, kind: CollectionKind) -> bool {
+        self.set_top(top);
+        self.pause(&mut Request::Collection(kind))
+    }
+
+    /// Runs a full collection, and then `inspect` in the same pause. Returns false if a region
+    /// without collection forbids it.
+    pub fn inspect(&self, top: StackTop, mut inspect: impl FnMut(&Snapshot)) -> bool {
+        self.set_top(top);
+        self.pause(&mut Request::Inspection(&mut inspect))
+    }
+
+    /// A new weak reference to `target`; see [`Object::weak_target`].
+    pub fn new_weak(&self, top: StackTop, target: usize) -> Result<Object, OutOfMemory> {
+        let (weak, [target, _]) = self.allocate_holding(top, &Shape::weak(), [target, 0])?;
+        weak.key().store(target);
+        Ok(weak)
+    }
+
+    /// A new ephemeron, which keeps `value` for as long as something else keeps `key`.
+    pub fn new_ephemeron(
+        &self,
+        top: StackTop,
+        key: usize,
+        value: usize,
+    ) -> Result<Object, OutOfMemory> {
+        let (ephemeron, [key, value]) =
+            self.allocate_holding(top, &Shape::ephemeron(), [key, value])?;
+        ephemeron.key().store(key);
+        ephemeron.value().store(value);
+        Ok(ephemeron)
+    }
+
+    /// Says that `object` owns `bytes` outside the heap, in place of any earlier count. They
+    /// bring collections on as if they were in it, but do not count against its limit.
+    pub fn set_outside_bytes(&self, object: Object, bytes: usize) {
+        let before = self.heap.registry.lock().set_outside_bytes(object, bytes);
+        let due = {
+            let mut memory = self.heap.memory.lock();
+            memory.young_bytes = memory.young_bytes.saturating_add(bytes.saturating_sub(before));
+            memory.is_collection_due()
+        };
+        if due && !self.heap.is_collection_forbidden() {
+            // The next allocation then collects, however much room the buffer had.
+            self.member.data.give_up_memory();
+        }
+    }
+
+    /// Until the matching [`allow_collection`](Self::allow_collection), no collection starts on
+    /// any thread: the heap grows instead, up to its limit.
+    pub fn forbid_collection(&self) {
+        self.regions.set(self.regions.get() + 1);
+        self.heap.regions.fetch_add(1, Relaxed);
+    }
+
+    /// Ends the innermost region without collection. Returns false if the thread is in none.
+    pub fn allow_collection(&self) -> bool {
+        let Some(depth) = self.regions.get().checked_sub(1) else { return false };
+        self.regions.set(depth);
+        self.heap.regions.fetch_sub(1, Relaxed);
+        true
+    }
+
+    #[inline]
+    fn set_top(&self, top: StackTop) {
+        self.member.data.top.store(top.0.get(), Relaxed);
+    }
+
+    /// Has `request` served by a pause of this thread's own.
+    fn pause(&self, request: &mut Request) -> bool {
+        loop {
+            match self.heap.pause(&self.member, request) {
+                Answer::Overtaken => {}
+                answer => return answer == Answer::Done,
+            }
+        }
+    }
+
+    fn allocate_holding(
+        &self,
+        top: StackTop,
+        shape: &Shape,
+        values: [usize; 2],
+    ) -> Result<(Object, [usize; 2]), OutOfMemory> {
+        let Thread { tlab, held, .. } = &self.member.data;
+        if let Some(object) = tlab.try_allocate(shape) {
+            return Ok((object, values));
+        }
+        held.iter().zip(values).for_each(|(word, value)| word.store(value, Relaxed));
+        let object = self.allocate(top, shape);
+        let values = held.each_ref().map(|word| word.swap(0, Relaxed));
+        Ok((object?, values))
+    }
+}
+
+impl Drop for Mutator<'_> {
+    fn drop(&mut self) {
+        self.heap.regions.fetch_sub(self.regions.get(), Relaxed);
+        self.member.data.give_up_memory();
+        self.heap.world.detach(&self.member);
+    }
+}

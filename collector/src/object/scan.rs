@@ -1,0 +1,112 @@
+//! Finds the strong references in an object, or in a stretch of one.
+
+use std::ffi::c_void;
+use std::ops::Range;
+
+use super::shape::low_bits;
+use super::{Field, Header, Kind, Layout, Object, Part};
+use crate::address::{Address, Slot, Span, WORD};
+
+pub(crate) trait SlotVisitor {
+    /// A slot that holds an immediate, or points outside the heap or at the start of an object.
+    fn reference(&mut self, slot: Slot);
+    /// A slot that points outside the heap, or anywhere in an object, or just past one.
+    fn interior(&mut self, slot: Slot);
+}
+
+impl Object {
+    /// Visits every strong slot.
+    #[inline(always)]
+    pub(crate) fn scan(self, header: Header, visitor: &mut impl SlotVisitor) {
+        if header.is_bitmap() {
+            self.scan_bitmap(header.detail(), visitor);
+        } else {
+            self.scan_words(header, 0..usize::MAX, visitor);
+        }
+    }
+
+    /// Visits the strong slots within `span`, and perhaps some others.
+    #[inline]
+    pub(crate) fn scan_within(self, span: &Span, visitor: &mut impl SlotVisitor) {
+        let index = |address: Address| address.get().saturating_sub(self.address().get()) / WORD;
+        self.scan_words(self.header(), index(span.start)..index(span.end), visitor);
+    }
+
+    /// Whether scanning a stretch of the object costs no more than the stretch is long.
+    pub(crate) fn scans_in_pieces(self) -> bool {
+        self.header().layout().is_none_or(|layout| layout.prefix.trace.is_none())
+    }
+
+    #[inline(always)]
+    fn scan_bitmap(self, mut bitmap: u64, visitor: &mut impl SlotVisitor) {
+        while bitmap != 0 {
+            visitor.reference(self.slot(bitmap.trailing_zeros() as usize));
+            bitmap &= bitmap - 1;
+        }
+    }
+
+    fn scan_words(self, header: Header, wanted: Range<usize>, visitor: &mut impl SlotVisitor) {
+        let stored_hash = usize::from(header.has(Header::HASH_STORED));
+        let words = self.size_by(header) / WORD - 1 - stored_hash;
+        let (detail, shift) = (header.detail(), Header::ARRAY_PREFIX_SHIFT);
+        let (bitmap, tail) = match header.kind() {
+            Kind::Bitmap => (detail, 0..0),
+            Kind::Array => (detail >> shift, (detail & low_bits(shift as usize)) as usize..words),
+            Kind::Trailed => (self.slot(words - 1).load() as u64, detail as usize..words - 1),
+            Kind::Layout | Kind::Weak | Kind::Ephemeron | Kind::Filler => {
+                if let Some(layout) = header.layout() {
+                    let wanted = wanted.start * WORD..wanted.end.min(words) * WORD;
+                    self.scan_layout(layout, words * WORD, wanted, visitor);
+                }
+                return;
+            }
+        };
+        self.scan_bitmap(bitmap & low_bits(wanted.end) & !low_bits(wanted.start), visitor);
+        for index in tail.start.max(wanted.start)..tail.end.min(wanted.end) {
+            visitor.reference(self.slot(index));
+        }
+    }
+
+    #[inline(never)]
+    fn scan_layout(
+        self,
+        layout: &Layout,
+        bytes: usize,
+        wanted: Range<usize>,
+        visitor: &mut impl SlotVisitor,
+    ) {
+        self.scan_part(&layout.prefix, 0..bytes, &wanted, visitor);
+        if layout.element.has_references() {
+            let (first, step) = (layout.prefix.bytes, layout.element.bytes);
+            let from = first + wanted.start.saturating_sub(first) / step * step;
+            for offset in (from..wanted.end).step_by(step).filter(|at| at + step <= bytes) {
+                self.scan_part(&layout.element, offset..offset + step, &wanted, visitor);
+            }
+        }
+    }
+
+    fn scan_part<V: SlotVisitor>(
+        self,
+        part: &Part,
+        place: Range<usize>,
+        wanted: &Range<usize>,
+        visitor: &mut V,
+    ) {
+        let offset = |field: &Field| place.start + field.offset;
+        let first = part.fields.partition_point(|field| offset(field) < wanted.start);
+        for field in part.fields[first..].iter().take_while(|field| offset(field) < wanted.end) {
+            let slot = self.slot(offset(field) / WORD);
+            if field.interior { visitor.interior(slot) } else { visitor.reference(slot) }
+        }
+        if let Some(trace) = part.trace {
+            let (start, context) = (self.address() + place.start, std::ptr::from_mut(visitor));
+            // SAFETY: `Layout::new` demands that the function be safe on any part of its layout.
+            unsafe { trace(start.as_ptr(), place.len(), visit::<V>, context.cast()) };
+        }
+    }
+}
+
+unsafe extern "C" fn visit<V: SlotVisitor>(slot: *mut c_void, context: *mut c_void) {
+    // SAFETY: the trace function passes a slot of its object, and the context that it was given.
+    unsafe { (*context.cast::<V>()).interior(Slot::new(Address::new(slot.expose_provenance()))) }
+}

@@ -1,0 +1,83 @@
+//! What the program has told the collector about objects, from outside the heap.
+//!
+//! Each table keeps its young entries apart, so that a minor collection never looks at the rest.
+
+mod finalizers;
+mod handles;
+mod pins;
+mod side_table;
+
+use rustc_hash::FxHashMap;
+
+pub use finalizers::Finalizer;
+pub use handles::Handle;
+
+use crate::address::Slot;
+use crate::host::Origin;
+use crate::object::Object;
+use crate::report::CollectionKind;
+use crate::trace::{Roots, Trace};
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    pub handles: handles::Handles,
+    pub pins: pins::Pins,
+    pub finalizers: finalizers::Finalizers,
+    /// Root slots outside the heap, and how often each was added.
+    slots: FxHashMap<Slot, usize>,
+    outside: side_table::SideTable<usize>,
+    outside_bytes: usize,
+}
+
+impl Registry {
+    pub fn add_root(&mut self, slot: Slot) {
+        *self.slots.entry(slot).or_default() += 1;
+    }
+
+    pub fn remove_root(&mut self, slot: Slot) -> bool {
+        count_down(&mut self.slots, slot)
+    }
+
+    /// The memory outside the heap that objects own.
+    pub fn outside_bytes(&self) -> usize {
+        self.outside_bytes
+    }
+
+    /// Returns what the object owned before.
+    pub fn set_outside_bytes(&mut self, object: Object, bytes: usize) -> usize {
+        let before = self.outside.set(object, (bytes != 0).then_some(bytes)).unwrap_or(0);
+        self.outside_bytes = self.outside_bytes.saturating_sub(before).saturating_add(bytes);
+        before
+    }
+
+    pub fn report_roots(&self, kind: CollectionKind, roots: &mut Roots) {
+        roots.set_origin(Origin::Named("a root added with rootle_add_root"));
+        self.slots.keys().for_each(|&slot| roots.exact(slot, slot.load()));
+        roots.set_origin(Origin::Named("a handle"));
+        self.handles.report(kind, roots);
+        roots.set_origin(Origin::Named("a pin"));
+        self.pins.report(kind, roots);
+        roots.set_origin(Origin::Named("the finalizer queue"));
+        self.finalizers.report(kind, roots);
+    }
+
+    /// Brings the tables up to date with a finished trace.
+    pub fn sweep(&mut self, trace: &Trace) {
+        self.handles.promote();
+        self.pins.promote();
+        let freed = self.outside.sweep(trace).into_iter().map(|(_, bytes)| bytes);
+        self.outside_bytes = freed.fold(self.outside_bytes, usize::saturating_sub);
+    }
+}
+
+/// Lowers the count of `key`, and forgets it at zero. Returns whether it was there.
+fn count_down<K: std::hash::Hash + Eq>(counts: &mut FxHashMap<K, usize>, key: K) -> bool {
+    let std::collections::hash_map::Entry::Occupied(mut entry) = counts.entry(key) else {
+        return false;
+    };
+    *entry.get_mut() -= 1;
+    if *entry.get() == 0 {
+        entry.remove();
+    }
+    true
+}

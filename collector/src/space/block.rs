@@ -1,0 +1,106 @@
+//! Blocks: the unit in which memory is handed out, evacuated and freed.
+
+use std::ops::BitOr;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Space;
+use crate::address::{Address, Span};
+
+pub(crate) const BLOCK_SHIFT: u32 = 15;
+pub(crate) const BLOCK_BYTES: usize = 1 << BLOCK_SHIFT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Block(u32);
+
+impl Block {
+    #[inline]
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What a tracer must do with a reference into a block. The table is dense enough to stay in the
+/// cache, so most references are dismissed without touching their objects.
+///
+/// A state changes under the memory's lock, before any reference into the block exists, or in a
+/// pause before the workers start. Relaxed accesses are therefore enough.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockState(u8);
+
+impl BlockState {
+    /// Free, or outside the heap.
+    pub const UNUSED: Self = Self(0);
+    /// Holds small objects.
+    pub const SMALL: Self = Self(1);
+    /// A mutator has allocated in it since the last collection.
+    pub const YOUNG: Self = Self(2);
+    /// Lies in the large objects' half.
+    pub const LARGE: Self = Self(4);
+    /// This collection evacuates it.
+    pub const EVACUATING: Self = Self(8);
+    /// Holds no marked object: it was empty when a mutator took it, and nothing in it is pinned.
+    pub const UNMARKED: Self = Self(16);
+
+    #[inline]
+    pub fn has(self, any: Self) -> bool {
+        self.0 & any.0 != 0
+    }
+
+    #[inline]
+    pub fn without(self, flags: Self) -> Self {
+        Self(self.0 & !flags.0)
+    }
+}
+
+impl BitOr for BlockState {
+    type Output = Self;
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Space {
+    #[inline]
+    pub fn block_of(&self, address: Address) -> Block {
+        Block::new(self.offset(address) >> BLOCK_SHIFT)
+    }
+
+    #[inline]
+    pub fn span_of(&self, block: Block) -> Span {
+        let start = self.address(block.index() << BLOCK_SHIFT);
+        start..start + BLOCK_BYTES
+    }
+
+    /// The state of the block around `address`, which may be any word at all.
+    #[inline(always)]
+    pub fn state_at(&self, address: Address) -> BlockState {
+        let state = self.states.get(self.offset(address) >> BLOCK_SHIFT);
+        state.map_or(BlockState::UNUSED, |state| BlockState(state.load(Relaxed)))
+    }
+
+    #[inline]
+    pub fn state(&self, block: Block) -> BlockState {
+        BlockState(self.states[block.index()].load(Relaxed))
+    }
+
+    #[inline]
+    pub fn set_state(&self, block: Block, state: BlockState) {
+        self.states[block.index()].store(state.0, Relaxed);
+    }
+
+    pub fn generation(&self, block: Block) -> u32 {
+        self.generations[block.index()].load(Relaxed)
+    }
+
+    /// Notes that no object is left in `block`.
+    pub(super) fn retire(&self, block: Block) {
+        self.set_state(block, BlockState::UNUSED);
+        self.generations[block.index()].store(self.generation(block).wrapping_add(1), Relaxed);
+    }
+}

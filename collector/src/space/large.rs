@@ -1,0 +1,136 @@
+//! Large objects: whole lines in their own half of the reservation. They never move.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::free_spans::FreeSpans;
+use super::{Block, BlockState, LINE_BYTES, Marks, SMALL_PAGED, Space, lines};
+use crate::address::{Address, Span, length};
+use crate::object::{LARGE_PREFIX, Object};
+use crate::report::CollectionKind;
+
+pub(crate) struct LargeSpace {
+    /// The start and the end of each object's lines.
+    objects: BTreeMap<Address, Address>,
+    young: Vec<Address>,
+    /// Free and still resident.
+    spare: FreeSpans,
+    /// Free, zero, and the kernel's.
+    released: FreeSpans,
+    /// The blocks that have ever held an object.
+    blocks: Range<usize>,
+    used: usize,
+}
+
+/// Memory for one large object.
+pub(crate) struct LargeGrant {
+    pub span: Span,
+    pub zeroed: bool,
+}
+
+impl LargeSpace {
+    pub fn new(space: &Space) -> Self {
+        let region = space.large_region();
+        let first = space.block_of(region.start).index();
+        space.heap.use_small_pages(space.offsets(&(region.start..region.start + SMALL_PAGED)));
+        let mut released = FreeSpans::default();
+        released.insert(region);
+        Self {
+            objects: BTreeMap::new(),
+            young: Vec::new(),
+            spare: FreeSpans::default(),
+            released,
+            blocks: first..first,
+            used: 0,
+        }
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used
+    }
+
+    pub fn spare_bytes(&self) -> usize {
+        self.spare.bytes()
+    }
+
+    pub fn blocks(&self) -> Range<usize> {
+        self.blocks.clone()
+    }
+
+    /// Whether there is address space for `bytes`.
+    pub fn can_fit(&self, bytes: usize) -> bool {
+        self.spare.can_fit(bytes) || self.released.can_fit(bytes)
+    }
+
+    /// Takes `bytes`, a whole number of lines. The caller makes an object there before it stops.
+    pub fn take(&mut self, space: &Space, bytes: usize) -> Option<LargeGrant> {
+        let grant = match self.spare.take(bytes) {
+            Some(span) => LargeGrant { span, zeroed: false },
+            None => LargeGrant { span: self.released.take(bytes)?, zeroed: true },
+        };
+        while self.blocks.end <= space.block_of(grant.span.end - 1).index() {
+            space.set_state(Block::new(self.blocks.end), BlockState::LARGE);
+            self.blocks.end += 1;
+        }
+        self.objects.insert(grant.span.start, grant.span.end);
+        self.young.push(grant.span.start);
+        self.used += bytes;
+        Some(grant)
+    }
+
+    /// The object that `byte` belongs to.
+    #[inline(never)]
+    pub fn object_at(&self, byte: Address) -> Option<Object> {
+        let (&start, _) = self.objects.range(..=byte).next_back()?;
+        Some(object_in(start)).filter(|object| object.span().contains(&byte))
+    }
+
+    /// The objects with a line in `span`.
+    pub fn objects_in(&self, span: Span) -> impl Iterator<Item = Object> {
+        let before_end = self.objects.range(..span.end).rev();
+        before_end.take_while(move |&(_, &end)| end > span.start).map(|(&at, _)| object_in(at))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        self.objects.keys().map(|&start| object_in(start))
+    }
+
+    /// Frees the objects that a collection left unmarked.
+    pub fn sweep(&mut self, space: &Space, marks: Marks, kind: CollectionKind, poison: bool) {
+        let mut suspects = std::mem::take(&mut self.young);
+        if kind == CollectionKind::Full {
+            suspects = self.objects.keys().copied().collect();
+        }
+        for start in suspects.into_iter().filter(|&start| !marks.is_marked(object_in(start))) {
+            let span = start..self.objects.remove(&start).expect("suspects are objects");
+            if !space.is_young(start) {
+                space.erase_mark(object_in(start));
+                space.lines.fill(space.lines_of(&span), lines::FREE);
+            }
+            if poison {
+                space.poison(&span);
+            }
+            self.used -= length(&span);
+            self.spare.insert(span);
+        }
+    }
+
+    /// Gives spare memory back to the kernel until at most `keep` bytes of it are left.
+    pub fn trim(&mut self, space: &Space, keep: usize) {
+        let page = rustix::param::page_size();
+        while let excess @ 1.. = self.spare.bytes().saturating_sub(keep)
+            && let Some(span) = self.spare.take_highest(excess.next_multiple_of(LINE_BYTES))
+        {
+            // The pages at its ends are shared. They go too if the rest of them has gone already.
+            space.zero(&(span.start..span.end.min(span.start + page)));
+            space.zero(&(span.start.max(span.end - page)..span.end));
+            let free = self.released.insert(span.clone());
+            space.discard(&(free.start.max(span.start - page)..free.end.min(span.end + page)));
+        }
+    }
+}
+
+fn object_in(start: Address) -> Object {
+    // SAFETY: callers pass the start of a recorded span, where `take`'s caller made an object.
+    unsafe { Object::at(start + LARGE_PREFIX) }
+}

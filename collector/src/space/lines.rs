@@ -1,0 +1,89 @@
+//! Lines: the unit in which a block's memory is reused, and in which stores are remembered.
+//!
+//! Young objects fill only free lines, so a line is wholly young or wholly old. No object is ever
+//! swept: a collection settles the line bytes, and allocators find the holes when they need them.
+//!
+//! Threads that race on a line's byte write the same value, and a pause orders them with its
+//! readers, so all accesses are relaxed.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Block, Space};
+use crate::address::{Address, Span};
+use crate::report::CollectionKind;
+
+pub(crate) const LINE_SHIFT: u32 = 7;
+pub(crate) const LINE_BYTES: usize = 1 << LINE_SHIFT;
+pub(crate) const LINES_IN_BLOCK: usize = super::BLOCK_BYTES / LINE_BYTES;
+
+/// Free, or holding young objects.
+pub(super) const FREE: u8 = 0;
+/// Holds old objects, none of which refers to a young one.
+pub(crate) const OLD: u8 = 1;
+/// Holds old objects, and has been written since the last collection.
+pub(super) const DIRTY: u8 = 2;
+/// Holds an object that the running collection has reached.
+pub(super) const MARKED: u8 = 3;
+
+/// A block's free lines.
+#[derive(Clone, Copy)]
+pub(super) struct Holes {
+    pub lines: usize,
+    pub count: usize,
+}
+
+impl Space {
+    #[inline]
+    pub(super) fn lines_of(&self, span: &Span) -> Range<usize> {
+        self.offset(span.start) >> LINE_SHIFT..self.offset(span.end).div_ceil(LINE_BYTES)
+    }
+
+    #[inline]
+    pub(super) fn line_at(&self, address: Address) -> u8 {
+        self.lines[self.offset(address) >> LINE_SHIFT].load(Relaxed)
+    }
+
+    /// Keeps the lines under the `bytes` at `start`.
+    #[inline(always)]
+    pub fn mark_lines(&self, start: Address, bytes: usize) {
+        let first = self.offset(start) >> LINE_SHIFT;
+        let last = (self.offset(start) + bytes - 1) >> LINE_SHIFT;
+        // Both ends are written whether or not they differ: that costs less than a misprediction.
+        self.lines[last].store(MARKED, Relaxed);
+        self.lines[first].store(MARKED, Relaxed);
+        if bytes > LINE_BYTES {
+            self.lines[first..last].iter().for_each(|line| line.store(MARKED, Relaxed));
+        }
+    }
+
+    /// The first run of free lines from `from` to the end of `block`.
+    pub fn next_hole(&self, block: Block, from: Address) -> Option<Span> {
+        let lines = self.lines_of(&(from..self.span_of(block).end));
+        let is_free = |&line: &usize| self.lines[line].load(Relaxed) == FREE;
+        let first = lines.clone().find(is_free)?;
+        let end = (first..lines.end).find(|line| !is_free(line)).unwrap_or(lines.end);
+        Some(self.address(first << LINE_SHIFT)..self.address(end << LINE_SHIFT))
+    }
+
+    /// Every run of free lines in `block`.
+    pub(super) fn holes(&self, block: Block) -> impl Iterator<Item = Span> {
+        let first = self.next_hole(block, self.span_of(block).start);
+        std::iter::successors(first, move |hole| self.next_hole(block, hole.end))
+    }
+
+    /// Makes the marked lines of `block` old and, after a full collection, the others free.
+    pub(super) fn settle_lines(&self, block: Block, kind: CollectionKind) -> Holes {
+        let first = block.index() * LINES_IN_BLOCK;
+        let least_kept = if kind == CollectionKind::Full { MARKED } else { OLD };
+        let mut lines: [u8; LINES_IN_BLOCK] = self.lines.read(first);
+        lines.iter_mut().for_each(|line| *line = u8::from(*line >= least_kept) * OLD);
+        self.lines.write(first, lines);
+        let kept: u16 = lines.iter().map(|&line| u16::from(line)).sum();
+        let ends = lines.iter().zip(&lines[1..]).map(|(line, next)| u8::from(line < next));
+        Holes {
+            lines: LINES_IN_BLOCK - usize::from(kept),
+            count: usize::from(ends.sum::<u8>()) + usize::from(lines[LINES_IN_BLOCK - 1] == FREE),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Finds the object around an address.
+//!
+//! Old objects are found by their marks. Young ones have none, but lie end to end in windows that
+//! close with a zero word. The start of each window is recorded, and stepping from there records
+//! each object passed, so any number of searches costs one pass over the nursery at most.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Block, BlockState, LINE_BYTES, LINE_SHIFT, LargeSpace, Marks, Space, lines};
+use crate::address::{Address, WORD};
+use crate::object::{Header, Kind, MAX_SMALL_BYTES, Object};
+
+impl Space {
+    /// Records that a header, or the zero that closes a window, is at `start`. Workers may lose
+    /// each other's bits, which costs only time: those set before the pause are in every value.
+    #[inline]
+    pub fn note_young_start(&self, start: Address) {
+        let offset = self.offset(start);
+        let starts = &self.starts[offset >> LINE_SHIFT];
+        starts.store(starts.load(Relaxed) | 1 << (offset % LINE_BYTES / WORD), Relaxed);
+    }
+
+    /// Forgets the starts in a block that a mutator is about to allocate in.
+    pub(super) fn clear_young_starts(&self, block: Block) {
+        self.starts.fill(self.lines_of(&self.span_of(block)), 0);
+    }
+
+    /// The last recorded start at or before `byte`, in its block.
+    #[inline]
+    fn young_start_before(&self, byte: Address) -> Option<Address> {
+        let offset = self.offset(byte);
+        let mut line = offset >> LINE_SHIFT;
+        let mut starts =
+            self.starts[line].load(Relaxed) & u16::MAX >> (15 - offset % LINE_BYTES / WORD);
+        while starts == 0 {
+            if line.is_multiple_of(lines::LINES_IN_BLOCK) {
+                return None;
+            }
+            line -= 1;
+            starts = self.starts[line].load(Relaxed);
+        }
+        Some(self.address((line << LINE_SHIFT) + starts.ilog2() as usize * WORD))
+    }
+
+    #[inline]
+    fn young_object_at(&self, byte: Address) -> Option<Object> {
+        let mut start = self.young_start_before(byte)?;
+        loop {
+            let (object, header) = young_header(start)?;
+            start = start + header.bytes();
+            if start > byte {
+                return (header.kind() != Kind::Filler).then_some(object);
+            }
+            self.note_young_start(start);
+        }
+    }
+}
+
+/// Finds objects, during a pause.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator<'a> {
+    pub space: &'a Space,
+    pub large: &'a LargeSpace,
+    pub marks: Marks<'a>,
+}
+
+impl Locator<'_> {
+    /// The object that `pointer` points at, into, or just past. It may be any word at all.
+    #[inline]
+    pub fn find(&self, pointer: Address) -> Option<Object> {
+        // The byte before is in the object in all three cases, since the header counts.
+        let byte = pointer - 1;
+        let state = self.space.state_at(byte);
+        if state.has(BlockState::LARGE) {
+            return self.large.object_at(byte);
+        }
+        if state.has(BlockState::YOUNG)
+            && let Some(object) = self.space.young_object_at(byte)
+        {
+            return Some(object);
+        }
+        if state.has(BlockState::SMALL) { self.old_object_at(byte) } else { None }
+    }
+
+    /// The old small object that `byte` belongs to.
+    #[inline]
+    pub fn old_object_at(&self, byte: Address) -> Option<Object> {
+        if self.space.line_at(byte) == lines::FREE {
+            return None;
+        }
+        let block = self.space.span_of(self.space.block_of(byte));
+        let earliest = block.start.max(byte - MAX_SMALL_BYTES);
+        let object = self.marks.objects_in(earliest..byte + 1).next_back()?;
+        object.span().contains(&byte).then_some(object)
+    }
+
+    /// Calls `visit` on every old or young object in `block`, reachable or not.
+    pub fn for_each_object(&self, block: Block, mut visit: impl FnMut(Object)) {
+        let (span, state) = (self.space.span_of(block), self.space.state(block));
+        for line in self.space.lines_of(&span) {
+            let start = self.space.address(line << LINE_SHIFT);
+            if self.space.line_at(start) != lines::FREE {
+                self.marks.objects_in(start..start + LINE_BYTES).for_each(&mut visit);
+            } else if state.has(BlockState::YOUNG) {
+                self.for_each_young_object(line, &mut visit);
+            }
+        }
+    }
+
+    fn for_each_young_object(&self, line: usize, visit: &mut impl FnMut(Object)) {
+        let mut seen = 0_u16;
+        // Each object records where the next one starts, in this line or a later one.
+        while let pending @ 1.. = self.space.starts[line].load(Relaxed) & !seen {
+            let word = pending.trailing_zeros() as usize;
+            seen |= 1 << word;
+            let start = self.space.address((line << LINE_SHIFT) + word * WORD);
+            if let Some((object, header)) = young_header(start) {
+                self.space.note_young_start(start + header.bytes());
+                if header.kind() != Kind::Filler {
+                    visit(object);
+                }
+            }
+        }
+    }
+}
+
+/// What is at `start`, a recorded start or the end of a young object, unless its window is over.
+#[inline]
+fn young_header(start: Address) -> Option<(Object, Header)> {
+    // SAFETY: a header or a zero is there, and callers use no more than that of a filler.
+    let object = unsafe { Object::at(start + WORD) };
+    Some((object, object.header())).filter(|&(_, header)| header != Header(0))
+}

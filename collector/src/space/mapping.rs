@@ -1,0 +1,162 @@
+//! Memory from the kernel: zeroed, and resident only where it is touched.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
+
+use rustix::io::Result;
+use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
+
+use crate::address::{Address, Span, length};
+
+pub(super) struct Mapping(Span);
+
+impl Mapping {
+    /// `bytes` of address space, aligned to `alignment`. Both are powers of two.
+    pub fn new(bytes: usize, alignment: usize) -> Result<Self> {
+        let page = rustix::param::page_size();
+        let (bytes, alignment) = (bytes.max(page), alignment.max(page));
+        let padded = bytes + alignment - page;
+        let access = ProtFlags::READ | ProtFlags::WRITE;
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        // SAFETY: the kernel chooses the place, so nothing is replaced.
+        let raw = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), padded, access, flags)? };
+        let raw = Address::new(raw.expose_provenance());
+        let start = Address::new(raw.get().next_multiple_of(alignment));
+        drop((Self(raw..start), Self(start + bytes..raw + padded)));
+        Ok(Self(start..start + bytes))
+    }
+
+    #[inline]
+    pub fn start(&self) -> Address {
+        self.0.start
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        length(&self.0)
+    }
+
+    /// Asks for huge pages in `bytes`, and for none elsewhere. A kernel without them may refuse.
+    pub fn use_huge_pages(&self, bytes: Range<usize>) {
+        self.use_small_pages(0..self.len());
+        self.advise(bytes, Advice::LinuxHugepage);
+    }
+
+    pub fn use_small_pages(&self, bytes: Range<usize>) {
+        self.advise(bytes, Advice::LinuxNoHugepage);
+    }
+
+    /// Gives back the pages that lie wholly in `bytes`. They read as zeros afterwards.
+    pub fn discard(&self, bytes: Range<usize>) {
+        self.advise(bytes, Advice::LinuxDontNeed);
+    }
+
+    /// Allows or forbids access to the pages that lie wholly in `bytes`. Returns whether it could.
+    pub fn set_accessible(&self, bytes: Range<usize>, accessible: bool) -> bool {
+        let all = MprotectFlags::READ | MprotectFlags::WRITE;
+        let access = if accessible { all } else { MprotectFlags::empty() };
+        self.whole_pages(bytes).is_some_and(|pages| {
+            // SAFETY: the pages are this mapping's, and no Rust reference points into the heap.
+            unsafe { mm::mprotect(pages.start.as_ptr(), length(&pages), access).is_ok() }
+        })
+    }
+
+    /// Sets every byte of `bytes`, which no other thread may be using.
+    #[inline]
+    pub fn fill(&self, bytes: Range<usize>, value: u8) {
+        assert!(bytes.start <= bytes.end && bytes.end <= self.len());
+        // SAFETY: the range is in the mapping, which is reached only by raw pointers and atomics.
+        unsafe { (self.start() + bytes.start).as_ptr::<u8>().write_bytes(value, bytes.len()) };
+    }
+
+    fn advise(&self, bytes: Range<usize>, advice: Advice) {
+        if let Some(pages) = self.whole_pages(bytes.clone()) {
+            // SAFETY: the pages are this mapping's, and zeros are valid in all that it holds.
+            let refused = unsafe { mm::madvise(pages.start.as_ptr(), length(&pages), advice) };
+            // Locked memory cannot be discarded, yet callers count on the zeros.
+            if refused.is_err() && advice == Advice::LinuxDontNeed {
+                self.fill(pages.start - self.start()..pages.end - self.start(), 0);
+            }
+        }
+    }
+
+    fn whole_pages(&self, bytes: Range<usize>) -> Option<Span> {
+        let page = rustix::param::page_size();
+        let start = bytes.start.next_multiple_of(page);
+        let end = bytes.end.min(self.len()) / page * page;
+        (start < end).then(|| self.start() + start..self.start() + end)
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if !self.0.is_empty() {
+            // SAFETY: the range is this mapping's own, and nothing borrows it any longer.
+            let _ = unsafe { mm::munmap(self.start().as_ptr(), self.len()) };
+        }
+    }
+}
+
+/// An atomic integer: any bytes are a valid value.
+pub(super) trait Entry {}
+impl Entry for AtomicU8 {}
+impl Entry for AtomicU16 {}
+impl Entry for AtomicU32 {}
+
+/// A side table, with one entry for each equal piece of the heap.
+pub(super) struct Table<T> {
+    mapping: Mapping,
+    entries: usize,
+    entry: PhantomData<T>,
+}
+
+impl<T: Entry> Table<T> {
+    /// `entries` zeros, with huge pages for those in `huge`.
+    pub fn new(entries: usize, huge: Range<usize>) -> Result<Self> {
+        let mapping = Mapping::new(entries * size_of::<T>(), 1)?;
+        mapping.use_huge_pages(Self::bytes(huge));
+        Ok(Self { mapping, entries, entry: PhantomData })
+    }
+
+    /// Sets every byte of `entries`, which no other thread may be using.
+    #[inline]
+    pub fn fill(&self, entries: Range<usize>, byte: u8) {
+        self.mapping.fill(Self::bytes(entries), byte);
+    }
+
+    /// Gives back the memory of `entries`, zeroing some or all of them.
+    pub fn discard(&self, entries: Range<usize>) {
+        self.mapping.discard(Self::bytes(entries));
+    }
+
+    fn bytes(entries: Range<usize>) -> Range<usize> {
+        entries.start * size_of::<T>()..entries.end * size_of::<T>()
+    }
+}
+
+impl Table<AtomicU8> {
+    /// A copy of `N` entries that no other thread is writing. Plain bytes let loops vectorise.
+    #[inline]
+    pub fn read<const N: usize>(&self, first: usize) -> [u8; N] {
+        // SAFETY: the slice checks the bounds, and an `AtomicU8` is laid out as a byte.
+        unsafe { self[first..first + N].as_ptr().cast::<[u8; N]>().read() }
+    }
+
+    /// Replaces `N` entries that no other thread is using.
+    #[inline]
+    pub fn write<const N: usize>(&self, first: usize, bytes: [u8; N]) {
+        // SAFETY: as in `read`; atomics may be written through a shared reference.
+        unsafe { self[first..first + N].as_ptr().cast::<[u8; N]>().cast_mut().write(bytes) }
+    }
+}
+
+impl<T: Entry> Deref for Table<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping is page-aligned and holds `entries` values, valid whatever their bytes.
+        unsafe { std::slice::from_raw_parts(self.mapping.start().as_ptr(), self.entries) }
+    }
+}

@@ -1,0 +1,113 @@
+//! Mark bytes: one for each 16 bytes of heap, set where a live object's header is.
+//!
+//! A byte holds a color, and which of its two words is the header. Marks are sticky: an object
+//! that bears the current color is old. Each full collection takes a new color, which unmarks the
+//! whole heap at no cost and leaves the old marks readable for finding where objects start.
+//!
+//! Bytes, not bits, so that workers mark with plain stores. Two that race both scan the object,
+//! which is harmless, and so the accesses are relaxed.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{BLOCK_BYTES, Block, Space};
+use crate::address::{Address, Span, WORD};
+use crate::object::Object;
+
+pub(super) const GRANULE_SHIFT: u32 = 4;
+const GRANULES_IN_BLOCK: usize = BLOCK_BYTES >> GRANULE_SHIFT;
+
+/// An even number from 2 to 254.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Color(u8);
+
+impl Color {
+    pub const FIRST: Self = Self(2);
+    const COUNT: u8 = 127;
+
+    pub fn next(self) -> Self {
+        Self(self.0 % (2 * Self::COUNT) + 2)
+    }
+
+    /// Whether stale marks must be erased now, before their colors come round again.
+    pub fn is_due_for_erasing(self) -> bool {
+        (self.0 / 2).is_multiple_of(Self::COUNT / 2)
+    }
+}
+
+/// The mark table, as one collection reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Marks<'a> {
+    bytes: &'a [AtomicU8],
+    heap: Address,
+    color: Color,
+    /// The color of the objects that were old when the collection began.
+    old: Color,
+}
+
+impl Space {
+    pub fn marks(&self, old: Color, color: Color) -> Marks<'_> {
+        Marks { bytes: &self.marks, heap: self.address(0), color, old }
+    }
+
+    /// Zeroes the marks in `block` that are not of `color`.
+    pub fn erase_stale_marks(&self, block: Block, color: Color) {
+        let first = block.index() * GRANULES_IN_BLOCK;
+        let marks: [u8; GRANULES_IN_BLOCK] = self.marks.read(first);
+        let kept = marks.map(|mark| if mark & !1 == color.0 { mark } else { 0 });
+        // Writing an untouched page would make it resident.
+        if kept != marks {
+            self.marks.write(first, kept);
+        }
+    }
+
+    pub(super) fn erase_mark(&self, object: Object) {
+        self.marks[self.offset(object.start()) >> GRANULE_SHIFT].store(0, Relaxed);
+    }
+}
+
+impl Marks<'_> {
+    #[inline(always)]
+    fn byte(&self, object: Object) -> &AtomicU8 {
+        &self.bytes[(object.start() - self.heap) >> GRANULE_SHIFT]
+    }
+
+    #[inline(always)]
+    fn mark_for(&self, object: Object) -> u8 {
+        self.color.0 | (object.start().get() / WORD) as u8 & 1
+    }
+
+    #[inline(always)]
+    pub fn is_marked(&self, object: Object) -> bool {
+        self.byte(object).load(Relaxed) == self.mark_for(object)
+    }
+
+    #[inline(always)]
+    pub fn mark(&self, object: Object) {
+        self.byte(object).store(self.mark_for(object), Relaxed);
+    }
+
+    /// Marks `object`, and says whether it was unmarked.
+    #[inline(always)]
+    pub fn try_mark(&self, object: Object) -> bool {
+        let unmarked = !self.is_marked(object);
+        if unmarked {
+            self.mark(object);
+        }
+        unmarked
+    }
+
+    /// The old and the marked objects whose headers lie in `span`.
+    #[inline]
+    pub fn objects_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Object> {
+        let first = (span.start - self.heap) >> GRANULE_SHIFT;
+        let end = (span.end - self.heap).div_ceil(1 << GRANULE_SHIFT);
+        let marks = *self;
+        (first..end).filter_map(move |granule| {
+            let mark = marks.bytes[granule].load(Relaxed);
+            let start = marks.heap + (granule << GRANULE_SHIFT) + usize::from(mark & 1) * WORD;
+            let live = mark & !1 == marks.old.0 || mark & !1 == marks.color.0;
+            // SAFETY: these colors are only ever written for the header of a live object.
+            (live && span.contains(&start)).then(|| unsafe { Object::at(start + WORD) })
+        })
+    }
+}

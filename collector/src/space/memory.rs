@@ -1,0 +1,132 @@
+//! Hands memory to mutators, within the nursery's budget and the heap's limit.
+
+use super::large::LargeGrant;
+use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space};
+use crate::address::WORD;
+use crate::object::Shape;
+
+/// Mutators leave this share of the limit free, so that a full heap can still be compacted.
+const EVACUATION_RESERVE: usize = 32;
+
+/// The kind of block that a mutator asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Any,
+    Empty,
+}
+
+pub(crate) struct Memory {
+    pub blocks: BlockPool,
+    pub large: LargeSpace,
+    pub limit: usize,
+    /// Handed out since the last collection, with the outside memory counted since.
+    pub young_bytes: usize,
+    /// A collection is due when `young_bytes` reaches this.
+    pub nursery_bytes: usize,
+    /// Spare memory of one kind is given back before the other kind grows the heap past this.
+    pub resident_goal: usize,
+    /// Whether mutators fill long holes. If not, survivors are copied into them.
+    pub recycle: bool,
+}
+
+impl Memory {
+    pub fn new(space: &Space, limit: usize, stress: bool) -> Self {
+        Self {
+            blocks: BlockPool::new(stress),
+            large: LargeSpace::new(space),
+            limit: limit.min(space.capacity()),
+            young_bytes: 0,
+            nursery_bytes: 0,
+            resident_goal: 0,
+            recycle: false,
+        }
+    }
+
+    /// What counts against the limit.
+    pub fn used_bytes(&self) -> usize {
+        self.blocks.used_bytes() + self.large.used_bytes()
+    }
+
+    /// What cannot be allocated again without a collection.
+    pub fn occupied_bytes(&self) -> usize {
+        self.used_bytes() - self.blocks.hole_bytes()
+    }
+
+    pub fn resident_bytes(&self) -> usize {
+        self.used_bytes() + self.blocks.spare_bytes() + self.large.spare_bytes()
+    }
+
+    /// The most that mutators may fill.
+    pub fn usable_bytes(&self) -> usize {
+        self.limit - (self.limit / EVACUATION_RESERVE).max(BLOCK_BYTES)
+    }
+
+    pub fn is_collection_due(&self) -> bool {
+        self.young_bytes >= self.nursery_bytes
+    }
+
+    /// Whether `shape` could be allocated now, due collection or not.
+    pub fn has_room_for(&self, space: &Space, shape: &Shape) -> bool {
+        if shape.is_large() {
+            large_bytes(shape).is_some_and(|bytes| self.can_add(bytes) && self.large.can_fit(bytes))
+        } else {
+            self.can_add(BLOCK_BYTES) || self.blocks.has_hole_for(space, shape.room() + WORD)
+        }
+    }
+
+    pub fn take_block(&mut self, space: &Space, wanted: Wanted) -> Option<Grant> {
+        let holes = wanted == Wanted::Any;
+        let preferred = if holes && self.recycle { self.blocks.take_roomy() } else { None };
+        let grant = preferred.or_else(|| self.take_empty(space)).or_else(|| {
+            holes.then(|| self.blocks.take_roomy().or_else(|| self.blocks.take_cramped()))?
+        })?;
+        let young = BlockState::SMALL | BlockState::YOUNG;
+        space.set_state(
+            grant.block,
+            if grant.is_empty() { young | BlockState::UNMARKED } else { young },
+        );
+        space.clear_young_starts(grant.block);
+        self.young_bytes += grant.free_bytes;
+        Some(grant)
+    }
+
+    pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
+        let bytes = large_bytes(shape).filter(|&bytes| self.can_add(bytes))?;
+        let grant = self.large.take(space, bytes)?;
+        self.young_bytes += bytes;
+        if grant.zeroed {
+            self.trim(space);
+        }
+        Some(grant)
+    }
+
+    /// Gives back the spare memory beyond the goal.
+    pub fn trim(&mut self, space: &Space) {
+        let allowed = self.resident_goal.saturating_sub(self.used_bytes());
+        let (blocks, large) = (self.blocks.spare_bytes(), self.large.spare_bytes());
+        if blocks + large > allowed {
+            // Each kind keeps its share, since what was needed last time is the best guess.
+            let share = |spare: usize| {
+                (spare as u128 * allowed as u128 / (blocks + large) as u128) as usize
+            };
+            self.large.trim(space, share(large));
+            self.blocks.trim(space, share(blocks));
+        }
+    }
+
+    fn take_empty(&mut self, space: &Space) -> Option<Grant> {
+        let grant = self.can_add(BLOCK_BYTES).then(|| self.blocks.take_empty(space))??;
+        if self.blocks.spare_bytes() == 0 {
+            self.trim(space);
+        }
+        Some(grant)
+    }
+
+    fn can_add(&self, bytes: usize) -> bool {
+        bytes <= self.usable_bytes().saturating_sub(self.used_bytes())
+    }
+}
+
+fn large_bytes(shape: &Shape) -> Option<usize> {
+    shape.room().checked_next_multiple_of(LINE_BYTES)
+}

@@ -1,0 +1,141 @@
+//! The heap's one address reservation and its side tables.
+//!
+//! The lower half holds blocks of small objects, the upper half large objects. The reservation
+//! is aligned to its size, so the barrier finds a line by masking an address.
+
+mod block;
+mod block_set;
+mod free_spans;
+mod large;
+mod lines;
+mod locate;
+mod mapping;
+mod marks;
+mod memory;
+mod pool;
+mod quarantine;
+mod remembered;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
+
+pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
+pub(crate) use large::{LargeGrant, LargeSpace};
+pub(crate) use lines::{LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK};
+pub(crate) use locate::Locator;
+use mapping::{Mapping, Table};
+pub(crate) use marks::{Color, Marks};
+pub(crate) use memory::{Memory, Wanted};
+pub(crate) use pool::{BlockPool, Grant};
+pub use quarantine::POISON;
+#[cfg(all(test, loom))]
+pub(crate) use {lines::OLD, remembered::remember_line};
+
+use crate::address::{Address, Span};
+
+/// Less address space than this is no heap at all.
+const MIN_RESERVATION: usize = 16 << 20;
+/// Large objects get twice the limit, so that gaps between them rarely refuse a request.
+const RESERVATION_PER_LIMIT: usize = 4;
+const USUAL_RESERVATION: Range<usize> = 1 << 30..1 << 42;
+/// The start of each region keeps small pages, so that a small program stays small.
+const SMALL_PAGED: usize = 2 << 20;
+
+pub(crate) struct Space {
+    heap: Mapping,
+    /// For each block, its [`BlockState`].
+    states: Table<AtomicU8>,
+    /// For each block, how often it has been freed.
+    generations: Table<AtomicU32>,
+    /// For each block, whether one of its lines is dirty.
+    dirty: Table<AtomicU8>,
+    lines: Table<AtomicU8>,
+    marks: Table<AtomicU8>,
+    /// For each line, a bitmap of the words where young objects are known to start.
+    starts: Table<AtomicU16>,
+}
+
+impl Space {
+    /// Reserves room for a heap of `limit` bytes, or as much as the system allows.
+    pub fn reserve(limit: usize, huge_pages: bool) -> rustix::io::Result<Self> {
+        let wanted = limit.saturating_mul(RESERVATION_PER_LIMIT);
+        let mut bytes = wanted.clamp(USUAL_RESERVATION.start, USUAL_RESERVATION.end);
+        loop {
+            match Self::new(bytes.next_power_of_two(), huge_pages) {
+                Err(_) if bytes > MIN_RESERVATION => bytes /= 2,
+                result => return result,
+            }
+        }
+    }
+
+    fn new(bytes: usize, huge_pages: bool) -> rustix::io::Result<Self> {
+        let heap = Mapping::new(bytes, bytes)?;
+        let huge_end = if huge_pages { bytes / 2 } else { 0 };
+        heap.use_huge_pages(SMALL_PAGED..huge_end * 2);
+        let (blocks, lines) = (bytes >> BLOCK_SHIFT, bytes >> LINE_SHIFT);
+        let marks = bytes >> marks::GRANULE_SHIFT;
+        let space = Self {
+            heap,
+            states: Table::new(blocks, 0..0)?,
+            generations: Table::new(blocks, 0..0)?,
+            dirty: Table::new(blocks, 0..0)?,
+            lines: Table::new(lines, SMALL_PAGED..huge_end >> LINE_SHIFT)?,
+            marks: Table::new(marks, SMALL_PAGED..huge_end >> marks::GRANULE_SHIFT)?,
+            starts: Table::new(lines / 2, 0..0)?,
+        };
+        // The barrier looks here for the line of a null value, and must not take it for young.
+        space.lines[lines - 1].store(lines::MARKED, Relaxed);
+        Ok(space)
+    }
+
+    /// The most that either kind of object can take.
+    pub fn capacity(&self) -> usize {
+        self.heap.len() / 2 - SMALL_PAGED
+    }
+
+    /// Where large objects go.
+    fn large_region(&self) -> Span {
+        self.address(self.heap.len() / 2)..self.address(self.heap.len() - BLOCK_BYTES)
+    }
+
+    #[inline]
+    pub fn contains(&self, address: Address) -> bool {
+        self.offset(address) < self.heap.len()
+    }
+
+    #[inline]
+    pub fn offset(&self, address: Address) -> usize {
+        address - self.heap.start()
+    }
+
+    #[inline]
+    pub fn address(&self, offset: usize) -> Address {
+        self.heap.start() + offset
+    }
+
+    #[inline]
+    fn offsets(&self, span: &Span) -> Range<usize> {
+        self.offset(span.start)..self.offset(span.end)
+    }
+
+    /// Zeroes heap memory that belongs to the caller.
+    #[inline]
+    pub fn zero(&self, span: &Span) {
+        self.heap.fill(self.offsets(span), 0);
+    }
+
+    /// Gives back the whole pages of a free `span`, and those of its entries in the tables.
+    fn discard(&self, span: &Span) {
+        let Range { start, end } = self.offsets(span);
+        let entries = |shift: u32| start.div_ceil(1 << shift)..end >> shift;
+        self.heap.discard(start..end);
+        self.lines.discard(entries(LINE_SHIFT));
+        self.starts.discard(entries(LINE_SHIFT));
+        self.marks.discard(entries(marks::GRANULE_SHIFT));
+    }
+
+    /// The line table and the table of dirty blocks.
+    pub fn barrier_tables(&self) -> (&[AtomicU8], &[AtomicU8]) {
+        (&self.lines, &self.dirty)
+    }
+}

@@ -1,0 +1,236 @@
+//! Keeps the blocks: which are empty, which have holes, and which a collection must sweep.
+
+use super::block_set::BlockSet;
+use super::quarantine::Quarantine;
+use super::{BLOCK_BYTES, Block, BlockState, LINE_BYTES, LINES_IN_BLOCK, Marks, Space};
+use crate::address::{Address, length};
+use crate::report::CollectionKind;
+
+/// A block with fewer free lines than this is not worth a visit.
+const MIN_RECYCLED_LINES: usize = 4;
+/// Holes of this many lines on average keep a mutator on its fast path.
+const ROOMY_HOLE_LINES: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    free_lines: u16,
+    /// What the last full collection found alive, and what has been promoted since.
+    live_bytes: u32,
+}
+
+/// A block to allocate in.
+#[derive(Clone, Copy)]
+pub(crate) struct Grant {
+    pub block: Block,
+    pub free_bytes: usize,
+}
+
+impl Grant {
+    pub fn is_empty(&self) -> bool {
+        self.free_bytes == BLOCK_BYTES
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct BlockPool {
+    /// For each block that has ever been used.
+    usage: Vec<Usage>,
+    /// Empty and still resident. The lowest go first, which keeps the nursery in the same cached
+    /// memory and leaves the top free to be given back.
+    spare: BlockSet,
+    /// Empty, and the kernel's.
+    released: BlockSet,
+    /// With long holes.
+    roomy: Vec<Block>,
+    /// With short holes.
+    cramped: Vec<Block>,
+    /// Handed out since the last sweep.
+    granted: Vec<Grant>,
+    used: usize,
+    hole_bytes: usize,
+    quarantine: Option<Quarantine>,
+}
+
+impl BlockPool {
+    pub fn new(stress: bool) -> Self {
+        Self { quarantine: stress.then(Quarantine::default), ..Self::default() }
+    }
+
+    /// The bytes in blocks that are not empty.
+    pub fn used_bytes(&self) -> usize {
+        self.used * BLOCK_BYTES
+    }
+
+    /// The part of them that can still be allocated.
+    pub fn hole_bytes(&self) -> usize {
+        self.hole_bytes
+    }
+
+    pub fn spare_bytes(&self) -> usize {
+        self.spare.len() * BLOCK_BYTES
+    }
+
+    /// How many blocks have ever been used. They are the lowest ones.
+    pub fn extent(&self) -> usize {
+        self.usage.len()
+    }
+
+    pub fn used_blocks(&self, space: &Space) -> impl Iterator<Item = Block> {
+        (0..self.extent())
+            .map(Block::new)
+            .filter(|&block| space.state(block).has(BlockState::SMALL))
+    }
+
+    pub fn granted(&self) -> &[Grant] {
+        &self.granted
+    }
+
+    pub fn live_bytes(&self, block: Block) -> usize {
+        self.usage[block.index()].live_bytes as usize
+    }
+
+    pub fn add_live_bytes(&mut self, block: Block, bytes: usize) {
+        self.usage[block.index()].live_bytes += bytes as u32;
+    }
+
+    pub fn forget_live_bytes(&mut self) {
+        self.usage.iter_mut().for_each(|usage| usage.live_bytes = 0);
+    }
+
+    pub fn take_empty(&mut self, space: &Space) -> Option<Grant> {
+        let reused = self.spare.pop_lowest().or_else(|| self.released.pop_lowest());
+        let block = reused.or_else(|| self.extend(space))?;
+        self.usage[block.index()] = Usage { free_lines: LINES_IN_BLOCK as u16, live_bytes: 0 };
+        self.used += 1;
+        space.set_state(block, BlockState::SMALL);
+        Some(self.grant(block))
+    }
+
+    pub fn take_roomy(&mut self) -> Option<Grant> {
+        let block = self.roomy.pop()?;
+        Some(self.grant_holes(block))
+    }
+
+    pub fn take_cramped(&mut self) -> Option<Grant> {
+        let block = self.cramped.pop()?;
+        Some(self.grant_holes(block))
+    }
+
+    pub fn has_hole_for(&self, space: &Space, bytes: usize) -> bool {
+        let mut holes = self.roomy.iter().chain(&self.cramped).flat_map(|&at| space.holes(at));
+        holes.any(|hole| length(&hole) >= bytes)
+    }
+
+    /// Withdraws the blocks that are being evacuated, so that nothing is copied into them.
+    pub fn withhold_evacuating(&mut self, space: &Space) {
+        let stays = |&block: &Block| !space.state(block).has(BlockState::EVACUATING);
+        self.roomy.retain(stays);
+        self.cramped.retain(stays);
+    }
+
+    /// Sorts the blocks that collection number `number` has traced by what is left in them.
+    pub fn sweep(&mut self, space: &Space, marks: Marks, kind: CollectionKind, number: u64) {
+        let mut granted = std::mem::take(&mut self.granted);
+        if kind == CollectionKind::Full {
+            self.roomy.clear();
+            self.cramped.clear();
+            self.hole_bytes = 0;
+            for block in self.used_blocks(space).collect::<Vec<_>>() {
+                self.sweep_block(space, marks, kind, number, block);
+            }
+        } else {
+            for grant in &granted {
+                if grant.is_empty() && self.live_bytes(grant.block) == 0 {
+                    self.free(space, grant.block, number);
+                } else {
+                    self.sweep_block(space, marks, kind, number, grant.block);
+                }
+            }
+        }
+        granted.clear();
+        self.granted = granted;
+    }
+
+    /// Gives spare blocks back to the kernel until at most `keep` bytes of them are left.
+    pub fn trim(&mut self, space: &Space, keep: usize) {
+        let mut run = Address::default()..Address::default();
+        while self.spare_bytes() > keep
+            && let Some(block) = self.spare.pop_highest()
+        {
+            self.released.insert(block);
+            let span = space.span_of(block);
+            if span.end != run.start {
+                if !run.is_empty() {
+                    space.discard(&run);
+                }
+                run.end = span.end;
+            }
+            run.start = span.start;
+        }
+        if !run.is_empty() {
+            space.discard(&run);
+        }
+    }
+
+    /// Under stress, the collection that emptied the inaccessible block around `address`.
+    pub fn emptied_by(&self, space: &Space, address: Address) -> Option<u64> {
+        self.quarantine.as_ref()?.emptied_by(space, address)
+    }
+
+    fn extend(&mut self, space: &Space) -> Option<Block> {
+        let block = Block::new(self.extent());
+        (space.span_of(block).end <= space.large_region().start).then(|| {
+            self.usage.push(Usage::default());
+            block
+        })
+    }
+
+    fn grant(&mut self, block: Block) -> Grant {
+        let free_bytes = usize::from(self.usage[block.index()].free_lines) * LINE_BYTES;
+        let grant = Grant { block, free_bytes };
+        self.granted.push(grant);
+        grant
+    }
+
+    fn grant_holes(&mut self, block: Block) -> Grant {
+        let grant = self.grant(block);
+        self.hole_bytes -= grant.free_bytes;
+        grant
+    }
+
+    fn sweep_block(
+        &mut self,
+        space: &Space,
+        marks: Marks,
+        kind: CollectionKind,
+        number: u64,
+        block: Block,
+    ) {
+        let holes = space.settle_lines(block, kind);
+        if holes.lines == LINES_IN_BLOCK {
+            return self.free(space, block, number);
+        }
+        if self.quarantine.is_some() && space.state(block).has(BlockState::EVACUATING) {
+            space.poison_unmarked(block, marks);
+        }
+        space.set_state(block, BlockState::SMALL);
+        self.usage[block.index()].free_lines = holes.lines as u16;
+        if holes.lines >= MIN_RECYCLED_LINES {
+            self.hole_bytes += holes.lines * LINE_BYTES;
+            let roomy = holes.lines >= holes.count * ROOMY_HOLE_LINES;
+            if roomy { &mut self.roomy } else { &mut self.cramped }.push(block);
+        }
+    }
+
+    fn free(&mut self, space: &Space, block: Block, number: u64) {
+        space.retire(block);
+        self.used -= 1;
+        let reusable = match &mut self.quarantine {
+            Some(quarantine) => quarantine.admit(space, block, number),
+            None => Some(block),
+        };
+        if let Some(block) = reusable {
+            self.spare.insert(block);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! How a language marks which words are references, and where it keeps its tags.
+
+use crate::address::Address;
+
+/// A tagging scheme.
+///
+/// A word is a reference when `word & reference_mask == reference_bits` and its low three bits
+/// are one of `low_tags`. It then refers to `word & address_mask`. Any other word is an immediate.
+/// When an object moves, the distance is added to the word, so its tags stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tagging {
+    /// The bits that hold the address.
+    pub address_mask: u64,
+    /// The bits that tell references from immediates.
+    pub reference_mask: u64,
+    /// What those bits are in a reference.
+    pub reference_bits: u64,
+    /// Bit `t` says that a word whose low three bits are `t` may be a reference.
+    pub low_tags: u8,
+}
+
+impl Tagging {
+    /// No tags: every reference is a plain address.
+    pub const NONE: Self =
+        Self { address_mask: u64::MAX, reference_mask: 0, reference_bits: 0, low_tags: u8::MAX };
+
+    /// The bits that a heap address may use. Linux maps nothing higher unless asked to.
+    const ADDRESS_BITS: u64 = 0x0000_ffff_ffff_fff8;
+
+    /// Why the scheme cannot work, if it cannot.
+    pub(crate) fn flaw(&self) -> Option<&'static str> {
+        if self.address_mask & Self::ADDRESS_BITS != Self::ADDRESS_BITS {
+            Some("address_mask must keep bits 3 to 47")
+        } else if self.reference_mask & Self::ADDRESS_BITS != 0 {
+            Some("reference_mask must not test bits 3 to 47, which hold the address")
+        } else if self.reference_bits & !self.reference_mask != 0 {
+            Some("reference_bits has bits outside reference_mask, so no word is a reference")
+        } else if !(0..8).any(|tag| self.is_reference((self.reference_bits & !7 | tag) as usize)) {
+            Some("low_tags admits no reference")
+        } else if self.reference_bits & self.address_mask != 0 {
+            Some("address_mask must clear the tag bits that reference_bits sets")
+        } else {
+            None
+        }
+    }
+
+    /// Whether `word` is a reference, not an immediate.
+    #[inline]
+    pub fn is_reference(&self, word: usize) -> bool {
+        word as u64 & self.reference_mask == self.reference_bits
+            && self.low_tags >> (word & 7) & 1 != 0
+    }
+
+    /// The object that `word` refers to, unless it is an immediate.
+    #[inline]
+    pub fn target(&self, word: usize) -> Option<Address> {
+        self.is_reference(word).then(|| self.untagged(word))
+    }
+
+    /// `word` without any tag.
+    #[inline]
+    pub fn untagged(&self, word: usize) -> Address {
+        Address::new(word & self.address_mask as usize & !7)
+    }
+
+    /// The byte that `word` points at. A low tag stays, and so reads as a small offset.
+    #[inline]
+    pub(crate) fn pointee(&self, word: usize) -> Address {
+        Address::new(word & (self.address_mask as usize | 7))
+    }
+}

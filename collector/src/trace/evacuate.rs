@@ -1,0 +1,221 @@
+//! Evacuates objects into holes and empty blocks. One that finds no room stays where it is.
+
+use super::item::Item;
+use super::tracer::Tracer;
+use super::{Trace, Worker};
+use crate::address::{Address, Span, WORD, length};
+use crate::object::forwarding::{Claim, claim, settle};
+use crate::object::{Header, Object};
+use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, LINE_BYTES, Space};
+
+/// A bigger object than this goes to an empty block, and does not make a worker skip short holes.
+const MAX_HOLE_SEEKER: usize = 2 * LINE_BYTES;
+
+/// The blocks that a collection may copy into.
+pub(crate) struct Destinations<'a> {
+    pub pool: &'a mut BlockPool,
+    /// The most that the pool may have in use.
+    pub limit: usize,
+}
+
+impl Destinations<'_> {
+    fn take_empty(&mut self, space: &Space) -> Option<Block> {
+        let allowed = self.pool.used_bytes() + BLOCK_BYTES <= self.limit;
+        Some(allowed.then(|| self.pool.take_empty(space))??.block)
+    }
+
+    fn take_any(&mut self, space: &Space) -> Option<Block> {
+        let holes = self.pool.take_cramped().or_else(|| self.pool.take_roomy());
+        holes.map(|grant| grant.block).or_else(|| self.take_empty(space))
+    }
+}
+
+/// A hole that is being filled.
+#[derive(Default)]
+struct Bump {
+    start: Address,
+    free: Span,
+    block: Option<Block>,
+}
+
+impl Bump {
+    #[inline(always)]
+    fn take(&mut self, bytes: usize) -> Option<Address> {
+        let start = self.free.start;
+        (start + bytes <= self.free.end).then(|| {
+            self.free.start = start + bytes;
+            start
+        })
+    }
+
+    /// Keeps the lines that were filled, and notes their bytes in `filled`.
+    fn close(&mut self, space: &Space, filled: &mut Vec<(Block, usize)>) {
+        if let (Some(block), bytes @ 1..) = (self.block, self.free.start - self.start) {
+            space.mark_lines(self.start, bytes);
+            match filled.last_mut() {
+                Some((last, total)) if *last == block => *total += bytes,
+                _ => filled.push((block, bytes)),
+            }
+        }
+        (self.start, self.free.start) = (self.free.end, self.free.end);
+    }
+
+    /// Moves on to the block's next hole, or else to the block that `another` gives.
+    fn advance(&mut self, space: &Space, another: impl FnOnce() -> Option<Block>) -> Option<()> {
+        let next = self.block.and_then(|block| space.next_hole(block, self.free.end));
+        self.free = match next {
+            Some(hole) => hole,
+            None => {
+                self.block = another();
+                space.next_hole(self.block?, space.span_of(self.block?).start)?
+            }
+        };
+        self.start = self.free.start;
+        Some(())
+    }
+}
+
+/// One worker's places to copy to.
+#[derive(Default)]
+pub(super) struct Evacuator {
+    main: Bump,
+    overflow: Bump,
+    /// The bytes copied into each block.
+    filled: Vec<(Block, usize)>,
+    /// No block is left, so asking again would only contend for the lock.
+    exhausted: bool,
+}
+
+impl Evacuator {
+    #[inline(always)]
+    fn take(&mut self, bytes: usize, trace: &Trace) -> Option<Address> {
+        self.main.take(bytes).or_else(|| self.take_elsewhere(bytes, trace))
+    }
+
+    #[cold]
+    fn take_elsewhere(&mut self, bytes: usize, trace: &Trace) -> Option<Address> {
+        let space = trace.locator.space;
+        if bytes > MAX_HOLE_SEEKER && self.main.block.is_some() && !self.exhausted {
+            if length(&self.overflow.free) < bytes {
+                self.overflow.close(space, &mut self.filled);
+                self.overflow.advance(space, || trace.destinations.lock().take_empty(space));
+            }
+            if let Some(start) = self.overflow.take(bytes) {
+                return Some(start);
+            }
+        }
+        while !self.exhausted {
+            self.main.close(space, &mut self.filled);
+            let another = || trace.destinations.lock().take_any(space);
+            self.exhausted = self.main.advance(space, another).is_none();
+            if let Some(start) = self.main.take(bytes) {
+                return Some(start);
+            }
+        }
+        self.overflow.take(bytes)
+    }
+}
+
+impl Worker {
+    /// Ends this collection's copying. Calls `filled` with the bytes copied into each block.
+    pub fn finish_copying(&mut self, space: &Space, mut filled: impl FnMut(Block, usize)) {
+        let mut evacuator = std::mem::take(&mut self.evacuator);
+        evacuator.main.close(space, &mut evacuator.filled);
+        evacuator.overflow.close(space, &mut evacuator.filled);
+        evacuator.filled.drain(..).for_each(|(block, bytes)| filled(block, bytes));
+        self.evacuator.filled = evacuator.filled;
+    }
+}
+
+impl Object {
+    /// Where the object has been evacuated to, if it has.
+    pub(super) fn forwarded(self, space: &Space) -> Option<Self> {
+        let header = self.header();
+        header.has(Header::FORWARDED).then(|| redirection(space, header.redirection()))
+    }
+}
+
+/// The object that a forwarded or awaited header names.
+#[inline(always)]
+pub(super) fn redirection(space: &Space, offset: usize) -> Object {
+    // SAFETY: such headers are made only from objects that keep their place until the pause ends.
+    unsafe { Object::at(space.address(offset)) }
+}
+
+impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
+    /// Moves `object` out of its block, unless it has moved or must stay. Returns where it is.
+    #[inline(always)]
+    pub fn evacuate(&mut self, object: Object, state: BlockState) -> Object {
+        let (space, marks) = (self.locator.space, self.locator.marks);
+        let may_be_marked = !state.has(BlockState::UNMARKED);
+        if may_be_marked && marks.is_marked(object) {
+            return object;
+        }
+        let header = match claim::<SHARED>(object.header_word()) {
+            Claim::Won(header) => header,
+            Claim::Moved(offset) => return redirection(space, offset),
+        };
+        // The state read before the claim is stale if another worker has just left it in place.
+        let raced = SHARED && self.is_left_in_place(object);
+        if header.copies_plainly()
+            && !raced
+            && let Some(start) = self.worker.evacuator.main.take(header.bytes())
+        {
+            // SAFETY: the room is this worker's own, and as long as the object.
+            let copy = unsafe { object.copy_to(start, header.bytes(), header) };
+            return self.forward(object, header, copy);
+        }
+        self.evacuate_slowly(object, header)
+    }
+
+    #[inline(always)]
+    fn is_left_in_place(&self, object: Object) -> bool {
+        !self.locator.space.state_at(object.address()).has(BlockState::UNMARKED)
+            && self.locator.marks.is_marked(object)
+    }
+
+    #[inline(always)]
+    fn forward(&mut self, object: Object, header: Header, copy: Object) -> Object {
+        let space = self.locator.space;
+        self.locator.marks.mark(copy);
+        let forwarding = header.redirected(Header::FORWARDED, space.offset(copy.address()));
+        settle(object.header_word(), forwarding);
+        self.worker.objects_moved += 1;
+        let copied = &mut self.worker.tally[space.block_of(object.start()).index()].copied_out;
+        *copied = copied.wrapping_add(header.bytes() as u16);
+        if !header.is_leaf() {
+            self.worker.stack.push(Item::copied(copy));
+        }
+        copy
+    }
+
+    #[inline(never)]
+    fn evacuate_slowly(&mut self, object: Object, claimed: Header) -> Object {
+        if self.is_left_in_place(object) {
+            settle(object.header_word(), claimed);
+            return object;
+        }
+        let space = self.locator.space;
+        let header =
+            if claimed.has(Header::AWAITED) { self.wake_ephemerons(object) } else { claimed };
+        let new_header =
+            if header.has(Header::HASHED) { header.with_stored_hash() } else { header };
+        let aligned = header.layout().is_some_and(|layout| layout.aligned_to_16);
+        let room = new_header.bytes() + if aligned { WORD } else { 0 };
+        let Some(start) = self.worker.evacuator.take(room, self.trace) else {
+            let block = space.block_of(object.address());
+            space.set_state(block, space.state(block).without(BlockState::UNMARKED));
+            self.locator.marks.mark(object);
+            self.worker.stack.push(Item::marked(object));
+            settle(object.header_word(), header);
+            return object;
+        };
+        let padding = if aligned && start.get().is_multiple_of(16) { WORD } else { 0 };
+        // SAFETY: the room is this worker's own, and holds the padding and the grown object.
+        let copy = unsafe { object.copy_to(start + padding, header.bytes(), new_header) };
+        if header.has(Header::HASHED) {
+            copy.slot(new_header.words() - 2).store(object.address_hash(space) as usize);
+        }
+        self.forward(object, header, copy)
+    }
+}

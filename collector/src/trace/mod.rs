@@ -1,0 +1,151 @@
+//! Tracing: finding the roots, then marking or evacuating all that they reach.
+
+mod crew;
+mod ephemerons;
+mod evacuate;
+mod item;
+#[cfg(all(test, loom))]
+mod loom_tests;
+mod roots;
+mod tracer;
+mod work;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+pub(crate) use crew::Crew;
+pub(crate) use evacuate::Destinations;
+use item::Item;
+pub use roots::Roots;
+pub(crate) use roots::{RootRecord, Strength};
+pub(crate) use tracer::Worker;
+use tracer::{Progress, Tracer};
+use work::SharedWork;
+
+use crate::address::Slot;
+use crate::object::Object;
+use crate::report::CollectionKind;
+use crate::space::{Block, BlockState, Locator};
+use crate::sync::Mutex;
+use crate::tagging::Tagging;
+
+/// Scanning this many objects takes about as long as waking a worker.
+const ALONE: usize = 8192;
+/// Under stress, so that small programs exercise the workers too.
+const ALONE_UNDER_STRESS: usize = 256;
+
+/// One collection's trace. Worker 0 is the collecting thread.
+pub(crate) struct Trace<'a> {
+    pub kind: CollectionKind,
+    pub stress: bool,
+    pub tagging: Tagging,
+    pub locator: Locator<'a>,
+    pub destinations: Mutex<Destinations<'a>>,
+    pub workers: &'a [Mutex<Worker>],
+    pub crew: &'a Crew,
+    /// Whether any other worker has taken part.
+    pub shared: AtomicBool,
+}
+
+/// Runs `$body` with the tracer that is compiled for this trace's tagging.
+macro_rules! with_tracer {
+    ($trace:expr, $worker:expr, $shared:literal, |$tracer:ident| $body:expr) => {{
+        let worker = &mut *$trace.workers[$worker].lock();
+        if $trace.tagging == Tagging::NONE {
+            let mut $tracer = Tracer::<$shared, false>::new($trace, worker);
+            $body
+        } else {
+            let mut $tracer = Tracer::<$shared, true>::new($trace, worker);
+            $body
+        }
+    }};
+}
+
+impl Trace<'_> {
+    /// The blocks whose objects this collection must reach to keep.
+    fn condemned(&self) -> BlockState {
+        BlockState::LARGE
+            | match self.kind {
+                CollectionKind::Minor => BlockState::YOUNG,
+                CollectionKind::Full => BlockState::SMALL,
+            }
+    }
+
+    /// Runs `scan` on each of `tasks` sets of roots. Nothing moves meanwhile, since any of them
+    /// may pin an object that another refers to.
+    pub fn find_roots(&self, tasks: usize, share: bool, scan: impl Fn(usize, &mut Roots) + Sync) {
+        let next = AtomicUsize::new(0);
+        let take_tasks = |worker: usize| {
+            let worker = &mut *self.workers[worker].lock();
+            let mut roots = Roots::tracing(self, worker);
+            while let task = next.fetch_add(1, Relaxed)
+                && task < tasks
+            {
+                scan(task, &mut roots);
+            }
+        };
+        if share { self.share(&take_tasks) } else { take_tasks(0) }
+    }
+
+    /// Queues a block whose dirty lines are roots.
+    pub fn add_dirty_block(&self, worker: &mut Worker, block: Block) {
+        worker.stack.push(Item::dirty_block(self.locator.space.span_of(block).start));
+    }
+
+    /// Evacuates the roots' objects, and takes over what the other workers found.
+    pub fn move_roots(&self) {
+        let used = if self.shared.load(Relaxed) { self.workers } else { &[] };
+        for worker in used.iter().skip(1) {
+            self.workers[0].lock().take_roots_of(&mut worker.lock());
+        }
+        with_tracer!(self, 0, false, |tracer| tracer.move_roots());
+    }
+
+    /// Traces from `slots`, which hold references or immediates, once the roots have moved.
+    pub fn add_slots(&self, slots: impl IntoIterator<Item = Slot>) {
+        with_tracer!(self, 0, false, |tracer| tracer.visit_slots(slots));
+    }
+
+    /// Keeps `object`, once the roots have moved. Returns where it is now.
+    pub fn keep(&self, object: Object) -> Object {
+        with_tracer!(self, 0, false, |tracer| tracer.reach(object))
+    }
+
+    /// Traces until nothing is queued: alone at first, and with the crew if that proves worth it.
+    pub fn drain(&self) {
+        let budget = match (self.workers.len(), self.stress) {
+            (1, _) => usize::MAX,
+            (_, true) => ALONE_UNDER_STRESS,
+            (_, false) => ALONE,
+        };
+        if with_tracer!(self, 0, false, |tracer| tracer.drain_alone(budget)) == Progress::Done {
+            return;
+        }
+        let work = SharedWork::new();
+        self.share(&|index| {
+            with_tracer!(self, index, true, |tracer| tracer.drain_shared(&work, index == 0))
+        });
+    }
+
+    fn drain_alone(&self) {
+        with_tracer!(self, 0, false, |tracer| tracer.drain_alone(usize::MAX));
+    }
+
+    fn share(&self, job: &(dyn Fn(usize) + Sync)) {
+        self.shared.store(true, Relaxed);
+        self.crew.run(self.workers.len(), job);
+    }
+
+    /// The workers that may hold results.
+    pub fn used_workers(&self) -> &[Mutex<Worker>] {
+        if self.shared.load(Relaxed) { self.workers } else { &self.workers[..1] }
+    }
+
+    /// Where `object` is now, or `None` if the trace has not reached it.
+    pub fn survivor(&self, object: Object) -> Option<Object> {
+        let state = self.locator.space.state_at(object.address());
+        if !state.has(self.condemned()) || self.locator.marks.is_marked(object) {
+            return Some(object);
+        }
+        if state.has(BlockState::EVACUATING) { object.forwarded(self.locator.space) } else { None }
+    }
+}

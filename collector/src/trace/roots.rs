@@ -1,0 +1,149 @@
+//! Takes the roots that the host finds.
+
+use super::{Item, Trace, Worker};
+use crate::address::{Address, Slot};
+use crate::host::Origin;
+use crate::object::Object;
+use crate::space::{BlockState, Locator};
+use crate::tagging::Tagging;
+
+/// A worker keeps this many roots to update. The objects of any more stay where they are, so
+/// that a stack a million frames deep costs no memory here.
+const MAX_MOVABLE_ROOTS: usize = 1 << 14;
+
+/// A root whose object may move.
+pub(super) struct MovableRoot {
+    pub slot: Slot,
+    /// What the slot held: a slot that is reported twice is then still moved only once.
+    pub value: usize,
+    pub object: Object,
+}
+
+/// How a root holds its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Strength {
+    /// The slot follows the object.
+    Exact(Slot),
+    /// The word may be anything.
+    Ambiguous,
+}
+
+/// A root, as the verifier and heap snapshots see it.
+pub(crate) struct RootRecord {
+    pub origin: Origin,
+    pub strength: Strength,
+    pub pointer: Address,
+}
+
+enum Sink<'a> {
+    Tracing { worker: &'a mut Worker, max_movable: usize },
+    Recording(&'a mut Vec<RootRecord>),
+}
+
+/// Where the host reports roots. No slot is written until all have been reported.
+pub struct Roots<'a> {
+    locator: Locator<'a>,
+    tagging: Tagging,
+    condemned: BlockState,
+    origin: Origin,
+    sink: Sink<'a>,
+}
+
+impl<'a> Roots<'a> {
+    pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker) -> Self {
+        let max_movable = if trace.stress { usize::MAX } else { MAX_MOVABLE_ROOTS };
+        Self::new(
+            trace.locator,
+            trace.tagging,
+            trace.condemned(),
+            Sink::Tracing { worker, max_movable },
+        )
+    }
+
+    pub(crate) fn recording(
+        locator: Locator<'a>,
+        tagging: Tagging,
+        records: &'a mut Vec<RootRecord>,
+    ) -> Self {
+        Self::new(locator, tagging, BlockState::UNUSED, Sink::Recording(records))
+    }
+
+    fn new(locator: Locator<'a>, tagging: Tagging, condemned: BlockState, sink: Sink<'a>) -> Self {
+        Self { locator, tagging, condemned, origin: Origin::Named("a root"), sink }
+    }
+
+    /// Says where the next roots are found.
+    #[inline]
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
+    /// Whether these roots are only being looked at, by the verifier or for a snapshot.
+    #[inline]
+    pub fn is_inspection(&self) -> bool {
+        matches!(self.sink, Sink::Recording(_))
+    }
+
+    /// Adds to the count of frames walked.
+    #[inline]
+    pub fn count_frames(&mut self, frames: u64) {
+        if let Sink::Tracing { worker, .. } = &mut self.sink {
+            worker.frames += frames;
+        }
+    }
+
+    /// Reports that `slot` was derived from `base`, which points at, into or just past an object,
+    /// or outside the heap. The slot moves by as much as that object does.
+    #[inline(always)]
+    pub fn exact(&mut self, slot: Slot, base: usize) {
+        if self.tagging.is_reference(base) {
+            self.report(self.tagging.pointee(base), Strength::Exact(slot));
+        } else {
+            // An immediate, or an address not tagged yet. Pinning is right for both.
+            self.report(Address::new(base), Strength::Ambiguous);
+        }
+    }
+
+    /// Reports a word that may be a reference. What it points at or into is kept and pinned.
+    #[inline]
+    pub fn ambiguous(&mut self, word: usize) {
+        self.report(self.tagging.pointee(word), Strength::Ambiguous);
+    }
+
+    #[inline(always)]
+    fn report(&mut self, pointer: Address, strength: Strength) {
+        if self.locator.space.state_at(pointer - 1).has(self.condemned) || self.is_inspection() {
+            self.keep(pointer, strength);
+        }
+    }
+
+    fn keep(&mut self, pointer: Address, strength: Strength) {
+        let Locator { space, marks, .. } = self.locator;
+        let (worker, max_movable) = match &mut self.sink {
+            Sink::Tracing { worker, max_movable } => (worker, *max_movable),
+            Sink::Recording(records) => {
+                if space.contains(pointer - 1) {
+                    records.push(RootRecord { origin: self.origin, strength, pointer });
+                }
+                return;
+            }
+        };
+        let Some(object) = self.locator.find(pointer) else { return };
+        let state = space.state_at(object.address());
+        if let Strength::Exact(slot) = strength
+            && state.has(BlockState::EVACUATING)
+            && worker.movable_roots.len() < max_movable
+        {
+            worker.movable_roots.push(MovableRoot { slot, value: slot.load(), object });
+        } else if marks.try_mark(object) {
+            worker.stack.push(Item::marked(object));
+            if state.has(BlockState::UNMARKED) {
+                // Workers that race here write the same state.
+                space.set_state(
+                    space.block_of(object.address()),
+                    state.without(BlockState::UNMARKED),
+                );
+            }
+        }
+    }
+}
