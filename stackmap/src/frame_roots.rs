@@ -1,0 +1,165 @@
+//! Decides, once for each call site, how the roots of its frames are found.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rootle_unwind::cfi::CfaRule;
+use rootle_unwind::{Annotation, Annotator, CallSite, CodeAddress};
+
+use crate::WalkError;
+use crate::index::{LowestSlots, Sections};
+use crate::root_list::{Anchor, Place, RootList};
+
+const WORD: i64 = 8;
+
+/// The roots of every frame that resumes at one address.
+pub(crate) enum FrameRoots {
+    /// Nearly every managed frame: bases only, close together. Bit `i` of `words` stands for the
+    /// word at the CFA plus `start + 8 * i`. The call's stack arguments lie below `start`.
+    NearCfa { start: i32, words: u64 },
+    /// The same, from the stack pointer: a frame with a frame pointer that its slots do not use.
+    NearStackPointer { start: i32, words: u64 },
+    /// Any other managed frame.
+    Listed(Arc<RootList>),
+    /// No stack map describes the function.
+    Foreign,
+    /// The linker folded functions whose records disagree here, so the frame is scanned as if foreign.
+    Disputed,
+    /// The function is managed, but this is not one of its safepoints.
+    Unrecorded,
+}
+
+impl Annotator for Sections {
+    type Note = FrameRoots;
+    type Error = WalkError;
+
+    fn annotate(&self, site: &CallSite<'_>) -> Result<Annotation<FrameRoots>, WalkError> {
+        let note = self.frame_roots(site)?;
+        let needs_detail = match &note {
+            FrameRoots::NearCfa { .. }
+            | FrameRoots::NearStackPointer { .. }
+            | FrameRoots::Unrecorded => false,
+            FrameRoots::Foreign | FrameRoots::Disputed => true,
+            FrameRoots::Listed(list) => {
+                let mut places = list.places().chain(list.above_arguments.iter().copied());
+                list.is_whole_frame_ambiguous
+                    || places
+                        .any(|place| !matches!(place.anchor, Anchor::Cfa | Anchor::StackPointer))
+            }
+        };
+        Ok(Annotation { note, needs_detail })
+    }
+
+    fn tracks_module(&self, module: &Range<usize>) -> bool {
+        self.any_within(module)
+    }
+
+    fn call_sites(&self) -> usize {
+        self.estimated_records()
+    }
+}
+
+impl Sections {
+    fn frame_roots(&self, site: &CallSite<'_>) -> Result<FrameRoots, WalkError> {
+        let function = site.code.as_ptr().addr();
+        let (mut is_managed, mut is_disputed) = (false, false);
+        let mut found: Option<(RootList, Option<Place>)> = None;
+        self.for_each_entry(function, |entry| {
+            let digest = entry.digest(site);
+            is_managed |= digest.describes_code;
+            if let (true, CodeAddress::Return(address)) = (digest.describes_code, site.address)
+                && let Some(statepoint) = entry.statepoint(&digest, address.0 - function)
+            {
+                let list = RootList::new(site, &statepoint)
+                    .map_err(|cause| WalkError::Record(site.address, cause))?;
+                is_disputed |= found.as_ref().is_some_and(|(other, _)| *other != list);
+                found = Some((
+                    list,
+                    lowest_slot(site, digest.lowest_slots, entry.function.stack_size),
+                ));
+            }
+            Ok(())
+        })?;
+        Ok(match found {
+            Some(_) if is_disputed => FrameRoots::Disputed,
+            Some((mut list, lowest_slot)) => {
+                list.above_arguments = above_arguments(site, &list, lowest_slot);
+                as_bitmap(site, &list).unwrap_or_else(|| FrameRoots::Listed(self.share(list)))
+            }
+            None if is_managed => FrameRoots::Unrecorded,
+            None => FrameRoots::Foreign,
+        })
+    }
+}
+
+/// A place at or above the lowest slot of the whole function, as close to it as can be told.
+fn lowest_slot(site: &CallSite<'_>, lowest: LowestSlots, stack_size: Option<u64>) -> Option<Place> {
+    let CfaRule::Offset { register, .. } = site.row.cfa else {
+        return None;
+    };
+    let architecture = site.architecture;
+    if register == architecture.frame_pointer {
+        return Some(Place::new(
+            site,
+            register,
+            lowest.from_frame_pointer?.into(),
+        ));
+    }
+    // Offsets from the stack pointer count the arguments pushed for their own call, so this errs upward.
+    let frame_bytes = i64::try_from(stack_size?)
+        .ok()?
+        .checked_add(architecture.call_pushes as i64)?;
+    Some(Place {
+        anchor: Anchor::Cfa,
+        offset: i64::from(lowest.from_stack_pointer?) - frame_bytes,
+    })
+}
+
+/// A foreign callee may keep a reference in its stack arguments, which lie at the bottom of this
+/// frame. Nothing records their size, but they are below every slot and every saved register.
+fn above_arguments(site: &CallSite<'_>, list: &RootList, lowest_slot: Option<Place>) -> Vec<Place> {
+    let slots = list
+        .places()
+        .filter(|place| !matches!(place.anchor, Anchor::SaveSlot(_)));
+    let mut places: Vec<Place> = slots
+        .chain(lowest_slot)
+        .chain([Place {
+            anchor: Anchor::Cfa,
+            offset: site.row.lowest_save(),
+        }])
+        .collect();
+    places.sort_unstable();
+    places.dedup_by_key(|place| place.anchor);
+    places.shrink_to_fit();
+    places
+}
+
+fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
+    if !list.derived.is_empty() || !list.runs.is_empty() || list.is_whole_frame_ambiguous {
+        return None;
+    }
+    let anchor = list.bases.first().map_or(Anchor::Cfa, |base| base.anchor);
+    let start = list
+        .above_arguments
+        .iter()
+        .find(|place| place.anchor == anchor)?
+        .offset;
+    let mut words = 0u64;
+    for base in &list.bases {
+        let distance = base
+            .offset
+            .checked_sub(start)
+            .filter(|distance| base.anchor == anchor && distance % WORD == 0)?;
+        words |= 1u64.checked_shl(u32::try_from(distance / WORD).ok()?)?;
+    }
+    let end = start.checked_add(i64::from(u64::BITS - words.leading_zeros()) * WORD)?;
+    let start = i32::try_from(start).ok()?;
+    // The scan checks only that the words start inside the frame; an argument above it is listed.
+    match anchor {
+        Anchor::Cfa if end <= 0 && !site.row.is_signal => {
+            Some(FrameRoots::NearCfa { start, words })
+        }
+        Anchor::StackPointer if start >= 0 => Some(FrameRoots::NearStackPointer { start, words }),
+        _ => None,
+    }
+}

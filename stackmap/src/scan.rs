@@ -1,0 +1,285 @@
+//! Finds one frame's roots, and hands them to the visitor.
+
+use rootle_unwind::{
+    CodeAddress, Frame, FrameDetail, FrameVisitor, Session, Slot, StepError, Words,
+};
+
+use crate::frame_roots::FrameRoots;
+use crate::index::Sections;
+use crate::root_list::{Anchor, Operand, Place, RootList, Run};
+use crate::{FrameView, Root, RootVisitor, WalkError};
+
+const WORD: usize = 8;
+
+/// The state of one walk. Whoever makes one vouches for the frames, as `Session::walk` demands.
+pub(crate) struct Scan<'a, V> {
+    session: &'a Session<'a, Sections>,
+    bounds: Words,
+    visitor: &'a mut V,
+    /// The CFA of the last foreign frame: the stack pointer of its caller.
+    foreign_cfa: usize,
+    /// The stack pointer of the frame that called the last run of foreign frames a signal interrupted.
+    interrupted_cfa: usize,
+}
+
+impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
+    const NEEDS_DETAIL: bool = V::ENTERS_FRAMES;
+
+    #[inline(always)]
+    fn frame(&mut self, frame: Frame, roots: &FrameRoots) -> Result<(), WalkError> {
+        if let FrameRoots::NearCfa { start, words } = *roots {
+            let first = frame.cfa.0.wrapping_add_signed(start as isize);
+            if first >= frame.sp.0 && frame.sp.0 != self.foreign_cfa {
+                self.bitmap(first, words, &frame);
+                return Ok(());
+            }
+        }
+        self.any_frame(frame, roots, None)
+    }
+
+    fn detailed_frame(
+        &mut self,
+        frame: Frame,
+        roots: &FrameRoots,
+        detail: &FrameDetail<'_>,
+    ) -> Result<(), WalkError> {
+        if V::ENTERS_FRAMES {
+            self.visitor.enter_frame(&FrameView {
+                frame,
+                detail,
+                roots,
+                session: self.session,
+                bounds: self.bounds,
+            });
+        }
+        self.any_frame(frame, roots, Some(detail))
+    }
+}
+
+impl<'a, V: RootVisitor> Scan<'a, V> {
+    pub fn new(session: &'a Session<'a, Sections>, bounds: Words, visitor: &'a mut V) -> Self {
+        Self {
+            session,
+            bounds,
+            visitor,
+            foreign_cfa: 0,
+            interrupted_cfa: 0,
+        }
+    }
+
+    #[inline(never)]
+    fn any_frame(
+        &mut self,
+        frame: Frame,
+        roots: &FrameRoots,
+        detail: Option<&FrameDetail<'_>>,
+    ) -> Result<(), WalkError> {
+        let reader = Reader {
+            frame,
+            detail,
+            bounds: self.bounds,
+        };
+        match *roots {
+            FrameRoots::NearCfa { start, words } => {
+                self.checked_bitmap(frame.cfa.0, start, words, &frame)
+            }
+            FrameRoots::NearStackPointer { start, words } => {
+                self.checked_bitmap(frame.sp.0, start, words, &frame)
+            }
+            FrameRoots::Listed(ref list) => self.listed(list, &reader),
+            FrameRoots::Foreign | FrameRoots::Disputed => self.foreign(&reader),
+            FrameRoots::Unrecorded if self.is_interrupted(&frame) => {
+                return Err(WalkError::Interrupted(frame.address));
+            }
+            FrameRoots::Unrecorded => return Err(WalkError::NoRecord(frame.address)),
+        }
+        .map_err(|cause| WalkError::step(frame.address, cause))
+    }
+
+    /// Whether a signal stopped this frame, or foreign code that it called.
+    fn is_interrupted(&self, frame: &Frame) -> bool {
+        matches!(frame.address, CodeAddress::Interrupted(_)) || frame.sp.0 == self.interrupted_cfa
+    }
+
+    #[inline(always)]
+    fn bitmap(&mut self, first: usize, mut words: u64, frame: &Frame) {
+        while words != 0 {
+            let slot = Slot(first + words.trailing_zeros() as usize * WORD);
+            // SAFETY: both callers have checked that the words lie in the frame.
+            self.report(slot, unsafe { slot.read() }, frame);
+            words &= words - 1;
+        }
+    }
+
+    #[inline(always)]
+    fn report(&mut self, slot: Slot, base: usize, frame: &Frame) {
+        if base != 0 {
+            self.visitor.exact(Root { slot, base }, frame);
+        }
+    }
+
+    fn checked_bitmap(
+        &mut self,
+        anchor: usize,
+        start: i32,
+        words: u64,
+        frame: &Frame,
+    ) -> Result<(), StepError> {
+        let first = anchor.wrapping_add_signed(start as isize);
+        let end = first.saturating_add((u64::BITS - words.leading_zeros()) as usize * WORD);
+        if words != 0 && (first < self.bounds.first.0 || end > self.bounds.end()) {
+            return Err(StepError::OutsideStack(first));
+        }
+        self.arguments(first, frame);
+        self.bitmap(first, words, frame);
+        Ok(())
+    }
+
+    /// Reports the bottom of a managed frame, up to `end`, if its callee is foreign.
+    fn arguments(&mut self, end: usize, frame: &Frame) {
+        if frame.sp.0 == self.foreign_cfa {
+            self.ambiguous(
+                Words::between(frame.sp.0, end.min(frame.cfa.0).min(self.bounds.end())),
+                frame,
+            );
+        }
+    }
+
+    fn ambiguous(&mut self, words: Words, frame: &Frame) {
+        if words.count != 0 {
+            self.visitor.ambiguous(words, frame);
+        }
+    }
+
+    fn foreign(&mut self, reader: &Reader<'_>) -> Result<(), StepError> {
+        let frame = &reader.frame;
+        if self.is_interrupted(frame) {
+            self.interrupted_cfa = frame.cfa.0;
+        }
+        self.foreign_cfa = frame.cfa.0;
+        self.whole_frame(reader)
+    }
+
+    fn whole_frame(&mut self, reader: &Reader<'_>) -> Result<(), StepError> {
+        let (frame, detail) = (&reader.frame, reader.detail());
+        self.ambiguous(detail.extent(frame.cfa)?, frame);
+        for (_, slot) in detail.live_registers() {
+            self.ambiguous(Words::one(reader.checked(slot.0)?), frame);
+        }
+        Ok(())
+    }
+
+    fn listed(&mut self, list: &RootList, reader: &Reader<'_>) -> Result<(), StepError> {
+        let frame = &reader.frame;
+        if list.is_whole_frame_ambiguous {
+            self.whole_frame(reader)?;
+        } else if frame.sp.0 == self.foreign_cfa {
+            let end = list
+                .above_arguments
+                .iter()
+                .try_fold(usize::MAX, |end, &place| {
+                    reader.address(place).map(|address| end.min(address))
+                })?;
+            self.arguments(end, frame);
+        }
+        for &(derived, base) in &list.derived {
+            self.report(
+                reader.slot(derived)?,
+                reader.value(Operand::StoredAt(base))?,
+                frame,
+            );
+        }
+        for &base in &list.bases {
+            self.report(
+                reader.slot(base)?,
+                reader.value(Operand::StoredAt(base))?,
+                frame,
+            );
+        }
+        list.runs.iter().try_for_each(|run| self.run(run, reader))
+    }
+
+    fn run(&mut self, run: &Run, reader: &Reader<'_>) -> Result<(), StepError> {
+        let first = reader
+            .value(run.address)?
+            .wrapping_add(run.shape.offset as usize);
+        let (count, stride) = (reader.value(run.count)?, run.shape.stride as usize);
+        let count = if stride == 0 { count.min(1) } else { count };
+        let Some(last) = count.checked_sub(1) else {
+            return Ok(());
+        };
+        reader.checked(first)?;
+        reader.checked(first.saturating_add(last.saturating_mul(stride)))?;
+        if run.shape.is_ambiguous && stride == WORD {
+            self.ambiguous(
+                Words {
+                    first: Slot(first),
+                    count,
+                },
+                &reader.frame,
+            );
+            return Ok(());
+        }
+        for slot in (0..count).map(|index| Slot(first + index * stride)) {
+            if run.shape.is_ambiguous {
+                self.ambiguous(Words::one(slot), &reader.frame);
+            } else {
+                // SAFETY: the first and the last word were checked.
+                self.report(slot, unsafe { slot.read() }, &reader.frame);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Turns places into addresses and values, within the walk's bounds.
+pub(crate) struct Reader<'a> {
+    pub frame: Frame,
+    pub detail: Option<&'a FrameDetail<'a>>,
+    pub bounds: Words,
+}
+
+impl Reader<'_> {
+    fn detail(&self) -> &FrameDetail<'_> {
+        self.detail.expect("the annotation asked for detail")
+    }
+
+    #[inline]
+    fn address(&self, place: Place) -> Result<usize, StepError> {
+        let anchor = match place.anchor {
+            Anchor::Cfa => self.frame.cfa.0,
+            Anchor::StackPointer => self.frame.sp.0,
+            Anchor::Register(register) => self.detail().value(register)?,
+            Anchor::SaveSlot(register) => {
+                self.detail()
+                    .registers()
+                    .slot(register)
+                    .ok_or(StepError::UnsavedRegister(register))?
+                    .0
+            }
+        };
+        Ok(anchor.wrapping_add(place.offset as usize))
+    }
+
+    #[inline]
+    pub fn checked(&self, address: usize) -> Result<Slot, StepError> {
+        Some(Slot(address))
+            .filter(|&slot| self.bounds.contains(slot))
+            .ok_or(StepError::OutsideStack(address))
+    }
+
+    #[inline]
+    fn slot(&self, place: Place) -> Result<Slot, StepError> {
+        self.checked(self.address(place)?)
+    }
+
+    #[inline]
+    fn value(&self, operand: Operand) -> Result<usize, StepError> {
+        match operand {
+            Operand::Constant(value) => Ok(value as usize),
+            Operand::AddressOf(place) => self.address(place),
+            // SAFETY: whoever began the walk vouched for the stack maps, or for all memory in the bounds.
+            Operand::StoredAt(place) => self.slot(place).map(|slot| unsafe { slot.read() }),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What a collector implements.
+
+use rootle_unwind::{Frame, Slot, Words};
+
+use crate::FrameView;
+
+/// A slot that holds a reference, or a pointer derived from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Root {
+    /// In the frame, or where a later frame saved a register.
+    pub slot: Slot,
+    /// The reference that keeps the object alive; never null. It is the slot's own value unless
+    /// that is derived, and may then lie far from it.
+    pub base: usize,
+}
+
+impl Root {
+    /// Moves the slot's value as far as its base has moved.
+    ///
+    /// # Safety
+    /// The slot's frame must still be stopped, and the slot not yet relocated.
+    #[inline]
+    pub unsafe fn relocate(self, new_base: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.slot.write(
+                self.slot
+                    .read()
+                    .wrapping_add(new_base.wrapping_sub(self.base)),
+            )
+        }
+    }
+}
+
+/// Receives the roots of a stack, innermost frame first.
+pub trait RootVisitor {
+    /// Whether to call [`Self::enter_frame`]. That makes a walk several times slower.
+    const ENTERS_FRAMES: bool = false;
+
+    /// A root of a managed frame. Each slot comes once, and derived ones before their bases, so
+    /// it is safe to relocate a root at once.
+    fn exact(&mut self, root: Root, frame: &Frame);
+
+    /// Words that may or may not be references: a foreign frame, one of its registers, or its
+    /// arguments on the stack. Keep what they point at or into, and do not move it.
+    fn ambiguous(&mut self, words: Words, frame: &Frame);
+
+    /// A frame, before its roots.
+    fn enter_frame(&mut self, _frame: &FrameView<'_>) {}
+}

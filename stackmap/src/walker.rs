@@ -1,0 +1,133 @@
+//! The crate's front door.
+
+use rootle_unwind::cfi::CfiError;
+use rootle_unwind::{Architecture, CodeAddress, Start, Unwinder};
+
+use crate::index::Sections;
+use crate::scan::Scan;
+use crate::{RootVisitor, WalkError};
+
+/// The stack maps and CFI of a process, and the plans compiled from them.
+///
+/// Walks share it and changes need it alone, so keep it in a lock if libraries come and go.
+pub struct Walker {
+    unwinder: Unwinder<Sections>,
+}
+
+impl Default for Walker {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Walker {
+    /// A walker for this process, with no stack maps yet. This is the only call that takes the
+    /// dynamic loader's lock (that of `dl_iterate_phdr`), so make it before stopping any thread.
+    pub fn new() -> Self {
+        Self {
+            unwinder: Unwinder::new(Sections::default()),
+        }
+    }
+
+    /// A walker that knows only the CFI registered with it, which may be for any architecture.
+    pub fn isolated(architecture: &'static Architecture) -> Self {
+        Self {
+            unwinder: Unwinder::isolated(architecture, Sections::default()),
+        }
+    }
+
+    /// Adds a section of stack maps. Nothing is read until a walk needs it. Registrations of one
+    /// section nest.
+    ///
+    /// # Safety
+    /// The section must stay readable and unchanged until it is unregistered, which must happen
+    /// before its code is unloaded.
+    pub unsafe fn register_section(&mut self, section: *const [u8]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.unwinder
+                .annotator_mut()
+                .register(section.cast(), Some(section.len()))
+        }
+    }
+
+    /// Adds one object's map, such as its `__LLVM_StackMaps`, whose length is not known.
+    ///
+    /// # Safety
+    /// As for [`Self::register_section`], and the map must be whole.
+    pub unsafe fn register_map(&mut self, map: *const u8) {
+        // SAFETY: the caller's promise.
+        unsafe { self.unwinder.annotator_mut().register(map, None) }
+    }
+
+    /// Undoes one registration of the section or map at `start`. Returns whether there was one.
+    pub fn unregister_section(&mut self, start: *const u8) -> bool {
+        self.unwinder.annotator_mut().unregister(start)
+    }
+
+    /// Adds the CFI of code that a JIT made. Its stack maps go to [`Self::register_section`].
+    ///
+    /// # Safety
+    /// The section and its code must stay readable and in place until it is unregistered.
+    pub unsafe fn register_eh_frame(&mut self, section: *const [u8]) -> Result<(), CfiError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.unwinder.register_eh_frame(section) }
+    }
+
+    /// Removes the `.eh_frame` section that begins at `start`. Returns whether there was one.
+    pub fn unregister_eh_frame(&mut self, start: *const u8) -> bool {
+        self.unwinder.unregister_eh_frame(start)
+    }
+
+    /// Whether `test` holds for the address of every map in the registered sections. This indexes
+    /// the sections, as the first walk would.
+    pub fn all_maps(&self, test: impl FnMut(*const u8) -> bool) -> Result<bool, WalkError> {
+        self.unwinder.annotator().all_maps(test)
+    }
+
+    /// Begins the walks of one collection. Call it after the stacks have stopped, and drop it
+    /// before they run again.
+    pub fn session(&self) -> Session<'_> {
+        Session(self.unwinder.session())
+    }
+
+    /// The memory that the index and the plans take.
+    pub fn heap_bytes(&self) -> usize {
+        self.unwinder.plan_bytes() + self.unwinder.annotator().heap_bytes()
+    }
+}
+
+/// The walks of one collection. Threads may share it, each walking other stacks.
+pub struct Session<'a>(rootle_unwind::Session<'a, Sections>);
+
+impl Session<'_> {
+    /// Visits the roots of every frame from `start` to the end of its stack. Returns the number of frames.
+    ///
+    /// # Safety
+    /// The frames must have been stopped since before the session began, and stay so. Either their
+    /// CFI and stack maps are true, or `start` has bounds that are readable.
+    pub unsafe fn walk(
+        &self,
+        start: &Start,
+        visitor: &mut impl RootVisitor,
+    ) -> Result<usize, WalkError> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0
+                .walk(start, &mut Scan::new(&self.0, start.bounds(), visitor))
+        }
+    }
+
+    /// The code address of every frame from `start` outward, as far as they can be stepped.
+    ///
+    /// # Safety
+    /// As for [`Self::walk`].
+    pub unsafe fn backtrace(&self, start: &Start) -> Vec<CodeAddress> {
+        let mut addresses = Vec::new();
+        // SAFETY: the caller's promise.
+        if let Err(WalkError::Unwind(error)) = unsafe { self.0.walk(start, &mut addresses) } {
+            addresses.push(error.address);
+        }
+        addresses
+    }
+}

@@ -1,0 +1,23 @@
+//! Call frame information, read with gimli: from an address to its FDE, and on to its row.
+
+mod eh_frame;
+pub(crate) mod expression;
+mod row;
+
+pub use eh_frame::{EhFrame, Fde, FdeIndex, RowContext};
+pub use row::{CfaRule, Row, Rule};
+
+/// CFI that does not parse or evaluate.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CfiError {
+    /// gimli refused it.
+    #[error("malformed call frame information: {0}")]
+    Malformed(#[from] gimli::Error),
+    /// An expression uses an operation that has no meaning in CFI, or yields no address.
+    #[error("a DWARF expression in the call frame information yields no address")]
+    BadExpression,
+    /// The row does not say where the return address is.
+    #[error("the call frame information has no rule for the return address")]
+    NoReturnAddress,
+}

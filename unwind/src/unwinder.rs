@@ -1,0 +1,103 @@
+//! What lasts from one walk to the next.
+
+use std::sync::OnceLock;
+
+use crate::cfi::CfiError;
+use crate::modules::{JitCode, ModuleList};
+use crate::plan_table::PlanTable;
+use crate::{Annotator, Architecture, NATIVE, ReturnAddress, Session};
+
+/// Few call sites are ever on a stack in a walk, and most lookups are saved by guessing the caller.
+const CALL_SITES_PER_BUCKET: usize = 8;
+const MIN_BUCKETS: usize = 2048;
+
+/// The CFI of a process, and the plans compiled from it. Threads may share one.
+pub struct Unwinder<A: Annotator = ()> {
+    pub(crate) architecture: &'static Architecture,
+    pub(crate) address_mask: usize,
+    pub(crate) fiber_end: Option<ReturnAddress>,
+    /// `None` if only registered code is known.
+    pub(crate) permanent: Option<ModuleList>,
+    /// Modules that the annotator tracks.
+    pub(crate) tracked: ModuleList,
+    pub(crate) jit: JitCode,
+    annotator: A,
+    plans: OnceLock<PlanTable<A::Note>>,
+}
+
+impl<A: Annotator> Unwinder<A> {
+    /// An unwinder for this process. This is the only call that takes the dynamic loader's lock.
+    /// Libraries loaded later are found when they are met.
+    pub fn new(annotator: A) -> Self {
+        Self {
+            fiber_end: crate::start::fiber_end(),
+            permanent: Some(ModuleList::permanent()),
+            ..Self::isolated(NATIVE, annotator)
+        }
+    }
+
+    /// An unwinder that knows only the code registered with it, which may be for any architecture.
+    pub fn isolated(architecture: &'static Architecture, annotator: A) -> Self {
+        Self {
+            architecture,
+            address_mask: (architecture.address_mask)(),
+            fiber_end: None,
+            permanent: None,
+            tracked: ModuleList::default(),
+            jit: JitCode::default(),
+            annotator,
+            plans: OnceLock::new(),
+        }
+    }
+
+    /// Begins a set of walks. Plans for libraries that could be unloaded unseen last only as long
+    /// as the session, so that none is ever stale.
+    pub fn session(&self) -> Session<'_, A> {
+        Session::new(self)
+    }
+
+    /// Adds the CFI of code that a JIT made. The section's relocations must have been applied.
+    ///
+    /// # Safety
+    /// The section and its code must stay readable and in place until it is unregistered.
+    pub unsafe fn register_eh_frame(&mut self, section: *const [u8]) -> Result<(), CfiError> {
+        self.forget_plans();
+        // SAFETY: the caller's promise.
+        unsafe { self.jit.register(self.architecture, section) }
+    }
+
+    /// Removes the section that begins at `start`. Returns whether there was one.
+    pub fn unregister_eh_frame(&mut self, start: *const u8) -> bool {
+        self.forget_plans();
+        self.jit.unregister(start)
+    }
+
+    /// The annotator.
+    pub fn annotator(&self) -> &A {
+        &self.annotator
+    }
+
+    /// The annotator, to change it. All its notes are forgotten.
+    pub fn annotator_mut(&mut self) -> &mut A {
+        self.forget_plans();
+        &mut self.annotator
+    }
+
+    /// The memory that plans take, less whatever their notes own.
+    pub fn plan_bytes(&self) -> usize {
+        self.plans.get().map_or(0, PlanTable::heap_bytes)
+    }
+
+    pub(crate) fn plans(&self) -> &PlanTable<A::Note> {
+        self.plans.get_or_init(|| {
+            PlanTable::with_buckets(
+                MIN_BUCKETS.max(self.annotator.call_sites() / CALL_SITES_PER_BUCKET),
+            )
+        })
+    }
+
+    fn forget_plans(&mut self) {
+        self.plans.take();
+        self.tracked = ModuleList::default();
+    }
+}

@@ -1,0 +1,91 @@
+//! What only an x86-64 process can do.
+
+use std::arch::{asm, naked_asm};
+use std::ffi::c_void;
+
+pub(crate) use super::ARCHITECTURE;
+use crate::{Register, ReturnAddress, Slot, StackAddress, Start};
+
+/// Calls `callback(argument, area, sp, return_address)`. `area` holds the callee-saved registers
+/// in the order of their DWARF numbers; they are reloaded from it afterwards.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn save_registers(
+    argument: *mut c_void,
+    callback: unsafe extern "C" fn(*mut c_void, usize, usize, usize),
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        ".irp register, r15, r14, r13, r12, rbp, rbx",
+        "push \\register",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_rel_offset \\register, 0",
+        ".endr",
+        "mov rax, rsi",
+        "mov rsi, rsp",
+        "lea rdx, [rsp + 56]",
+        "mov rcx, [rsp + 48]",
+        "push 0",
+        ".cfi_adjust_cfa_offset 8",
+        "call rax",
+        "pop rax",
+        ".cfi_adjust_cfa_offset -8",
+        ".irp register, rbx, rbp, r12, r13, r14, r15",
+        "pop \\register",
+        ".cfi_adjust_cfa_offset -8",
+        ".cfi_restore \\register",
+        ".endr",
+        "ret",
+        ".cfi_endproc",
+    )
+}
+
+/// The address of glibc's `_dl_find_object`, or 0 in a C library that lacks it.
+pub(crate) fn dl_find_object() -> usize {
+    let address;
+    // SAFETY: loads one entry of the GOT. Stable Rust has no other way to name a weak symbol.
+    unsafe {
+        asm!(
+            ".weak _dl_find_object",
+            "mov {}, qword ptr [rip + _dl_find_object@GOTPCREL]",
+            out(reg) address,
+            options(pure, nomem, nostack),
+        );
+    }
+    address
+}
+
+/// Where the function of a context fresh from `makecontext` will return. `None` if it has run.
+///
+/// # Safety
+/// The context's stack must be readable.
+pub(crate) unsafe fn entry_return_address(context: &libc::ucontext_t) -> Option<ReturnAddress> {
+    let sp = context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize;
+    // The stack pointer is a multiple of 16 at a call, and 8 off one at a function's entry.
+    // SAFETY: the caller's promise.
+    (sp % 16 == 8).then(|| ReturnAddress(unsafe { Slot(sp).read() }))
+}
+
+/// The state that `swapcontext` or `makecontext` stored.
+///
+/// # Safety
+/// `context` must be valid.
+pub(crate) unsafe fn suspended(context: *mut libc::ucontext_t) -> Start {
+    use libc::{REG_R8, REG_R9, REG_R12, REG_R13, REG_R14, REG_R15};
+    use libc::{REG_RBP, REG_RBX, REG_RCX, REG_RDI, REG_RDX, REG_RIP, REG_RSI, REG_RSP};
+    #[rustfmt::skip]
+    const STORED: [(u16, i32); 12] = [
+        (1, REG_RDX), (2, REG_RCX), (3, REG_RBX), (4, REG_RSI), (5, REG_RDI), (6, REG_RBP),
+        (8, REG_R8), (9, REG_R9), (12, REG_R12), (13, REG_R13), (14, REG_R14), (15, REG_R15),
+    ];
+    // SAFETY: the caller's promise.
+    let slot = |index: i32| {
+        Slot(unsafe { &raw mut (*context).uc_mcontext.gregs[index as usize] }.expose_provenance())
+    };
+    // SAFETY: both slots lie in the context.
+    let (ip, sp) = unsafe { (slot(REG_RIP).read(), slot(REG_RSP).read()) };
+    let mut start = Start::new(ReturnAddress(ip), StackAddress(sp));
+    for (number, index) in STORED {
+        start.set_saved(Register(number), slot(index));
+    }
+    start
+}
