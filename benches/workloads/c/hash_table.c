@@ -39,7 +39,7 @@ static int holds(Entry HEAP *entry, long hash, Text HEAP *key) {
 static void grow(void) {
   Entry HEAP *HEAP *larger = new_references((size_t)(2 * capacity));
   for (long i = 0; i < capacity; i++)
-    for (Entry HEAP *entry = buckets[i], HEAP *next; entry; entry = next) {
+    for (Entry HEAP *entry = buckets[i], HEAP * next; entry; entry = next) {
       long index = entry->hash & (2 * capacity - 1);
       next = entry->next;
       entry->next = larger[index];

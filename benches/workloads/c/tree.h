@@ -8,6 +8,10 @@ typedef struct Tree {
   struct Tree HEAP *left, HEAP *right;
 } Tree;
 
+#ifdef TREES_IN_IR /* see probes/tree_*.ll */
+Tree HEAP *tree_build(long depth);
+long tree_count(Tree HEAP *tree);
+#else
 static inline Tree HEAP *tree_build(long depth) {
   Tree HEAP *left = depth > 0 ? tree_build(depth - 1) : NULL;
   Tree HEAP *right = depth > 0 ? tree_build(depth - 1) : NULL;
@@ -20,5 +24,6 @@ static inline Tree HEAP *tree_build(long depth) {
 static inline long tree_count(Tree HEAP *tree) {
   return tree->left ? 1 + tree_count(tree->left) + tree_count(tree->right) : 1;
 }
+#endif
 
 #endif

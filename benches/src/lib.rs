@@ -1,1 +1,0 @@
-//! Workloads, peers and the command that compares them.

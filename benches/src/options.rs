@@ -1,0 +1,74 @@
+//! The command line.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, ValueEnum};
+
+use crate::measurements::Measurement;
+use crate::peer::Peer;
+use crate::workload::{WORKLOADS, Workload};
+
+/// Measures Rootle, alone and beside other collectors.
+#[derive(Parser)]
+#[command(name = "benches/run")]
+pub struct Options {
+    /// What to measure
+    #[arg(default_value = "workloads", conflicts_with = "all")]
+    measurement: Vec<Measurement>,
+    /// Take every measurement
+    #[arg(long)]
+    all: bool,
+    /// Only these workloads
+    #[arg(short, long, value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.map(|workload| workload.name)))]
+    workload: Vec<String>,
+    /// Only these peers beside Rootle
+    #[arg(short, long, value_delimiter = ',')]
+    peer: Vec<Peer>,
+    /// Runs of each program; the figure is their median
+    #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// Small sizes and one round: checks the programs, and measures nothing of use
+    #[arg(long, conflicts_with = "rounds")]
+    pub quick: bool,
+    /// A variable for Rootle's runs, which otherwise get none
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub env: Vec<(String, String)>,
+    /// The LLVM for Rootle and the clang for Boehm [default: the newest clang installed]
+    #[arg(long, value_name = "MAJOR")]
+    pub llvm: Option<u32>,
+    /// Put the tables and the chart in docs/
+    #[arg(long, conflicts_with_all = ["workload", "peer", "quick", "env"])]
+    pub write: bool,
+}
+
+impl Options {
+    pub fn measurements(&self) -> Vec<Measurement> {
+        if self.all {
+            Measurement::value_variants().to_vec()
+        } else {
+            self.measurement.clone()
+        }
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = &'static Workload> {
+        WORKLOADS.iter().filter(|workload| {
+            self.workload.is_empty() || self.workload.iter().any(|name| name == workload.name)
+        })
+    }
+
+    /// Rootle first, since ratios are taken against it.
+    pub fn peers(&self) -> Vec<Peer> {
+        let chosen =
+            |peer: &Peer| *peer == Peer::Rootle || self.peer.is_empty() || self.peer.contains(peer);
+        Peer::value_variants()
+            .iter()
+            .copied()
+            .filter(chosen)
+            .collect()
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
