@@ -24,10 +24,7 @@ pub fn draw(rows: &[&str], peers: &[&str], panels: &[Panel]) -> Result<String, f
         svg,
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="13">"#
     )?;
-    writeln!(
-        svg,
-        r#"<rect width="{width}" height="{height}" fill="white"/>"#
-    )?;
+    writeln!(svg, r#"<rect width="{width}" height="{height}" fill="white"/>"#)?;
     for (index, (peer, colour)) in peers.iter().zip(COLOURS).enumerate() {
         let x = LABEL_WIDTH + 5.0 + index as f64 * 145.0;
         dot(&mut svg, x, 18.0, colour)?;
@@ -44,30 +41,18 @@ pub fn draw(rows: &[&str], peers: &[&str], panels: &[Panel]) -> Result<String, f
         text(&mut svg, LABEL_WIDTH - 14.0, y + 19.0, "end", row)?;
     }
     for (index, panel) in panels.iter().enumerate() {
-        draw_panel(
-            &mut svg,
-            panel,
-            LABEL_WIDTH + index as f64 * (PANEL_WIDTH + PANEL_GAP),
-        )?;
+        draw_panel(&mut svg, panel, LABEL_WIDTH + index as f64 * (PANEL_WIDTH + PANEL_GAP))?;
     }
     Ok(svg + "</svg>\n")
 }
 
 fn draw_panel(svg: &mut String, panel: &Panel, left: f64) -> fmt::Result {
     let logs = || panel.ratios.iter().flatten().map(|ratio| ratio.log2());
-    let (lowest, highest) = (
-        logs().fold(-1.0, f64::min).floor(),
-        logs().fold(1.0, f64::max).ceil(),
-    );
+    let (lowest, highest) =
+        (logs().fold(-1.0, f64::min).floor(), logs().fold(1.0, f64::max).ceil());
     let x_of = |log: f64| left + (log - lowest) / (highest - lowest) * PANEL_WIDTH;
     let bottom = TOP + panel.ratios.len() as f64 * ROW_HEIGHT;
-    text(
-        svg,
-        left + PANEL_WIDTH / 2.0,
-        TOP - 12.0,
-        "middle",
-        panel.title,
-    )?;
+    text(svg, left + PANEL_WIDTH / 2.0, TOP - 12.0, "middle", panel.title)?;
     for power in lowest as i32..=highest as i32 {
         let x = x_of(f64::from(power));
         let (colour, label) = match power {
@@ -75,10 +60,7 @@ fn draw_panel(svg: &mut String, panel: &Panel, left: f64) -> fmt::Result {
             ..0 => ("#ccc", format!("1/{}", 1 << -power)),
             _ => ("#ccc", (1 << power).to_string()),
         };
-        writeln!(
-            svg,
-            r#"<path d="M{x:.1} {TOP}V{bottom}" stroke="{colour}"/>"#
-        )?;
+        writeln!(svg, r#"<path d="M{x:.1} {TOP}V{bottom}" stroke="{colour}"/>"#)?;
         text(svg, x, bottom + 18.0, "middle", &label)?;
     }
     for (row, ratios) in panel.ratios.iter().enumerate() {
@@ -91,15 +73,9 @@ fn draw_panel(svg: &mut String, panel: &Panel, left: f64) -> fmt::Result {
 }
 
 fn dot(svg: &mut String, x: f64, y: f64, colour: &str) -> fmt::Result {
-    writeln!(
-        svg,
-        r#"<circle cx="{x:.1}" cy="{y}" r="4.5" fill="{colour}"/>"#
-    )
+    writeln!(svg, r#"<circle cx="{x:.1}" cy="{y}" r="4.5" fill="{colour}"/>"#)
 }
 
 fn text(svg: &mut String, x: f64, y: f64, anchor: &str, words: &str) -> fmt::Result {
-    writeln!(
-        svg,
-        r#"<text x="{x:.1}" y="{y}" text-anchor="{anchor}">{words}</text>"#
-    )
+    writeln!(svg, r#"<text x="{x:.1}" y="{y}" text-anchor="{anchor}">{words}</text>"#)
 }

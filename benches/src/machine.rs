@@ -21,28 +21,15 @@ pub fn description(toolchain: &Toolchain) -> Result<String> {
     let memory = field(&fs::read_to_string("/proc/meminfo")?, "MemTotal:")?;
     let gibibytes = memory.trim_end_matches(" kB").parse::<u64>()? >> 20;
     let huge_pages = fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
-    let huge_pages = huge_pages
-        .as_deref()
-        .ok()
-        .and_then(|modes| modes.split(['[', ']']).nth(1));
+    let huge_pages = huge_pages.as_deref().ok().and_then(|modes| modes.split(['[', ']']).nth(1));
     let version = |words: &[&str]| -> Result<String> {
-        Ok(printed(words)?
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned())
+        Ok(printed(words)?.lines().next().unwrap_or_default().to_owned())
     };
     let lines = [
-        format!(
-            "{}; L3 cache: {cache}; {gibibytes} GiB of memory",
-            processor()?
-        ),
+        format!("{}; L3 cache: {cache}; {gibibytes} GiB of memory", processor()?),
         format!("Transparent huge pages: {}", huge_pages.unwrap_or("never")),
         version(&[&toolchain.clang(), "--version"])?,
-        format!(
-            "Boehm {}",
-            version(&["pkg-config", "--modversion", "bdw-gc"])?
-        ),
+        format!("Boehm {}", version(&["pkg-config", "--modversion", "bdw-gc"])?),
         version(&["java", "--version"])?,
         version(&["go", "version"])?,
         format!("OCaml {}", version(&["ocamlopt", "-version"])?),
@@ -51,23 +38,11 @@ pub fn description(toolchain: &Toolchain) -> Result<String> {
 }
 
 fn printed(words: &[&str]) -> Result<String> {
-    let output = Command::new(words[0])
-        .args(&words[1..])
-        .env("LC_ALL", "C")
-        .output();
-    Ok(String::from_utf8(
-        output
-            .with_context(|| format!("cannot run {}", words[0]))?
-            .stdout,
-    )?)
+    let output = Command::new(words[0]).args(&words[1..]).env("LC_ALL", "C").output();
+    Ok(String::from_utf8(output.with_context(|| format!("cannot run {}", words[0]))?.stdout)?)
 }
 
 fn field(text: &str, name: &str) -> Result<String> {
-    let value = text
-        .lines()
-        .find_map(|line| line.trim_start().strip_prefix(name));
-    Ok(value
-        .with_context(|| format!("no line begins `{name}`"))?
-        .trim()
-        .to_owned())
+    let value = text.lines().find_map(|line| line.trim_start().strip_prefix(name));
+    Ok(value.with_context(|| format!("no line begins `{name}`"))?.trim().to_owned())
 }

@@ -43,11 +43,7 @@ pub struct Options {
 
 impl Options {
     pub fn measurements(&self) -> Vec<Measurement> {
-        if self.all {
-            Measurement::value_variants().to_vec()
-        } else {
-            self.measurement.clone()
-        }
+        if self.all { Measurement::value_variants().to_vec() } else { self.measurement.clone() }
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = &'static Workload> {
@@ -60,11 +56,7 @@ impl Options {
     pub fn peers(&self) -> Vec<Peer> {
         let chosen =
             |peer: &Peer| *peer == Peer::Rootle || self.peer.is_empty() || self.peer.contains(peer);
-        Peer::value_variants()
-            .iter()
-            .copied()
-            .filter(chosen)
-            .collect()
+        Peer::value_variants().iter().copied().filter(chosen).collect()
     }
 }
 

@@ -14,11 +14,7 @@ pub fn write(session: &Session, measurement: Measurement, report: &str) -> Resul
     let command = format!("`benches/run {measurement} --rounds {rounds}`");
     let caption = format!("From {command}, on {}.", machine::processor()?);
     let page = fs::read_to_string(&path)?;
-    let mut page = replace(
-        &page,
-        &measurement.to_string(),
-        &format!("{report}\n{caption}\n"),
-    )?;
+    let mut page = replace(&page, &measurement.to_string(), &format!("{report}\n{caption}\n"))?;
     if measurement == Measurement::Workloads {
         page = replace(&page, "machine", &machine::description(&session.toolchain)?)?;
     }
@@ -28,12 +24,8 @@ pub fn write(session: &Session, measurement: Measurement, report: &str) -> Resul
 fn replace(page: &str, name: &str, text: &str) -> Result<String> {
     let (opening, closing) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
     let missing = |marker| format!("docs/performance.md has no {marker}");
-    let (before, rest) = page
-        .split_once(&opening)
-        .with_context(|| missing(&opening))?;
-    let (_, after) = rest
-        .split_once(&closing)
-        .with_context(|| missing(&closing))?;
+    let (before, rest) = page.split_once(&opening).with_context(|| missing(&opening))?;
+    let (_, after) = rest.split_once(&closing).with_context(|| missing(&closing))?;
     Ok(format!("{before}{opening}\n\n{text}\n{closing}{after}"))
 }
 
@@ -53,12 +45,8 @@ mod tests {
     #[test]
     fn the_page_has_a_place_for_every_measurement() {
         for measurement in Measurement::value_variants() {
-            replace(
-                include_str!("../../docs/performance.md"),
-                &measurement.to_string(),
-                "",
-            )
-            .unwrap();
+            replace(include_str!("../../docs/performance.md"), &measurement.to_string(), "")
+                .unwrap();
         }
     }
 }

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 pub fn in_log_line(line: &str) -> Result<Vec<f64>> {
     let words: Vec<&str> = line.split_whitespace().collect();
     let number = |text: &str| -> Result<f64> {
-        text.parse()
-            .with_context(|| format!("cannot read the pause in `{line}`"))
+        text.parse().with_context(|| format!("cannot read the pause in `{line}`"))
     };
     if let Some(micros) = words.iter().find_map(|word| word.strip_prefix("pause_us=")) {
         return Ok(vec![number(micros)? / 1e3]);
@@ -29,10 +28,7 @@ mod tests {
     #[test]
     fn each_collectors_log_is_read_in_milliseconds() {
         let cases: [(&str, &[f64]); 4] = [
-            (
-                "rootle: collection 12 minor pause_us=250.0 moved=3",
-                &[0.25],
-            ),
+            ("rootle: collection 12 minor pause_us=250.0 moved=3", &[0.25]),
             (
                 "[0.2s][info][gc] GC(3) Pause Young (Allocation Failure) 9M->1M(35M) 4.125ms",
                 &[4.125],

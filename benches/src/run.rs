@@ -24,15 +24,11 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self {
-            words: vec![program.as_ref().into()],
-            variables: Vec::new(),
-        }
+        Self { words: vec![program.as_ref().into()], variables: Vec::new() }
     }
 
     pub fn arguments(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.words
-            .extend(words.into_iter().map(|word| word.as_ref().into()));
+        self.words.extend(words.into_iter().map(|word| word.as_ref().into()));
         self
     }
 
@@ -49,15 +45,9 @@ impl Invocation {
     pub fn run(&self, log_file: &Path) -> Result<Run> {
         // Our own child's peak would start from this process's: Linux carries it over `exec`.
         let mut command = Command::new("timeout");
-        command
-            .args([TIMEOUT_SECONDS, "time", "--format=bench: peak_kib=%M"])
-            .args(&self.words);
-        command
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command
-            .envs(self.variables.iter().cloned())
-            .stderr(File::create(log_file)?);
+        command.args([TIMEOUT_SECONDS, "time", "--format=bench: peak_kib=%M"]).args(&self.words);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.envs(self.variables.iter().cloned()).stderr(File::create(log_file)?);
         let start = Instant::now();
         let output = command.output().context("cannot run timeout")?;
         let wall_seconds = start.elapsed().as_secs_f64();
@@ -91,17 +81,9 @@ pub struct Run {
 
 impl Run {
     fn read(output: String, log: &str, wall_seconds: f64) -> Result<Self> {
-        let mut run = Run {
-            output,
-            seconds: wall_seconds,
-            pauses_ms: vec![],
-            figures: vec![],
-        };
+        let mut run = Run { output, seconds: wall_seconds, pauses_ms: vec![], figures: vec![] };
         for line in log.lines() {
-            match line
-                .strip_prefix("bench: ")
-                .map(|rest| rest.split_once('='))
-            {
+            match line.strip_prefix("bench: ").map(|rest| rest.split_once('=')) {
                 Some(Some((name, number))) => run.figures.push((name.to_owned(), number.parse()?)),
                 Some(None) => run.pauses_ms.clear(),
                 None => run.pauses_ms.extend(pauses::in_log_line(line)?),
@@ -116,14 +98,8 @@ impl Run {
 
     /// The largest value that the program reported under this name.
     pub fn figure(&self, name: &str) -> Result<f64> {
-        let values = self
-            .figures
-            .iter()
-            .filter(|figure| figure.0 == name)
-            .map(|figure| figure.1);
-        values
-            .reduce(f64::max)
-            .with_context(|| format!("the program did not report {name}"))
+        let values = self.figures.iter().filter(|figure| figure.0 == name).map(|figure| figure.1);
+        values.reduce(f64::max).with_context(|| format!("the program did not report {name}"))
     }
 
     pub fn peak_mib(&self) -> Result<f64> {

@@ -18,18 +18,13 @@ pub struct Runs(Vec<Run>);
 
 impl Session {
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self {
-            toolchain: Toolchain::find(options.llvm)?,
-            options,
-        })
+        Ok(Self { toolchain: Toolchain::find(options.llvm)?, options })
     }
 
     pub fn rootle(&self, source: &str, flags: &[&str]) -> Result<Invocation> {
         let program = Invocation::new(self.toolchain.rootle(source, flags)?);
         let variables = self.options.env.iter();
-        Ok(variables.fold(program, |program, (name, value)| {
-            program.variable(name, value)
-        }))
+        Ok(variables.fold(program, |program, (name, value)| program.variable(name, value)))
     }
 
     pub fn boehm(&self, source: &str) -> Result<Invocation> {
@@ -37,20 +32,12 @@ impl Session {
     }
 
     pub fn sizes(&self, workload: &Workload) -> &'static [u64] {
-        if self.options.quick {
-            workload.quick_sizes
-        } else {
-            workload.sizes
-        }
+        if self.options.quick { workload.quick_sizes } else { workload.sizes }
     }
 
     /// A probe's size, cut to a twentieth by `--quick`.
     pub fn scaled(&self, size: u64) -> u64 {
-        if self.options.quick {
-            size.div_ceil(20)
-        } else {
-            size
-        }
+        if self.options.quick { size.div_ceil(20) } else { size }
     }
 
     pub fn run_once(&self, program: &Invocation) -> Result<Run> {
@@ -62,11 +49,7 @@ impl Session {
     pub fn compare(&self, programs: &[Invocation]) -> Result<Vec<Runs>> {
         let mut all: Vec<Runs> = programs.iter().map(|_| Runs(Vec::new())).collect();
         let mut expected = None;
-        for _ in 0..if self.options.quick {
-            1
-        } else {
-            self.options.rounds
-        } {
+        for _ in 0..if self.options.quick { 1 } else { self.options.rounds } {
             for (program, runs) in programs.iter().zip(&mut all) {
                 let run = self.run_once(program)?;
                 let expected = expected.get_or_insert_with(|| run.output.clone());
@@ -97,9 +80,6 @@ impl Runs {
 
     /// For differences smaller than the machine's noise, which only ever adds time.
     pub fn best_seconds(&self) -> f64 {
-        self.0
-            .iter()
-            .map(|run| run.seconds)
-            .fold(f64::INFINITY, f64::min)
+        self.0.iter().map(|run| run.seconds).fold(f64::INFINITY, f64::min)
     }
 }

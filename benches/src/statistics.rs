@@ -13,19 +13,12 @@ pub fn percentile(values: &[f64], percent: usize) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let rank = (sorted.len() * percent).div_ceil(100);
-    sorted
-        .get(rank.saturating_sub(1))
-        .copied()
-        .unwrap_or(f64::NAN)
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
 }
 
 /// Leaves out NaNs, such as the ratio of pauses in a run that had none.
 pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let logs: Vec<f64> = values
-        .into_iter()
-        .filter(|value| !value.is_nan())
-        .map(f64::ln)
-        .collect();
+    let logs: Vec<f64> = values.into_iter().filter(|value| !value.is_nan()).map(f64::ln).collect();
     (logs.iter().sum::<f64>() / logs.len() as f64).exp()
 }
 

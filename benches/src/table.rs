@@ -12,18 +12,14 @@ impl Table {
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {
-        self.0
-            .push(cells.into_iter().map(|cell| cell.to_string()).collect());
+        self.0.push(cells.into_iter().map(|cell| cell.to_string()).collect());
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let width = |column: usize| {
-            self.0
-                .iter()
-                .map(|row| row[column].chars().count())
-                .fold(3, usize::max)
+            self.0.iter().map(|row| row[column].chars().count()).fold(3, usize::max)
         };
         let widths: Vec<usize> = (0..self.0[0].len()).map(width).collect();
         for (index, row) in self.0.iter().enumerate() {
@@ -45,28 +41,16 @@ impl fmt::Display for Table {
 
 /// Three significant digits, and every digit before the point.
 pub fn digits(value: f64) -> String {
-    let decimals = if value == 0.0 {
-        0.0
-    } else {
-        2.0 - value.abs().log10().floor()
-    };
+    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
     format!("{value:.0$}", decimals.clamp(0.0, 5.0) as usize)
 }
 
 pub fn quantity(value: f64, unit: &str) -> String {
-    if value.is_nan() {
-        "none".into()
-    } else {
-        format!("{} {unit}", digits(value))
-    }
+    if value.is_nan() { "none".into() } else { format!("{} {unit}", digits(value)) }
 }
 
 pub fn ratio(value: f64) -> String {
-    if value.is_nan() {
-        "none".into()
-    } else {
-        format!("{}×", digits(value))
-    }
+    if value.is_nan() { "none".into() } else { format!("{}×", digits(value)) }
 }
 
 #[cfg(test)]

@@ -41,11 +41,7 @@ impl Toolchain {
         let output = self.output("rootle", source, flags);
         let mut command = Command::new(&compiler);
         command.args(["cc", &format!("--llvm={}", self.llvm), "-O2", "-pthread"]);
-        command
-            .args(["-Iworkloads/c", source])
-            .args(flags)
-            .arg("-o")
-            .arg(&output);
+        command.args(["-Iworkloads/c", source]).args(flags).arg("-o").arg(&output);
         let mut inputs = self.files_in(&C_FOLDERS)?;
         inputs.extend([compiler, self.release.join("librootle.a")]);
         self.build(command, &inputs, output)
@@ -55,48 +51,30 @@ impl Toolchain {
         let output = self.output("boehm", source, &[]);
         let mut command = Command::new(self.clang());
         // The static library, so that Boehm's calls do not pay for a PLT when Rootle's do not.
-        command.args([
-            "-O2",
-            "-pthread",
-            "-DBOEHM",
-            "-Iworkloads/c",
-            source,
-            "-l:libgc.a",
-        ]);
+        command.args(["-O2", "-pthread", "-DBOEHM", "-Iworkloads/c", source, "-l:libgc.a"]);
         command.arg("-o").arg(&output);
         self.build(command, &self.files_in(&C_FOLDERS)?, output)
     }
 
     /// Returns the class path.
     pub fn java(&self) -> Result<PathBuf> {
-        let (inputs, output) = (
-            self.files_in(&["workloads/java"])?,
-            self.outputs.join("java"),
-        );
+        let (inputs, output) = (self.files_in(&["workloads/java"])?, self.outputs.join("java"));
         let mut command = Command::new("javac");
-        command
-            .args(["-Xlint:all", "-Werror", "-d"])
-            .arg(&output)
-            .args(&inputs);
+        command.args(["-Xlint:all", "-Werror", "-d"]).arg(&output).args(&inputs);
         self.build(command, &inputs, output)
     }
 
     pub fn go(&self) -> Result<PathBuf> {
         let output = self.outputs.join("go");
         let mut command = Command::new("go");
-        command
-            .args(["build", "-buildvcs=false", "-o"])
-            .arg(&output);
+        command.args(["build", "-buildvcs=false", "-o"]).arg(&output);
         command.current_dir(self.sources.join("workloads/go"));
         self.build(command, &self.files_in(&["workloads/go"])?, output)
     }
 
     pub fn ocaml(&self, program: &str) -> Result<PathBuf> {
         // ocamlopt writes beside its sources, so it gets copies.
-        let (sources, copies) = (
-            self.sources.join("workloads/ocaml"),
-            self.outputs.join("ocaml"),
-        );
+        let (sources, copies) = (self.sources.join("workloads/ocaml"), self.outputs.join("ocaml"));
         let main = format!("{program}.ml");
         fs::create_dir_all(&copies)?;
         for name in ["workload.ml", &main] {
@@ -108,20 +86,13 @@ impl Toolchain {
         if fs::read_to_string(sources.join(&main))?.contains("Thread.") {
             command.args(["-I", "+threads", "unix.cmxa", "threads.cmxa"]);
         }
-        command
-            .arg(sources.join("pauses.c"))
-            .args(["workload.ml", &main, "-o"])
-            .arg(&output);
+        command.arg(sources.join("pauses.c")).args(["workload.ml", &main, "-o"]).arg(&output);
         command.current_dir(copies);
         self.build(command, &self.files_in(&["workloads/ocaml"])?, output)
     }
 
     fn output(&self, peer: &str, source: &str, flags: &[&str]) -> PathBuf {
-        let stem = |word: &str| {
-            Path::new(word.trim_start_matches('-'))
-                .file_stem()
-                .map(Into::into)
-        };
+        let stem = |word: &str| Path::new(word.trim_start_matches('-')).file_stem().map(Into::into);
         let words = [peer, source].into_iter().chain(flags.iter().copied());
         let words: Vec<std::ffi::OsString> = words.filter_map(stem).collect();
         self.outputs.join(words.join("-".as_ref()))
@@ -169,17 +140,9 @@ fn stamp(command: &Command, inputs: &[PathBuf]) -> Result<String> {
 
 fn newest_clang() -> Result<u32> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let programs = std::env::split_paths(&path)
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten();
+    let programs = std::env::split_paths(&path).flat_map(fs::read_dir).flatten().flatten();
     let major = |program: fs::DirEntry| -> Option<u32> {
-        program
-            .file_name()
-            .to_str()?
-            .strip_prefix("clang-")?
-            .parse()
-            .ok()
+        program.file_name().to_str()?.strip_prefix("clang-")?.parse().ok()
     };
     match programs.filter_map(major).max() {
         Some(newest) if newest >= OLDEST_LLVM => Ok(newest),

@@ -15,12 +15,7 @@ const fn workload(
     sizes: &'static [u64],
     quick_sizes: &'static [u64],
 ) -> Workload {
-    Workload {
-        name,
-        program,
-        sizes,
-        quick_sizes,
-    }
+    Workload { name, program, sizes, quick_sizes }
 }
 
 pub const BINARY_TREES: Workload = workload("binary-trees", "binary_trees", &[18], &[13]);

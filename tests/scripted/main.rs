@@ -7,3 +7,4 @@ mod linkers;
 mod llvm_versions;
 mod messages;
 mod rustc;
+mod scheme;

@@ -13,17 +13,10 @@ pub fn polls(session: &Session) -> Result<Table> {
     let mut factors = Vec::new();
     for workload in session.options.workloads() {
         let source = format!("workloads/c/{}.c", workload.program);
-        let programs = [
-            session.rootle(&source, &["--no-polls"])?,
-            session.rootle(&source, &[])?,
-        ];
+        let programs = [session.rootle(&source, &["--no-polls"])?, session.rootle(&source, &[])?];
         let runs = session.compare(&programs.map(|p| p.sizes(session.sizes(workload))))?;
         let (without, with) = (runs[0].best_seconds(), runs[1].best_seconds());
-        table.row([
-            workload.name.into(),
-            quantity(without, "s"),
-            percent(with / without),
-        ]);
+        table.row([workload.name.into(), quantity(without, "s"), percent(with / without)]);
         factors.push(with / without);
     }
     table.row(["geometric mean", "", &percent(geometric_mean(factors))]);
@@ -42,11 +35,7 @@ pub fn shadow_stack(session: &Session) -> Result<Table> {
     let mut table = Table::new(["roots", "binary-trees", "against statepoints"]);
     for (name, case) in ["statepoints", "shadow stack"].into_iter().zip(&runs) {
         let seconds = case.seconds();
-        table.row([
-            name.into(),
-            quantity(seconds, "s"),
-            ratio(seconds / runs[0].seconds()),
-        ]);
+        table.row([name.into(), quantity(seconds, "s"), ratio(seconds / runs[0].seconds())]);
     }
     Ok(table)
 }

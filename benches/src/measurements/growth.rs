@@ -11,32 +11,16 @@ pub fn scaling(session: &Session) -> Result<Table> {
     let (live, depth) = (session.scaled(32), session.scaled(200_000));
     let tree_depth = if session.options.quick { 10 } else { 14 };
     let cases: [(String, &str, &[u64], &[u64]); 3] = [
-        (
-            format!("live data, from {live} MiB"),
-            "probes/turnover.c",
-            &[live],
-            &[10 * live],
-        ),
+        (format!("live data, from {live} MiB"), "probes/turnover.c", &[live], &[10 * live]),
         (
             format!("stack depth, from {depth} frames"),
             "workloads/c/deep_recursion.c",
             &[depth, 2],
             &[10 * depth, 2],
         ),
-        (
-            "threads, from 2".into(),
-            "workloads/c/gcbench.c",
-            &[tree_depth, 2],
-            &[tree_depth, 20],
-        ),
+        ("threads, from 2".into(), "workloads/c/gcbench.c", &[tree_depth, 2], &[tree_depth, 20]),
     ];
-    let mut table = Table::new([
-        "ten times the",
-        "before",
-        "after",
-        "growth",
-        "Boehm's growth",
-    ]);
+    let mut table = Table::new(["ten times the", "before", "after", "growth", "Boehm's growth"]);
     for (name, source, small, large) in cases {
         let programs = [session.rootle(source, &[])?, session.boehm(source)?];
         let at = |sizes| session.compare(&programs.clone().map(|program| program.sizes(sizes)));
@@ -57,9 +41,7 @@ pub fn minor_pause(session: &Session) -> Result<Table> {
         (format!("{old} MiB and {many} handles"), [old, many, 0]),
         (format!("{old} MiB and {many} finalizers"), [old, 0, many]),
     ];
-    let program = session
-        .rootle("probes/minor_pause.c", &[])?
-        .variable("ROOTLE_LOG", 1);
+    let program = session.rootle("probes/minor_pause.c", &[])?.variable("ROOTLE_LOG", 1);
     let beside = |sizes: &[u64]| program.clone().sizes(sizes).sizes(&[session.scaled(2000)]);
     let programs: Vec<Invocation> = cases.iter().map(|(_, sizes)| beside(sizes)).collect();
     let runs = session.compare(&programs)?;
@@ -81,16 +63,8 @@ pub fn ephemerons(session: &Session) -> Result<Table> {
     for (order, name) in (0..).zip(["forwards", "backwards", "shuffled"]) {
         let runs =
             session.compare(&lengths.map(|length| program.clone().sizes(&[length, order])))?;
-        let (short, long) = (
-            runs[0].figure("collection_ms")?,
-            runs[1].figure("collection_ms")?,
-        );
-        table.row([
-            name.into(),
-            quantity(short, "ms"),
-            quantity(long, "ms"),
-            ratio(long / short),
-        ]);
+        let (short, long) = (runs[0].figure("collection_ms")?, runs[1].figure("collection_ms")?);
+        table.row([name.into(), quantity(short, "ms"), quantity(long, "ms"), ratio(long / short)]);
     }
     Ok(table)
 }

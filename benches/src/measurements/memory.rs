@@ -11,31 +11,16 @@ const HEADROOM: f64 = 1.3;
 const SAMPLED: [&str; 4] = ["binary-trees", "tree-churn", "hash-table", "fragment"];
 
 pub fn limit(session: &Session) -> Result<Table> {
-    let mut table = Table::new([
-        "workload",
-        "live",
-        "limit",
-        "peak memory",
-        "time, against no limit",
-    ]);
-    for workload in session
-        .options
-        .workloads()
-        .filter(|w| SAMPLED.contains(&w.name))
-    {
-        let (source, sizes) = (
-            format!("workloads/c/{}.c", workload.program),
-            session.sizes(workload),
-        );
-        let sampling = session
-            .rootle(&source, &["-DSAMPLE_LIVE_BYTES"])?
-            .sizes(sizes);
+    let mut table =
+        Table::new(["workload", "live", "limit", "peak memory", "time, against no limit"]);
+    for workload in session.options.workloads().filter(|w| SAMPLED.contains(&w.name)) {
+        let (source, sizes) =
+            (format!("workloads/c/{}.c", workload.program), session.sizes(workload));
+        let sampling = session.rootle(&source, &["-DSAMPLE_LIVE_BYTES"])?.sizes(sizes);
         let live_kib = session.run_once(&sampling)?.figure("live_bytes")? / 1024.0;
         let limit_kib = (HEADROOM * live_kib).floor();
         let free = session.rootle(&source, &[])?.sizes(sizes);
-        let limited = free
-            .clone()
-            .variable("ROOTLE_MAX_HEAP", format!("{limit_kib}k"));
+        let limited = free.clone().variable("ROOTLE_MAX_HEAP", format!("{limit_kib}k"));
         let runs = session.compare(&[free, limited])?;
         table.row([
             workload.name.into(),
@@ -52,23 +37,13 @@ pub fn resident(session: &Session) -> Result<Table> {
     let live = session.scaled(1000);
     let tiny = session.compare(&[session.rootle("probes/tiny.c", &[])?])?;
     let shrink = session.compare(&[session.rootle("probes/shrink.c", &[])?.sizes(&[live])])?;
-    let after = format!(
-        "{} MiB live, after {} MiB more of young garbage",
-        live / 100,
-        8 * live
-    );
+    let after = format!("{} MiB live, after {} MiB more of young garbage", live / 100, 8 * live);
     let mut table = Table::new(["state", "resident"]);
     for (state, mebibytes) in [
-        (
-            "a program of 1000 objects, at its peak".into(),
-            tiny[0].figure("peak_mib")?,
-        ),
+        ("a program of 1000 objects, at its peak".into(), tiny[0].figure("peak_mib")?),
         (format!("{live} MiB live"), shrink[0].figure("before_mib")?),
         (after, shrink[0].figure("running_on_mib")?),
-        (
-            "the same, after `rootle_collect`".into(),
-            shrink[0].figure("collected_mib")?,
-        ),
+        ("the same, after `rootle_collect`".into(), shrink[0].figure("collected_mib")?),
     ] {
         table.row([state, quantity(mebibytes, "MiB")]);
     }

@@ -11,21 +11,12 @@ use crate::table::{Table, quantity, ratio};
 pub fn stop(session: &Session) -> Result<Table> {
     let source = "probes/stop.c";
     let programs = [session.rootle(source, &[])?, session.boehm(source)?];
-    let mut table = Table::new([
-        "other threads",
-        "Rootle, median",
-        "Boehm",
-        "Rootle, mean",
-        "Boehm",
-    ]);
+    let mut table =
+        Table::new(["other threads", "Rootle, median", "Boehm", "Rootle, mean", "Boehm"]);
     for (state, running) in [("running", 1), ("blocked", 0)] {
         for threads in [1, 8, 64] {
             // Between collections, every running thread must get a turn on a core.
-            let collections = if running == 1 {
-                12 + 100 / threads
-            } else {
-                100
-            };
+            let collections = if running == 1 { 12 + 100 / threads } else { 100 };
             let sizes = [threads, running, session.scaled(collections)];
             let runs = session.compare(&programs.clone().map(|program| program.sizes(&sizes)))?;
             let mut row = vec![format!("{threads} {state}")];
@@ -53,25 +44,16 @@ pub fn wrapping(session: &Session) -> Result<Table> {
     ] {
         let (wrapped, plain) = (runs[0].figure(name)?, runs[1].figure(name)?);
         let added = format!("{:+.1} ns", wrapped - plain);
-        table.row([
-            call.into(),
-            quantity(plain, "ns"),
-            quantity(wrapped, "ns"),
-            added,
-        ]);
+        table.row([call.into(), quantity(plain, "ns"), quantity(wrapped, "ns"), added]);
     }
     Ok(table)
 }
 
 pub fn workers(session: &Session) -> Result<Table> {
-    let program = session
-        .rootle("probes/full_collection.c", &[])?
-        .sizes(&[session.scaled(500)]);
+    let program = session.rootle("probes/full_collection.c", &[])?.sizes(&[session.scaled(500)]);
     let most = machine::cores()?.max(2);
-    let counts: Vec<usize> = successors(Some(1), |&count| {
-        (count < most).then_some(most.min(2 * count))
-    })
-    .collect();
+    let counts: Vec<usize> =
+        successors(Some(1), |&count| (count < most).then_some(most.min(2 * count))).collect();
     let with_workers = |count| program.clone().variable("ROOTLE_WORKERS", count);
     let runs = session.compare(&counts.iter().map(with_workers).collect::<Vec<_>>())?;
     let alone = runs[0].figure("collection_ms")?;

@@ -21,31 +21,15 @@ struct Metric {
 }
 
 const METRICS: [Metric; 5] = [
-    Metric {
-        title: "time",
-        unit: "s",
-        of: |run| Ok(run.seconds),
-    },
-    Metric {
-        title: "peak memory",
-        unit: "MiB",
-        of: Run::peak_mib,
-    },
-    Metric {
-        title: "median pause",
-        unit: "ms",
-        of: |run| Ok(percentile(&run.pauses_ms, 50)),
-    },
+    Metric { title: "time", unit: "s", of: |run| Ok(run.seconds) },
+    Metric { title: "peak memory", unit: "MiB", of: Run::peak_mib },
+    Metric { title: "median pause", unit: "ms", of: |run| Ok(percentile(&run.pauses_ms, 50)) },
     Metric {
         title: "99th-percentile pause",
         unit: "ms",
         of: |run| Ok(percentile(&run.pauses_ms, 99)),
     },
-    Metric {
-        title: "longest pause",
-        unit: "ms",
-        of: |run| Ok(percentile(&run.pauses_ms, 100)),
-    },
+    Metric { title: "longest pause", unit: "ms", of: |run| Ok(percentile(&run.pauses_ms, 100)) },
 ];
 
 /// One metric, with a row for each workload and a last one for their geometric mean.
@@ -63,23 +47,12 @@ pub fn compare(session: &Session) -> Result<String> {
         let programs = peers.iter().map(|peer| peer.invocation(session, workload));
         results.push(session.compare(&programs.collect::<Result<Vec<_>>>()?)?);
     }
-    let rows: Vec<&str> = session
-        .options
-        .workloads()
-        .map(|w| w.name)
-        .chain([MEAN])
-        .collect();
+    let rows: Vec<&str> = session.options.workloads().map(|w| w.name).chain([MEAN]).collect();
     let others: Vec<&str> = peers[1..].iter().copied().map(Peer::title).collect();
-    let comparisons = METRICS
-        .iter()
-        .map(|metric| Comparison::new(metric, &results));
+    let comparisons = METRICS.iter().map(|metric| Comparison::new(metric, &results));
     let comparisons = comparisons.collect::<Result<Vec<_>>>()?;
 
-    let headings = |first| {
-        [first, Peer::Rootle.title()]
-            .into_iter()
-            .chain(others.iter().copied())
-    };
+    let headings = |first| [first, Peer::Rootle.title()].into_iter().chain(others.iter().copied());
     let mut summary = Table::new(headings(MEAN));
     let mut details = String::new();
     for (metric, comparison) in METRICS.iter().zip(&comparisons) {
@@ -92,10 +65,7 @@ pub fn compare(session: &Session) -> Result<String> {
     }
 
     if session.options.write {
-        let titles = [
-            "Time, as a multiple of Rootle's",
-            "Peak memory, as a multiple of Rootle's",
-        ];
+        let titles = ["Time, as a multiple of Rootle's", "Peak memory, as a multiple of Rootle's"];
         let panel = |(title, Comparison { ratios, .. })| Panel { title, ratios };
         let panels: Vec<Panel> = titles.into_iter().zip(comparisons).map(panel).collect();
         let path = session.toolchain.sources.join("../docs/performance.svg");
@@ -109,9 +79,7 @@ impl Comparison {
         let (mut rootle, mut ratios) = (Vec::new(), Vec::<Vec<f64>>::new());
         for peers in results {
             let ours = peers[0].median(metric.of)?;
-            let theirs = peers[1..]
-                .iter()
-                .map(|runs| Ok(runs.median(metric.of)? / ours));
+            let theirs = peers[1..].iter().map(|runs| Ok(runs.median(metric.of)? / ours));
             ratios.push(theirs.collect::<Result<_>>()?);
             rootle.push(ours);
         }
@@ -123,8 +91,6 @@ impl Comparison {
 
     fn cells(&self, name: &str, row: usize, unit: &str) -> impl Iterator<Item = String> {
         let ratios = self.ratios[row].iter().copied().map(ratio);
-        once(name.to_owned())
-            .chain([quantity(self.rootle[row], unit)])
-            .chain(ratios)
+        once(name.to_owned()).chain([quantity(self.rootle[row], unit)]).chain(ratios)
     }
 }
