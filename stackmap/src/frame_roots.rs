@@ -11,6 +11,8 @@ use crate::index::{LowestSlots, Sections};
 use crate::root_list::{Anchor, Place, RootList};
 
 const WORD: i64 = 8;
+/// LLVM's numbers for `tailcc` and `swifttailcc`.
+const TAIL_CONVENTIONS: [u16; 2] = [18, 20];
 
 /// The roots of every frame that resumes at one address.
 pub(crate) enum FrameRoots {
@@ -34,7 +36,7 @@ impl Annotator for Sections {
     type Error = WalkError;
 
     fn annotate(&self, site: &CallSite<'_>) -> Result<Annotation<FrameRoots>, WalkError> {
-        let note = self.frame_roots(site)?;
+        let (note, may_resize_arguments) = self.frame_roots(site)?;
         let needs_detail = match &note {
             FrameRoots::NearCfa { .. }
             | FrameRoots::NearStackPointer { .. }
@@ -47,7 +49,7 @@ impl Annotator for Sections {
                         .any(|place| !matches!(place.anchor, Anchor::Cfa | Anchor::StackPointer))
             }
         };
-        Ok(Annotation { note, needs_detail })
+        Ok(Annotation { note, needs_detail, may_resize_arguments })
     }
 
     fn tracks_module(&self, module: &Range<usize>) -> bool {
@@ -60,9 +62,10 @@ impl Annotator for Sections {
 }
 
 impl Sections {
-    fn frame_roots(&self, site: &CallSite<'_>) -> Result<FrameRoots, WalkError> {
+    /// Also says whether a tail call can have moved the stack pointer that the frame is found from.
+    fn frame_roots(&self, site: &CallSite<'_>) -> Result<(FrameRoots, bool), WalkError> {
         let function = site.code.as_ptr().addr();
-        let (mut is_managed, mut is_disputed) = (false, false);
+        let (mut is_managed, mut is_disputed, mut may_resize) = (false, false, false);
         let mut found: Option<(RootList, Option<Place>)> = None;
         self.for_each_entry(function, |entry| {
             let digest = entry.digest(site);
@@ -72,15 +75,15 @@ impl Sections {
             {
                 let list = RootList::new(site, &statepoint)
                     .map_err(|cause| WalkError::Record(site.address, cause))?;
+                may_resize |= TAIL_CONVENTIONS.contains(&statepoint.calling_convention)
+                    && uses_stack_pointer(site, &list);
                 is_disputed |= found.as_ref().is_some_and(|(other, _)| *other != list);
-                found = Some((
-                    list,
-                    lowest_slot(site, digest.lowest_slots, entry.function.stack_size),
-                ));
+                found =
+                    Some((list, lowest_slot(site, digest.lowest_slots, entry.function.stack_size)));
             }
             Ok(())
         })?;
-        Ok(match found {
+        let roots = match found {
             Some(_) if is_disputed => FrameRoots::Disputed,
             Some((mut list, lowest_slot)) => {
                 list.above_arguments = above_arguments(site, &list, lowest_slot);
@@ -88,8 +91,14 @@ impl Sections {
             }
             None if is_managed => FrameRoots::Unrecorded,
             None => FrameRoots::Foreign,
-        })
+        };
+        Ok((roots, may_resize))
     }
+}
+
+fn uses_stack_pointer(site: &CallSite<'_>, list: &RootList) -> bool {
+    matches!(site.row.cfa, CfaRule::Offset { register, .. } if register == site.architecture.stack_pointer)
+        || list.places().any(|place| place.anchor == Anchor::StackPointer)
 }
 
 /// A place at or above the lowest slot of the whole function, as close to it as can be told.
@@ -99,34 +108,21 @@ fn lowest_slot(site: &CallSite<'_>, lowest: LowestSlots, stack_size: Option<u64>
     };
     let architecture = site.architecture;
     if register == architecture.frame_pointer {
-        return Some(Place::new(
-            site,
-            register,
-            lowest.from_frame_pointer?.into(),
-        ));
+        return Some(Place::new(site, register, lowest.from_frame_pointer?.into()));
     }
     // Offsets from the stack pointer count the arguments pushed for their own call, so this errs upward.
-    let frame_bytes = i64::try_from(stack_size?)
-        .ok()?
-        .checked_add(architecture.call_pushes as i64)?;
-    Some(Place {
-        anchor: Anchor::Cfa,
-        offset: i64::from(lowest.from_stack_pointer?) - frame_bytes,
-    })
+    let frame_bytes =
+        i64::try_from(stack_size?).ok()?.checked_add(architecture.call_pushes as i64)?;
+    Some(Place { anchor: Anchor::Cfa, offset: i64::from(lowest.from_stack_pointer?) - frame_bytes })
 }
 
 /// A foreign callee may keep a reference in its stack arguments, which lie at the bottom of this
 /// frame. Nothing records their size, but they are below every slot and every saved register.
 fn above_arguments(site: &CallSite<'_>, list: &RootList, lowest_slot: Option<Place>) -> Vec<Place> {
-    let slots = list
-        .places()
-        .filter(|place| !matches!(place.anchor, Anchor::SaveSlot(_)));
+    let slots = list.places().filter(|place| !matches!(place.anchor, Anchor::SaveSlot(_)));
     let mut places: Vec<Place> = slots
         .chain(lowest_slot)
-        .chain([Place {
-            anchor: Anchor::Cfa,
-            offset: site.row.lowest_save(),
-        }])
+        .chain([Place { anchor: Anchor::Cfa, offset: site.row.lowest_save() }])
         .collect();
     places.sort_unstable();
     places.dedup_by_key(|place| place.anchor);
@@ -139,11 +135,7 @@ fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
         return None;
     }
     let anchor = list.bases.first().map_or(Anchor::Cfa, |base| base.anchor);
-    let start = list
-        .above_arguments
-        .iter()
-        .find(|place| place.anchor == anchor)?
-        .offset;
+    let start = list.above_arguments.iter().find(|place| place.anchor == anchor)?.offset;
     let mut words = 0u64;
     for base in &list.bases {
         let distance = base

@@ -65,9 +65,7 @@ impl<'a> FrameView<'a> {
             Location::Register { size, .. } | Location::Indirect { size, .. } => size.clamp(1, 8),
         };
         // SAFETY: whoever began the walk vouched for the stack maps, or for all memory in the bounds.
-        let word = self
-            .slot(location)?
-            .map_or(0, |slot| unsafe { slot.read() });
+        let word = self.slot(location)?.map_or(0, |slot| unsafe { slot.read() });
         Ok(word as u64 & u64::MAX >> (64 - 8 * size))
     }
 
@@ -76,18 +74,14 @@ impl<'a> FrameView<'a> {
     pub fn slot(&self, location: Location) -> Result<Option<Slot>, WalkError> {
         let slot = match location {
             Location::Constant(_) => return Ok(None),
-            Location::Register { register, .. } => self
-                .detail
-                .registers()
-                .slot(register)
-                .ok_or(StepError::UnsavedRegister(register)),
-            Location::Direct { register, offset }
-            | Location::Indirect {
-                register, offset, ..
-            } => self
-                .detail
-                .value(register)
-                .map(|base| Slot(base.wrapping_add_signed(offset as isize))),
+            Location::Register { register, .. } => {
+                self.detail.registers().slot(register).ok_or(StepError::UnsavedRegister(register))
+            }
+            Location::Direct { register, offset } | Location::Indirect { register, offset, .. } => {
+                self.detail
+                    .value(register)
+                    .map(|base| Slot(base.wrapping_add_signed(offset as isize)))
+            }
         };
         let checked = slot.and_then(|slot| {
             if self.bounds.contains(slot) {

@@ -58,29 +58,18 @@ impl Place {
     /// `register + offset`, from the CFA if the frame's row allows.
     pub fn new(site: &CallSite<'_>, register: Register, offset: i64) -> Self {
         match site.row.cfa {
-            CfaRule::Offset {
-                register: base,
-                offset: cfa,
-            } if base == register => Self {
-                anchor: Anchor::Cfa,
-                offset: offset.wrapping_sub(cfa),
-            },
-            _ if register == site.architecture.stack_pointer => Self {
-                anchor: Anchor::StackPointer,
-                offset,
-            },
-            _ => Self {
-                anchor: Anchor::Register(register),
-                offset,
-            },
+            CfaRule::Offset { register: base, offset: cfa } if base == register => {
+                Self { anchor: Anchor::Cfa, offset: offset.wrapping_sub(cfa) }
+            }
+            _ if register == site.architecture.stack_pointer => {
+                Self { anchor: Anchor::StackPointer, offset }
+            }
+            _ => Self { anchor: Anchor::Register(register), offset },
         }
     }
 
     fn word(self, index: i64) -> Self {
-        Self {
-            offset: self.offset.wrapping_add(index * WORD),
-            ..self
-        }
+        Self { offset: self.offset.wrapping_add(index * WORD), ..self }
     }
 }
 
@@ -91,13 +80,12 @@ impl Operand {
             Location::Direct { register, offset } => {
                 Self::AddressOf(Place::new(site, register, offset.into()))
             }
-            Location::Indirect {
-                register, offset, ..
-            } => Self::StoredAt(Place::new(site, register, offset.into())),
-            Location::Register { register, .. } => Self::StoredAt(Place {
-                anchor: Anchor::SaveSlot(register),
-                offset: 0,
-            }),
+            Location::Indirect { register, offset, .. } => {
+                Self::StoredAt(Place::new(site, register, offset.into()))
+            }
+            Location::Register { register, .. } => {
+                Self::StoredAt(Place { anchor: Anchor::SaveSlot(register), offset: 0 })
+            }
         }
     }
 
@@ -119,9 +107,7 @@ fn lanes(site: &CallSite<'_>, location: Location) -> Result<Option<(Place, i64)>
             return Err(RecordError::RootSize(size));
         }
     };
-    Ok(Operand::new(site, location)
-        .place()
-        .map(|place| (place, i64::from(size) / WORD)))
+    Ok(Operand::new(site, location).place().map(|place| (place, i64::from(size) / WORD)))
 }
 
 impl RootList {
@@ -134,12 +120,7 @@ impl RootList {
         for alloca in statepoint.allocas() {
             list.bases.extend(Operand::new(site, alloca?).place());
         }
-        for RootRun {
-            address,
-            count,
-            shape,
-        } in statepoint.runs()?
-        {
+        for RootRun { address, count, shape } in statepoint.runs()? {
             list.add_run(Run {
                 address: Operand::new(site, address),
                 count: Operand::new(site, count),
@@ -158,15 +139,13 @@ impl RootList {
         let Some((base, base_lanes)) = base else {
             return Ok(());
         };
-        self.bases
-            .extend((0..base_lanes).map(|lane| base.word(lane)));
+        self.bases.extend((0..base_lanes).map(|lane| base.word(lane)));
         if let Some((derived, lanes)) = derived {
             if base_lanes != 1 && base_lanes != lanes {
                 return Err(RecordError::Lanes);
             }
             let pairs = (0..lanes).map(|lane| (derived.word(lane), base.word(lane % base_lanes)));
-            self.derived
-                .extend(pairs.filter(|(derived, base)| derived != base));
+            self.derived.extend(pairs.filter(|(derived, base)| derived != base));
         }
         if self.bases.len().max(self.derived.len()) > MAX_ROOT_WORDS {
             Err(RecordError::TooManyRoots(MAX_ROOT_WORDS))
@@ -190,10 +169,7 @@ impl RootList {
                         .offset
                         .wrapping_add(i64::from(shape.offset) + index * i64::from(shape.stride))
                 };
-                self.bases.extend((0..count).map(|index| Place {
-                    offset: offset(index),
-                    ..place
-                }));
+                self.bases.extend((0..count).map(|index| Place { offset: offset(index), ..place }));
             }
             _ => self.runs.push(run),
         }
@@ -205,9 +181,7 @@ impl RootList {
         self.derived.sort_by_key(|&(derived, _)| derived);
         self.derived.dedup_by_key(|&mut (derived, _)| derived);
         let find = |pairs: &[(Place, Place)], slot: Place| {
-            pairs
-                .binary_search_by_key(&slot, |&(derived, _)| derived)
-                .ok()
+            pairs.binary_search_by_key(&slot, |&(derived, _)| derived).ok()
         };
         let mut on_path = vec![false; self.derived.len()];
         let mut path = Vec::new();
@@ -224,19 +198,15 @@ impl RootList {
             }
         }
         self.derived.retain(|(derived, base)| derived != base);
-        self.bases
-            .retain(|&base| find(&self.derived, base).is_none());
+        self.bases.retain(|&base| find(&self.derived, base).is_none());
         self.bases.sort_unstable();
         self.bases.dedup();
     }
 
     /// Every place that finding the roots reads.
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        let runs = self
-            .runs
-            .iter()
-            .flat_map(|run| [run.address, run.count])
-            .filter_map(Operand::place);
+        let runs =
+            self.runs.iter().flat_map(|run| [run.address, run.count]).filter_map(Operand::place);
         self.derived
             .iter()
             .map(|&(derived, _)| derived)

@@ -18,7 +18,7 @@ pub(crate) struct Scan<'a, V> {
     visitor: &'a mut V,
     /// The CFA of the last foreign frame: the stack pointer of its caller.
     foreign_cfa: usize,
-    /// The stack pointer of the frame that called the last run of foreign frames a signal interrupted.
+    /// The same, if a signal stopped that frame or foreign code that it called.
     interrupted_cfa: usize,
 }
 
@@ -58,13 +58,7 @@ impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
 
 impl<'a, V: RootVisitor> Scan<'a, V> {
     pub fn new(session: &'a Session<'a, Sections>, bounds: Words, visitor: &'a mut V) -> Self {
-        Self {
-            session,
-            bounds,
-            visitor,
-            foreign_cfa: 0,
-            interrupted_cfa: 0,
-        }
+        Self { session, bounds, visitor, foreign_cfa: 0, interrupted_cfa: 0 }
     }
 
     #[inline(never)]
@@ -74,11 +68,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         roots: &FrameRoots,
         detail: Option<&FrameDetail<'_>>,
     ) -> Result<(), WalkError> {
-        let reader = Reader {
-            frame,
-            detail,
-            bounds: self.bounds,
-        };
+        let reader = Reader { frame, detail, bounds: self.bounds };
         match *roots {
             FrameRoots::NearCfa { start, words } => {
                 self.checked_bitmap(frame.cfa.0, start, words, &frame)
@@ -174,35 +164,22 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         if list.is_whole_frame_ambiguous {
             self.whole_frame(reader)?;
         } else if frame.sp.0 == self.foreign_cfa {
-            let end = list
-                .above_arguments
-                .iter()
-                .try_fold(usize::MAX, |end, &place| {
-                    reader.address(place).map(|address| end.min(address))
-                })?;
+            let end = list.above_arguments.iter().try_fold(usize::MAX, |end, &place| {
+                reader.address(place).map(|address| end.min(address))
+            })?;
             self.arguments(end, frame);
         }
         for &(derived, base) in &list.derived {
-            self.report(
-                reader.slot(derived)?,
-                reader.value(Operand::StoredAt(base))?,
-                frame,
-            );
+            self.report(reader.slot(derived)?, reader.value(Operand::StoredAt(base))?, frame);
         }
         for &base in &list.bases {
-            self.report(
-                reader.slot(base)?,
-                reader.value(Operand::StoredAt(base))?,
-                frame,
-            );
+            self.report(reader.slot(base)?, reader.value(Operand::StoredAt(base))?, frame);
         }
         list.runs.iter().try_for_each(|run| self.run(run, reader))
     }
 
     fn run(&mut self, run: &Run, reader: &Reader<'_>) -> Result<(), StepError> {
-        let first = reader
-            .value(run.address)?
-            .wrapping_add(run.shape.offset as usize);
+        let first = reader.value(run.address)?.wrapping_add(run.shape.offset as usize);
         let (count, stride) = (reader.value(run.count)?, run.shape.stride as usize);
         let count = if stride == 0 { count.min(1) } else { count };
         let Some(last) = count.checked_sub(1) else {
@@ -211,13 +188,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         reader.checked(first)?;
         reader.checked(first.saturating_add(last.saturating_mul(stride)))?;
         if run.shape.is_ambiguous && stride == WORD {
-            self.ambiguous(
-                Words {
-                    first: Slot(first),
-                    count,
-                },
-                &reader.frame,
-            );
+            self.ambiguous(Words { first: Slot(first), count }, &reader.frame);
             return Ok(());
         }
         for slot in (0..count).map(|index| Slot(first + index * stride)) {

@@ -22,13 +22,7 @@ impl Root {
     #[inline]
     pub unsafe fn relocate(self, new_base: usize) {
         // SAFETY: the caller's promise.
-        unsafe {
-            self.slot.write(
-                self.slot
-                    .read()
-                    .wrapping_add(new_base.wrapping_sub(self.base)),
-            )
-        }
+        unsafe { self.slot.write(self.slot.read().wrapping_add(new_base.wrapping_sub(self.base))) }
     }
 }
 

@@ -24,16 +24,12 @@ impl Walker {
     /// A walker for this process, with no stack maps yet. This is the only call that takes the
     /// dynamic loader's lock (that of `dl_iterate_phdr`), so make it before stopping any thread.
     pub fn new() -> Self {
-        Self {
-            unwinder: Unwinder::new(Sections::default()),
-        }
+        Self { unwinder: Unwinder::new(Sections::default()) }
     }
 
     /// A walker that knows only the CFI registered with it, which may be for any architecture.
     pub fn isolated(architecture: &'static Architecture) -> Self {
-        Self {
-            unwinder: Unwinder::isolated(architecture, Sections::default()),
-        }
+        Self { unwinder: Unwinder::isolated(architecture, Sections::default()) }
     }
 
     /// Adds a section of stack maps. Nothing is read until a walk needs it. Registrations of one
@@ -44,11 +40,7 @@ impl Walker {
     /// before its code is unloaded.
     pub unsafe fn register_section(&mut self, section: *const [u8]) {
         // SAFETY: the caller's promise.
-        unsafe {
-            self.unwinder
-                .annotator_mut()
-                .register(section.cast(), Some(section.len()))
-        }
+        unsafe { self.unwinder.annotator_mut().register(section.cast(), Some(section.len())) }
     }
 
     /// Adds one object's map, such as its `__LLVM_StackMaps`, whose length is not known.
@@ -112,10 +104,7 @@ impl Session<'_> {
         visitor: &mut impl RootVisitor,
     ) -> Result<usize, WalkError> {
         // SAFETY: the caller's promise.
-        unsafe {
-            self.0
-                .walk(start, &mut Scan::new(&self.0, start.bounds(), visitor))
-        }
+        unsafe { self.0.walk(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
     }
 
     /// The code address of every frame from `start` outward, as far as they can be stepped.

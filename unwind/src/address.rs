@@ -95,10 +95,7 @@ pub struct Words {
 
 impl Words {
     /// Every address.
-    pub const ANYWHERE: Self = Self {
-        first: Slot(0),
-        count: usize::MAX / WORD,
-    };
+    pub const ANYWHERE: Self = Self { first: Slot(0), count: usize::MAX / WORD };
 
     /// A single word.
     #[inline]
@@ -110,10 +107,7 @@ impl Words {
     #[inline]
     pub fn between(start: usize, end: usize) -> Self {
         let first = start.saturating_add(WORD - 1) & !(WORD - 1);
-        Self {
-            first: Slot(first),
-            count: end.saturating_sub(first) / WORD,
-        }
+        Self { first: Slot(first), count: end.saturating_sub(first) / WORD }
     }
 
     /// The address just past the last word.
@@ -125,11 +119,7 @@ impl Words {
     /// Whether all of `slot` lies in these words.
     #[inline]
     pub fn contains(self, slot: Slot) -> bool {
-        self.first <= slot
-            && slot
-                .0
-                .checked_add(WORD)
-                .is_some_and(|end| end <= self.end())
+        self.first <= slot && slot.0.checked_add(WORD).is_some_and(|end| end <= self.end())
     }
 
     /// Each word, lowest first.

@@ -25,6 +25,9 @@ pub struct Annotation<Note> {
     pub note: Note,
     /// Whether the visitor needs [`crate::FrameDetail`] there. Frames without it are much cheaper.
     pub needs_detail: bool,
+    /// Whether the stack pointer matters here, and the call's convention lets a tail call change the
+    /// size of the stack arguments, as LLVM's `tailcc` does.
+    pub may_resize_arguments: bool,
 }
 
 /// Computes a note for each call site, once.
@@ -55,9 +58,6 @@ impl Annotator for () {
     type Error = UnwindError;
 
     fn annotate(&self, _: &CallSite<'_>) -> Result<Annotation<()>, UnwindError> {
-        Ok(Annotation {
-            note: (),
-            needs_detail: false,
-        })
+        Ok(Annotation { note: (), needs_detail: false, may_resize_arguments: false })
     }
 }

@@ -1,6 +1,7 @@
 //! The one interface behind which the architectures differ.
 
 use crate::cfi::Row;
+use crate::tail_call::ArgumentReader;
 use crate::{Register, RegisterSet, StackAddress, Words};
 
 /// The architecture that this code was built for.
@@ -32,6 +33,7 @@ pub struct Architecture {
     /// The interrupted state that the kernel stored, given the trampoline's stack pointer.
     pub(crate) signal_context:
         fn(StackAddress, read: &dyn Fn(usize) -> Option<usize>) -> Option<Words>,
+    pub(crate) arguments: ArgumentReader,
 }
 
 impl Architecture {

@@ -37,6 +37,12 @@ pub enum StepError {
     /// A rule needs a register that nothing saved.
     #[error("it needs DWARF register {}, which no later frame saved; check the CFI of its callees and the entry stub", .0.0)]
     UnsavedRegister(Register),
+    /// The callee may have been entered by a tail call that moved the stack, and its code does not say how far.
+    #[error(
+        "its `tailcc` call has led to {0}, whose code does not show the size of its stack arguments; build the caller \
+         with `rootle cc`, or give it a dynamic alloca so that its frame is found from the frame pointer"
+    )]
+    UnknownTailCall(CodeAddress),
     /// Stepping would leave the stack, or go the wrong way.
     #[error(
         "its call frame information leads to {0:#x}, outside its stack; the stack or the CFI is corrupt, or the function \

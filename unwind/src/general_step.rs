@@ -64,8 +64,7 @@ impl FrameDetail<'_> {
     /// The value that a register has in this frame.
     #[inline]
     pub fn value(&self, register: Register) -> Result<usize, StepError> {
-        self.load(self.whereabouts(register))
-            .unwrap_or(Err(StepError::UnsavedRegister(register)))
+        self.load(self.whereabouts(register)).unwrap_or(Err(StepError::UnsavedRegister(register)))
     }
 
     /// Reads a word that this frame's tables point to, if it is within the walk's bounds.
@@ -111,11 +110,7 @@ impl FrameDetail<'_> {
             _ if on_stack || self.row.is_signal => cfa,
             _ => return Err(StepError::OutsideStack(cfa)),
         };
-        Ok(Frame {
-            address: self.address,
-            sp: self.sp,
-            cfa: Cfa(cfa),
-        })
+        Ok(Frame { address: self.address, sp: self.sp, cfa: Cfa(cfa) })
     }
 
     #[inline]
@@ -157,15 +152,9 @@ impl FrameDetail<'_> {
             None => cfa.0,
         };
         // Only a frame without a call of its own can be empty, so every walk ends.
-        let lowest = self
-            .sp
-            .0
-            .saturating_add(usize::from(matches!(self.address, CodeAddress::Return(_))));
-        let lowest = if self.row.is_signal {
-            self.bounds.first.0
-        } else {
-            lowest
-        };
+        let lowest =
+            self.sp.0.saturating_add(usize::from(matches!(self.address, CodeAddress::Return(_))));
+        let lowest = if self.row.is_signal { self.bounds.first.0 } else { lowest };
         if !(lowest..=self.bounds.end()).contains(&sp) {
             return Err(StepError::OutsideStack(sp));
         }
@@ -178,12 +167,7 @@ impl FrameDetail<'_> {
         &self,
         cfa: Cfa,
     ) -> Result<Option<Box<Registers>>, StepError> {
-        if self
-            .row
-            .registers
-            .iter()
-            .all(|(_, rule)| matches!(rule, Rule::AtCfa(_)))
-        {
+        if self.row.registers.iter().all(|(_, rule)| matches!(rule, Rule::AtCfa(_))) {
             return Ok(None);
         }
         let mut registers = Box::new(self.registers.clone());
@@ -199,10 +183,8 @@ impl FrameDetail<'_> {
 pub(crate) fn restore(registers: &mut Registers, row: &Row, cfa: Cfa) {
     for (register, rule) in &row.registers {
         if let Rule::AtCfa(offset) = rule {
-            registers.set(
-                *register,
-                Whereabouts::Saved(Slot(cfa.0.wrapping_add(*offset as usize))),
-            );
+            registers
+                .set(*register, Whereabouts::Saved(Slot(cfa.0.wrapping_add(*offset as usize))));
         }
     }
 }

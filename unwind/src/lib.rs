@@ -30,6 +30,7 @@ mod registers;
 mod session;
 mod start;
 mod symbolizer;
+mod tail_call;
 mod trail;
 mod unwinder;
 mod walk;

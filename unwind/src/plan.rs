@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 
 use crate::cfi::{CfaRule, Row, Rule};
-use crate::{Architecture, ReturnAddress};
+use crate::{Annotation, Architecture, ReturnAddress};
 
 /// Everything known of one return address.
 #[repr(C)] // The fields that every frame reads come first.
@@ -27,6 +27,8 @@ pub(crate) enum Base {
     FramePointer,
     /// The row must be interpreted.
     General,
+    /// The same, once the stack pointer has been corrected for tail calls.
+    ShiftedStackPointer,
 }
 
 /// A row in which the CFA is a register plus a constant, and all else is saved just below it.
@@ -43,24 +45,29 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub fn compile(
+    pub fn compile<Note>(
         row: &Row,
         architecture: &Architecture,
-        needs_detail: bool,
+        annotation: &Annotation<Note>,
         lasting: bool,
     ) -> Self {
-        let general = Self {
+        let general = |base| Self {
             cfa_offset: 0,
             return_address_depth: 0,
             frame_pointer_depth: 0,
-            base: Base::General,
+            base,
             lasting,
         };
-        if needs_detail {
-            general
-        } else {
-            Self::simple(row, architecture, lasting).unwrap_or(general)
+        match annotation {
+            Annotation { may_resize_arguments: true, .. } => general(Base::ShiftedStackPointer),
+            Annotation { needs_detail: true, .. } => general(Base::General),
+            _ => Self::simple(row, architecture, lasting).unwrap_or(general(Base::General)),
         }
+    }
+
+    #[inline]
+    pub fn is_simple(&self) -> bool {
+        matches!(self.base, Base::StackPointer | Base::FramePointer)
     }
 
     fn simple(row: &Row, architecture: &Architecture, lasting: bool) -> Option<Self> {

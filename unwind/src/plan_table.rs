@@ -37,10 +37,7 @@ impl<Note> PlanTable<Note> {
         Self {
             buckets: (0..count).map(|_| AtomicPtr::default()).collect(),
             shift: usize::BITS - count.ilog2(),
-            store: Mutex::new(Store {
-                chunks: Vec::new(),
-                rows: HashSet::new(),
-            }),
+            store: Mutex::new(Store { chunks: Vec::new(), rows: HashSet::new() }),
         }
     }
 
@@ -100,11 +97,8 @@ impl<Note> PlanTable<Note> {
     pub fn heap_bytes(&self) -> usize {
         let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         let plans: usize = store.chunks.iter().map(Vec::capacity).sum();
-        let rows: usize = store
-            .rows
-            .iter()
-            .map(|row| size_of::<Row>() + size_of_val(&*row.registers))
-            .sum();
+        let rows: usize =
+            store.rows.iter().map(|row| size_of::<Row>() + size_of_val(&*row.registers)).sum();
         size_of_val(&*self.buckets) + plans * size_of::<Plan<Note>>() + rows
     }
 }
@@ -113,9 +107,7 @@ impl<Note> Store<Note> {
     fn chunk_with_room(&mut self) -> &mut Vec<Plan<Note>> {
         match self.chunks.last() {
             Some(last) if last.len() < last.capacity() => {}
-            Some(last) => self
-                .chunks
-                .push(Vec::with_capacity(LARGEST_CHUNK.min(2 * last.len()))),
+            Some(last) => self.chunks.push(Vec::with_capacity(LARGEST_CHUNK.min(2 * last.len()))),
             None => self.chunks.push(Vec::with_capacity(FIRST_CHUNK)),
         }
         self.chunks.last_mut().expect("there is a chunk")
@@ -135,8 +127,7 @@ impl<Note> Plan<Note> {
     #[inline]
     pub unsafe fn expect_caller(&self, caller: &Self) {
         if caller.step.lasting || !self.step.lasting {
-            self.likely_caller
-                .store(ptr::from_ref(caller).cast_mut(), Ordering::Release);
+            self.likely_caller.store(ptr::from_ref(caller).cast_mut(), Ordering::Release);
         }
     }
 }

@@ -51,9 +51,7 @@ impl RegisterSet {
     /// Whether the register is in the set.
     #[inline]
     pub fn contains(self, register: Register) -> bool {
-        register
-            .index()
-            .is_some_and(|index| self.0 >> index & 1 != 0)
+        register.index().is_some_and(|index| self.0 >> index & 1 != 0)
     }
 
     /// The members, in the order of their numbers.
@@ -87,11 +85,7 @@ pub struct Registers {
 
 impl Default for Registers {
     fn default() -> Self {
-        Self {
-            words: [0; TRACKED],
-            saved: 0,
-            computed: 0,
-        }
+        Self { words: [0; TRACKED], saved: 0, computed: 0 }
     }
 }
 

@@ -62,15 +62,8 @@ impl<'a, A: Annotator> Session<'a, A> {
         address: CodeAddress,
         read: impl FnOnce(&CallSite<'_>) -> T,
     ) -> Result<T, UnwindError> {
-        let (row, code, _) = self
-            .row(address)
-            .map_err(|cause| UnwindError { address, cause })?;
-        Ok(read(&CallSite {
-            architecture: self.architecture(),
-            address,
-            code,
-            row: &row,
-        }))
+        let (row, code, _) = self.row(address).map_err(|cause| UnwindError { address, cause })?;
+        Ok(read(&CallSite { architecture: self.architecture(), address, code, row: &row }))
     }
 
     /// Calls `read` with the FDE that covers a code address, and with all the code that it covers.
@@ -102,38 +95,24 @@ impl<'a, A: Annotator> Session<'a, A> {
         if let Some(plan) = self.passing.get().and_then(|table| table.get(address)) {
             return Ok(plan);
         }
-        let CompiledSite {
-            row,
-            annotation,
-            lasting,
-        } = self.compile(CodeAddress::Return(address))?;
-        let step = Step::compile(&row, self.architecture(), annotation.needs_detail, lasting);
+        let CompiledSite { row, annotation, lasting } =
+            self.compile(CodeAddress::Return(address))?;
+        let step = Step::compile(&row, self.architecture(), &annotation, lasting);
         let table = if lasting {
             self.lasting
         } else {
-            self.passing
-                .get_or_init(|| PlanTable::with_buckets(PASSING_BUCKETS))
+            self.passing.get_or_init(|| PlanTable::with_buckets(PASSING_BUCKETS))
         };
         Ok(table.insert(address, step, row, annotation.note))
     }
 
     #[cold]
     pub(crate) fn compile(&self, address: CodeAddress) -> Result<CompiledSite<A::Note>, A::Error> {
-        let (row, code, lasting) = self
-            .row(address)
-            .map_err(|cause| UnwindError { address, cause })?;
-        let site = CallSite {
-            architecture: self.architecture(),
-            address,
-            code,
-            row: &row,
-        };
+        let (row, code, lasting) =
+            self.row(address).map_err(|cause| UnwindError { address, cause })?;
+        let site = CallSite { architecture: self.architecture(), address, code, row: &row };
         let annotation = self.annotator().annotate(&site)?;
-        Ok(CompiledSite {
-            row,
-            annotation,
-            lasting,
-        })
+        Ok(CompiledSite { row, annotation, lasting })
     }
 
     /// The row at `address`, the code of its function, and whether a plan for it may last.
@@ -144,11 +123,7 @@ impl<'a, A: Annotator> Session<'a, A> {
         }
         let lookup = address.for_lookup();
         let found = self.find_fde(lookup, |fde, code, lasting| {
-            Ok((
-                fde.row(lookup as u64, &mut RowContext::default())?,
-                code,
-                lasting,
-            ))
+            Ok((fde.row(lookup as u64, &mut RowContext::default())?, code, lasting))
         });
         let found = found.flatten();
         // Older kernels give the trampoline CFI that recovers only two registers.
@@ -162,7 +137,7 @@ impl<'a, A: Annotator> Session<'a, A> {
         found
     }
 
-    fn find_fde<'s, T>(
+    pub(crate) fn find_fde<'s, T>(
         &'s self,
         address: usize,
         read: impl FnOnce(&Fde<'_>, &'s [u8], bool) -> T,
@@ -189,14 +164,8 @@ impl<'a, A: Annotator> Session<'a, A> {
 
     /// The module that holds `address`, and whether plans for it may last.
     fn module(&self, address: usize) -> Option<(Arc<Module>, bool)> {
-        let Unwinder {
-            permanent, tracked, ..
-        } = self.unwinder;
-        if let Some(module) = permanent
-            .as_ref()?
-            .find(address)
-            .or_else(|| tracked.find(address))
-        {
+        let Unwinder { permanent, tracked, .. } = self.unwinder;
+        if let Some(module) = permanent.as_ref()?.find(address).or_else(|| tracked.find(address)) {
             return Some((module, true));
         }
         if let Some(module) = self.modules.find(address) {

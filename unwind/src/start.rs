@@ -36,12 +36,8 @@ impl Start {
     /// `context` and its stack must be valid, and stay in place while the result is used.
     pub unsafe fn from_context(context: *mut libc::ucontext_t) -> Self {
         // SAFETY: the caller's promise.
-        let (mut start, entry_return) = unsafe {
-            (
-                host::suspended(context),
-                host::entry_return_address(&*context),
-            )
-        };
+        let (mut start, entry_return) =
+            unsafe { (host::suspended(context), host::entry_return_address(&*context)) };
         if let Some(end) = fiber_end().filter(|&end| Some(end) == entry_return) {
             start.address = CodeAddress::Interrupted(end.0);
         }
@@ -83,17 +79,13 @@ pub fn with_registers<T, F: FnOnce(&Start) -> T>(body: F) -> T {
         for (index, register) in NATIVE.callee_saved.iter().enumerate() {
             start.set_saved(register, Slot(area + index * size_of::<usize>()));
         }
-        *result = body
-            .take()
-            .map(|body| catch_unwind(AssertUnwindSafe(|| body(&start))));
+        *result = body.take().map(|body| catch_unwind(AssertUnwindSafe(|| body(&start))));
     }
 
     let mut call = Call(Some(body), None);
     // SAFETY: `enter` gets the argument that it expects.
     unsafe { host::save_registers((&raw mut call).cast(), enter::<T, F>) };
-    call.1
-        .expect("the stub calls back")
-        .unwrap_or_else(|panic| resume_unwind(panic))
+    call.1.expect("the stub calls back").unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// Where functions started by `makecontext` return. No call precedes that address, so CFI cannot

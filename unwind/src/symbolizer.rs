@@ -31,22 +31,16 @@ impl Symbolizer {
     pub fn frames(&mut self, address: CodeAddress) -> Vec<SourceFrame> {
         let address = address.for_lookup();
         match self.file(address) {
-            Some(LoadedFile {
-                module,
-                debug_info: Some(info),
-                ..
-            }) => info.frames(address.wrapping_sub(module.bias()) as u64),
+            Some(LoadedFile { module, debug_info: Some(info), .. }) => {
+                info.frames(address.wrapping_sub(module.bias()) as u64)
+            }
             _ => Vec::new(),
         }
     }
 
     /// One line, such as `push at list.c:12, inlined in main at list.c:30 (/bin/list+0x1234)`.
     pub fn describe(&mut self, address: CodeAddress) -> String {
-        let frames: Vec<String> = self
-            .frames(address)
-            .iter()
-            .map(ToString::to_string)
-            .collect();
+        let frames: Vec<String> = self.frames(address).iter().map(ToString::to_string).collect();
         let place = match self.file(address.for_lookup()) {
             Some(file) => format!(
                 "{}+{:#x}",
@@ -81,11 +75,7 @@ impl Symbolizer {
             let (module, mapping) = (Module::containing(address)?, Mapping::containing(address)?);
             let bytes = std::fs::read(mapping.readable_path()).unwrap_or_default();
             let debug_info = ElfImage::parse(&bytes).ok().map(|image| image.debug_info());
-            self.files.push(LoadedFile {
-                module,
-                path: mapping.path,
-                debug_info,
-            });
+            self.files.push(LoadedFile { module, path: mapping.path, debug_info });
         }
         self.files.iter().find(|file| file.module.holds(address))
     }

@@ -27,10 +27,7 @@ pub(crate) struct Logged {
 
 impl<'a> Trail<'a> {
     pub fn new(registers: &Registers) -> Self {
-        Self {
-            registers: registers.clone(),
-            log: [MaybeUninit::uninit(); CAPACITY],
-        }
+        Self { registers: registers.clone(), log: [MaybeUninit::uninit(); CAPACITY] }
     }
 
     /// Logs a frame that saves registers only at offsets from its CFA.
@@ -41,10 +38,7 @@ impl<'a> Trail<'a> {
     pub unsafe fn push(&mut self, logged: Logged, row: &'a Row, cfa: Cfa) -> Logged {
         // SAFETY: this function never returns a full log.
         unsafe { self.log.get_unchecked_mut(logged.frames) }.write((row, cfa));
-        let logged = Logged {
-            frames: logged.frames + 1,
-            changed: logged.changed | row.changed.0,
-        };
+        let logged = Logged { frames: logged.frames + 1, changed: logged.changed | row.changed.0 };
         if logged.frames < CAPACITY {
             return logged;
         }

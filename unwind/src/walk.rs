@@ -1,5 +1,6 @@
 //! The walk: a tight loop over simple plans, which falls back on the general step.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ptr;
 
 use crate::cfi::Row;
@@ -47,17 +48,6 @@ pub trait FrameVisitor<A: Annotator> {
     ) -> Result<(), A::Error> {
         self.frame(frame, note)
     }
-
-    /// The stack pointer that a frame had at its call. That is `callee_cfa` unless the callee
-    /// replaced itself with one that takes other stack arguments. Asked only before `detailed_frame`.
-    fn stack_pointer(
-        &mut self,
-        _note: &A::Note,
-        callee_cfa: StackAddress,
-        _callee: Option<CodeAddress>,
-    ) -> Result<StackAddress, A::Error> {
-        Ok(callee_cfa)
-    }
 }
 
 /// The frame that a walk will visit next.
@@ -82,12 +72,7 @@ impl<A: Annotator> Session<'_, A> {
         start: &Start,
         visitor: &mut V,
     ) -> Result<usize, A::Error> {
-        let Start {
-            address,
-            sp,
-            bounds,
-            ref registers,
-        } = *start;
+        let Start { address, sp, bounds, ref registers } = *start;
         let address = match address {
             CodeAddress::Return(signed) => {
                 CodeAddress::Return(ReturnAddress(signed.0 & self.address_mask()))
@@ -104,14 +89,14 @@ impl<A: Annotator> Session<'_, A> {
             trail,
             frames: 0,
         };
-        let mut switches = 0;
+        let (mut switches, mut shifts) = (0, BTreeMap::new());
         loop {
             let sp_before;
             let more = match cursor.address {
                 CodeAddress::Return(ReturnAddress(0)) => return Ok(cursor.frames),
                 CodeAddress::Return(address) => {
                     let mut plan = self.plan(address)?;
-                    if !V::NEEDS_DETAIL && plan.step.base != Base::General {
+                    if !V::NEEDS_DETAIL && plan.step.is_simple() {
                         // SAFETY: the caller's promise.
                         match unsafe { self.run_plans(plan, &mut cursor, visitor) }? {
                             Some(general) => plan = general,
@@ -119,6 +104,9 @@ impl<A: Annotator> Session<'_, A> {
                         }
                     }
                     sp_before = cursor.sp;
+                    if plan.step.base == Base::ShiftedStackPointer {
+                        self.undo_tail_calls(plan.return_address, &mut cursor, &mut shifts)?;
+                    }
                     self.general_step(&plan.row, &plan.note, &mut cursor, visitor)?
                 }
                 CodeAddress::Interrupted(_) => {
@@ -164,9 +152,8 @@ impl<A: Annotator> Session<'_, A> {
         // SAFETY: the cursor's `logged` is always up to date outside this function.
         let registers = unsafe { cursor.trail.settle(cursor.logged) };
         let frame_pointer = registers.slot(self.architecture().frame_pointer);
-        let mut frame_pointer = frame_pointer
-            .filter(|&slot| cursor.bounds.contains(slot))
-            .map_or(0, |slot| slot.0);
+        let mut frame_pointer =
+            frame_pointer.filter(|&slot| cursor.bounds.contains(slot)).map_or(0, |slot| slot.0);
         let (mut sp, end, mask) = (cursor.sp.0, cursor.bounds.end(), self.address_mask());
         let (mut logged, mut frames, mut misses) = (Logged::default(), cursor.frames, 0);
         let mut callee = None;
@@ -188,14 +175,7 @@ impl<A: Annotator> Session<'_, A> {
                 break Some(plan);
             }
             let address = CodeAddress::Return(plan.return_address);
-            visitor.frame(
-                Frame {
-                    address,
-                    sp: StackAddress(sp),
-                    cfa: Cfa(cfa),
-                },
-                &plan.note,
-            )?;
+            visitor.frame(Frame { address, sp: StackAddress(sp), cfa: Cfa(cfa) }, &plan.note)?;
 
             // SAFETY: `logged` came from the last push, and the row is simple.
             logged = unsafe { cursor.trail.push(logged, &plan.row, Cfa(cfa)) };
@@ -223,12 +203,34 @@ impl<A: Annotator> Session<'_, A> {
             }
             plan = caller;
         };
-        cursor.callee = callee
-            .map(|plan| CodeAddress::Return(plan.return_address))
-            .or(cursor.callee);
+        cursor.callee =
+            callee.map(|plan| CodeAddress::Return(plan.return_address)).or(cursor.callee);
         cursor.address = CodeAddress::Return(plan.return_address);
         (cursor.sp, cursor.logged, cursor.frames) = (StackAddress(sp), logged, frames);
         Ok(next)
+    }
+
+    fn undo_tail_calls(
+        &self,
+        site: ReturnAddress,
+        cursor: &mut Cursor<'_>,
+        known: &mut BTreeMap<(ReturnAddress, usize), isize>,
+    ) -> Result<(), UnwindError> {
+        let Some(callee) = cursor.callee else { return Ok(()) };
+        let failed = |cause| UnwindError { address: CodeAddress::Return(site), cause };
+        let shift = match known.entry((site, callee.get())) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                *entry.insert(self.tail_call_shift(site, callee).map_err(failed)?)
+            }
+        };
+        let sp = cursor.sp.0.wrapping_add_signed(shift);
+        cursor.sp = StackAddress(sp);
+        if cursor.bounds.contains(Slot(sp)) {
+            Ok(())
+        } else {
+            Err(failed(StepError::OutsideStack(sp)))
+        }
     }
 
     /// Visits one frame and moves to its caller. Returns whether there is one.
@@ -239,22 +241,14 @@ impl<A: Annotator> Session<'_, A> {
         cursor: &mut Cursor<'_>,
         visitor: &mut V,
     ) -> Result<bool, A::Error> {
-        let Cursor {
-            address, bounds, ..
-        } = *cursor;
+        let Cursor { address, sp, bounds, .. } = *cursor;
         let failed = |cause| UnwindError { address, cause };
-        let sp = visitor.stack_pointer(note, cursor.sp, cursor.callee)?;
+
         // SAFETY: the cursor's `logged` is up to date, and is reset here.
         let registers: &mut Registers =
             unsafe { cursor.trail.settle(std::mem::take(&mut cursor.logged)) };
-        let detail = FrameDetail {
-            architecture: self.architecture(),
-            address,
-            sp,
-            bounds,
-            row,
-            registers,
-        };
+        let detail =
+            FrameDetail { architecture: self.architecture(), address, sp, bounds, row, registers };
         let frame = detail.frame().map_err(failed)?;
         visitor.detailed_frame(frame, note, &detail)?;
         cursor.frames += 1;

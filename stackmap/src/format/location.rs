@@ -15,11 +15,7 @@ pub enum Location {
     /// It is the address `register + offset`: an alloca.
     Direct { register: Register, offset: i32 },
     /// It is stored at `register + offset`.
-    Indirect {
-        register: Register,
-        offset: i32,
-        size: u16,
-    },
+    Indirect { register: Register, offset: i32, size: u16 },
     /// It is this constant. `undef` is 0xFEFEFEFE.
     Constant(i64),
 }
@@ -42,11 +38,7 @@ impl Locations<'_> {
         Some(match entry[0] {
             1 => Ok(Location::Register { register, size }),
             2 => Ok(Location::Direct { register, offset }),
-            3 => Ok(Location::Indirect {
-                register,
-                offset,
-                size,
-            }),
+            3 => Ok(Location::Indirect { register, offset, size }),
             4 => Ok(Location::Constant(offset.into())),
             5 => {
                 let constant = self
@@ -68,16 +60,7 @@ impl Locations<'_> {
 
     pub(super) fn split_at(&self, index: usize) -> Option<(Self, Self)> {
         let (head, tail) = self.entries.split_at_checked(index)?;
-        Some((
-            Self {
-                entries: head,
-                ..*self
-            },
-            Self {
-                entries: tail,
-                ..*self
-            },
-        ))
+        Some((Self { entries: head, ..*self }, Self { entries: tail, ..*self }))
     }
 }
 

@@ -13,14 +13,10 @@ pub fn maps(section: &[u8]) -> impl Iterator<Item = Result<StackMap<'_>, FormatE
     let mut offset = 0;
     std::iter::from_fn(move || {
         // A linker may pad between objects, and no map begins with a zero byte.
-        offset += section[offset..]
-            .chunks(8)
-            .position(|word| word.iter().any(|&byte| byte != 0))?
-            * 8;
+        offset +=
+            section[offset..].chunks(8).position(|word| word.iter().any(|&byte| byte != 0))? * 8;
         let map = StackMap::parse_with(offset, |length| section[offset..].get(..length));
-        offset = map
-            .as_ref()
-            .map_or(section.len(), |map| offset + map.bytes.len());
+        offset = map.as_ref().map_or(section.len(), |map| offset + map.bytes.len());
         Some(map)
     })
 }
@@ -51,24 +47,14 @@ impl<'a> StackMap<'a> {
         prefix: impl Fn(usize) -> Option<&'a [u8]>,
     ) -> Result<Self, FormatError> {
         let truncated = FormatError::Truncated(offset);
-        let header = Self {
-            offset,
-            bytes: prefix(HEADER_BYTES).ok_or(truncated.clone())?,
-        };
+        let header = Self { offset, bytes: prefix(HEADER_BYTES).ok_or(truncated.clone())? };
         if header.bytes[0] != VERSION {
-            return Err(FormatError::Version {
-                offset,
-                version: header.bytes[0],
-            });
+            return Err(FormatError::Version { offset, version: header.bytes[0] });
         }
         let mut length = header.records_start();
-        let tables = Self {
-            offset,
-            bytes: prefix(length).ok_or(truncated.clone())?,
-        };
-        let claimed = (0..tables.function_count()).try_fold(0u64, |sum, index| {
-            sum.checked_add(tables.function_field(index, 2))
-        });
+        let tables = Self { offset, bytes: prefix(length).ok_or(truncated.clone())? };
+        let claimed = (0..tables.function_count())
+            .try_fold(0u64, |sum, index| sum.checked_add(tables.function_field(index, 2)));
         if claimed != Some(tables.record_count() as u64) {
             return Err(FormatError::RecordCount(offset));
         }
@@ -76,10 +62,7 @@ impl<'a> StackMap<'a> {
             length += record_length(|bytes| Some(&prefix(length + bytes)?[length..]))
                 .ok_or(truncated.clone())?;
         }
-        Ok(Self {
-            offset,
-            bytes: prefix(length).ok_or(truncated)?,
-        })
+        Ok(Self { offset, bytes: prefix(length).ok_or(truncated)? })
     }
 
     /// Where the map begins in its section.
@@ -104,10 +87,7 @@ impl<'a> StackMap<'a> {
 
     /// The constants too large for a location.
     pub fn constants(&self) -> impl ExactSizeIterator<Item = u64> + use<'a> {
-        self.constant_table()
-            .iter()
-            .copied()
-            .map(u64::from_le_bytes)
+        self.constant_table().iter().copied().map(u64::from_le_bytes)
     }
 
     /// Its functions, in the order of the table.
@@ -116,11 +96,7 @@ impl<'a> StackMap<'a> {
         let mut position = map.records_start();
         (0..map.function_count()).map(move |index| {
             let function = map.function_at(index, position);
-            position += function
-                .records
-                .clone()
-                .map(|record| record.bytes().len())
-                .sum::<usize>();
+            position += function.records.clone().map(|record| record.bytes().len()).sum::<usize>();
             function
         })
     }
@@ -135,11 +111,7 @@ impl<'a> StackMap<'a> {
     }
 
     pub(crate) fn records_at(&self, position: usize, count: usize) -> Records<'a> {
-        Records {
-            bytes: &self.bytes[position..],
-            constants: self.constant_table(),
-            count,
-        }
+        Records { bytes: &self.bytes[position..], constants: self.constant_table(), count }
     }
 
     /// The position in this map of the next of these records.
@@ -148,10 +120,7 @@ impl<'a> StackMap<'a> {
     }
 
     fn function_field(&self, index: usize, word: usize) -> u64 {
-        u64::from_le_bytes(field(
-            self.bytes,
-            HEADER_BYTES + index * FUNCTION_BYTES + word * 8,
-        ))
+        u64::from_le_bytes(field(self.bytes, HEADER_BYTES + index * FUNCTION_BYTES + word * 8))
     }
 
     fn constants_start(&self) -> usize {
@@ -163,8 +132,6 @@ impl<'a> StackMap<'a> {
     }
 
     fn constant_table(&self) -> &'a [[u8; CONSTANT_BYTES]] {
-        self.bytes[self.constants_start()..self.records_start()]
-            .as_chunks()
-            .0
+        self.bytes[self.constants_start()..self.records_start()].as_chunks().0
     }
 }

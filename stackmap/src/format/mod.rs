@@ -69,7 +69,5 @@ pub enum RecordError {
 /// Reads a little-endian field that the caller has checked to be there.
 #[inline]
 fn field<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
-    *bytes[offset..]
-        .first_chunk()
-        .expect("lengths are checked when a map is parsed")
+    *bytes[offset..].first_chunk().expect("lengths are checked when a map is parsed")
 }

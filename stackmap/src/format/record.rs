@@ -42,10 +42,7 @@ impl<'a> Iterator for Records<'a> {
     fn next(&mut self) -> Option<Record<'a>> {
         self.count = self.count.checked_sub(1)?;
         let length = record_length(|length| self.bytes.get(..length))?;
-        Some(Record {
-            bytes: self.bytes.split_off(..length)?,
-            constants: self.constants,
-        })
+        Some(Record { bytes: self.bytes.split_off(..length)?, constants: self.constants })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -87,9 +84,7 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn locations(&self) -> Locations<'a> {
         Locations {
-            entries: self.bytes[HEADER_BYTES..locations_end(self.bytes)]
-                .as_chunks()
-                .0,
+            entries: self.bytes[HEADER_BYTES..locations_end(self.bytes)].as_chunks().0,
             constants: self.constants,
         }
     }

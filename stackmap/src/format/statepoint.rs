@@ -76,10 +76,7 @@ impl<'a> Statepoint<'a> {
 
     /// The frontend's deopt values. They are not roots.
     pub fn deopt(&self) -> Locations<'a> {
-        self.split_trailer()
-            .ok()
-            .flatten()
-            .map_or_else(|| self.deopt.clone(), |(own, _)| own)
+        self.split_trailer().ok().flatten().map_or_else(|| self.deopt.clone(), |(own, _)| own)
     }
 
     /// The (base, derived) pairs as LLVM wrote them: they may repeat, and be constants or vectors.
@@ -112,11 +109,7 @@ impl<'a> Statepoint<'a> {
                 is_ambiguous: shape & 1 != 0,
                 is_whole_frame: shape & 2 != 0,
             };
-            Ok(RootRun {
-                address: location(first)?,
-                count: location(first + 1)?,
-                shape,
-            })
+            Ok(RootRun { address: location(first)?, count: location(first + 1)?, shape })
         };
         (0..runs.len()).step_by(3).map(run).collect()
     }

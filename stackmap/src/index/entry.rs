@@ -43,10 +43,7 @@ impl Digests {
         let each = size_of::<Digest>() + 2 * size_of::<usize>();
         let table = digests.capacity() * size_of::<((usize, usize), Arc<Digest>)>();
         table
-            + digests
-                .values()
-                .map(|digest| each + size_of_val(&*digest.statepoints))
-                .sum::<usize>()
+            + digests.values().map(|digest| each + size_of_val(&*digest.statepoints)).sum::<usize>()
     }
 }
 
@@ -76,10 +73,7 @@ impl<'a> Entry<'a> {
             .statepoints
             .binary_search_by_key(&offset, |&(offset, _)| offset as usize)
             .ok()?;
-        self.map
-            .records_at(digest.statepoints[index].1 as usize, 1)
-            .next()?
-            .statepoint()
+        self.map.records_at(digest.statepoints[index].1 as usize, 1).next()?.statepoint()
     }
 
     fn read(&self, architecture: &Architecture, code: &[u8]) -> Digest {
@@ -92,10 +86,7 @@ impl<'a> Entry<'a> {
             // A stackmap or patchpoint just after a statepoint has the same offset.
             let is_first = previous_offset.replace(record.offset()) != Some(record.offset());
             if is_first && let Some(statepoint) = record.statepoint() {
-                if code
-                    .get(..record.offset() as usize)
-                    .is_some_and(architecture.ends_with_call)
-                {
+                if code.get(..record.offset() as usize).is_some_and(architecture.ends_with_call) {
                     statepoints.push((record.offset(), position as u32));
                     record
                         .locations()
@@ -121,10 +112,8 @@ const DEFAULT_STATEPOINT_ID: u64 = 0xABCD_EF00;
 
 impl LowestSlots {
     fn include(&mut self, location: Location, architecture: &Architecture) {
-        let (Location::Direct { register, offset }
-        | Location::Indirect {
-            register, offset, ..
-        }) = location
+        let (Location::Direct { register, offset } | Location::Indirect { register, offset, .. }) =
+            location
         else {
             return;
         };

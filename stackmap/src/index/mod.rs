@@ -74,17 +74,11 @@ impl Sections {
         address: usize,
         mut visit: impl FnMut(Entry<'a>) -> Result<(), WalkError>,
     ) -> Result<(), WalkError> {
-        let spans = self
-            .spans
-            .get_or_init(|| self.sorted_spans())
-            .as_ref()
-            .map_err(Clone::clone)?;
+        let spans =
+            self.spans.get_or_init(|| self.sorted_spans()).as_ref().map_err(Clone::clone)?;
         let before = &spans[..spans.partition_point(|span| span.lowest <= address)];
         for span in before.iter().rev().take_while(|span| span.reach >= address) {
-            self.by_start[&span.section]
-                .index()?
-                .entries(address)
-                .try_for_each(&mut visit)?;
+            self.by_start[&span.section].index()?.entries(address).try_for_each(&mut visit)?;
         }
         Ok(())
     }
@@ -92,16 +86,11 @@ impl Sections {
     fn sorted_spans(&self) -> Result<Vec<Span>, WalkError> {
         let mut spans = Vec::new();
         for (&start, section) in &self.by_start {
-            spans.extend(
-                section
-                    .index()?
-                    .lowest_and_highest()
-                    .map(|(lowest, reach)| Span {
-                        lowest,
-                        reach,
-                        section: start,
-                    }),
-            );
+            spans.extend(section.index()?.lowest_and_highest().map(|(lowest, reach)| Span {
+                lowest,
+                reach,
+                section: start,
+            }));
         }
         spans.sort_by_key(|span| span.lowest);
         let mut reach = 0;
@@ -114,12 +103,7 @@ impl Sections {
 
     pub fn all_maps(&self, mut test: impl FnMut(*const u8) -> bool) -> Result<bool, WalkError> {
         for section in self.by_start.values() {
-            if !section
-                .index()?
-                .maps()
-                .iter()
-                .all(|map| test(map.bytes().as_ptr()))
-            {
+            if !section.index()?.maps().iter().all(|map| test(map.bytes().as_ptr())) {
                 return Ok(false);
             }
         }
@@ -131,11 +115,7 @@ impl Sections {
     }
 
     pub fn estimated_records(&self) -> usize {
-        self.by_start
-            .values()
-            .filter_map(Section::length)
-            .sum::<usize>()
-            / TYPICAL_RECORD_BYTES
+        self.by_start.values().filter_map(Section::length).sum::<usize>() / TYPICAL_RECORD_BYTES
     }
 
     pub fn share(&self, list: RootList) -> Arc<RootList> {

@@ -33,12 +33,7 @@ impl Section {
     /// # Safety
     /// The bytes must stay readable while the section exists. Without a length they must be a whole map.
     pub unsafe fn new(start: *const u8, length: Option<usize>) -> Self {
-        Self {
-            start: start.expose_provenance(),
-            length,
-            registrations: 1,
-            index: OnceLock::new(),
-        }
+        Self { start: start.expose_provenance(), length, registrations: 1, index: OnceLock::new() }
     }
 
     /// A section begins where its first map does, so the longer of the two stands for both.
@@ -62,16 +57,13 @@ impl Section {
         };
         let index = self.index.get_or_init(|| match self.length {
             Some(length) if u32::try_from(length).is_err() => Err(FormatError::TooLarge),
-            Some(length) => format::maps(prefix(length))
-                .collect::<Result<_, _>>()
-                .map(Index::new),
+            Some(length) => format::maps(prefix(length)).collect::<Result<_, _>>().map(Index::new),
             None => StackMap::parse_with(0, |length| Some(prefix(length)))
                 .map(|map| Index::new(vec![map])),
         });
-        index.as_ref().map_err(|cause| WalkError::Section {
-            start: self.start,
-            cause: cause.clone(),
-        })
+        index
+            .as_ref()
+            .map_err(|cause| WalkError::Section { start: self.start, cause: cause.clone() })
     }
 
     pub fn heap_bytes(&self) -> usize {
@@ -88,25 +80,20 @@ impl<'a> Index<'a> {
         for (map_number, map) in maps.iter().enumerate() {
             // A linker gives address 0 to a function that it dropped.
             functions.extend(
-                map.functions()
-                    .enumerate()
-                    .filter(|(_, function)| function.address != 0)
-                    .map(|(number, function)| IndexedFunction {
+                map.functions().enumerate().filter(|(_, function)| function.address != 0).map(
+                    |(number, function)| IndexedFunction {
                         address: function.address as usize,
                         map: map_number as u32,
                         number_in_map: number as u32,
                         records_position: map.position_of(&function.records) as u32,
-                    }),
+                    },
+                ),
             );
         }
         functions.sort_unstable_by_key(|function| {
             (function.address, function.map, function.number_in_map)
         });
-        Self {
-            maps,
-            functions,
-            digests: Digests::default(),
-        }
+        Self { maps, functions, digests: Digests::default() }
     }
 
     pub fn maps(&self) -> &[StackMap<'a>] {
@@ -114,20 +101,13 @@ impl<'a> Index<'a> {
     }
 
     pub fn lowest_and_highest(&self) -> Option<(usize, usize)> {
-        Some((
-            self.functions.first()?.address,
-            self.functions.last()?.address,
-        ))
+        Some((self.functions.first()?.address, self.functions.last()?.address))
     }
 
     pub fn entries(&self, address: usize) -> impl Iterator<Item = Entry<'_>> {
-        let first = self
-            .functions
-            .partition_point(|function| function.address < address);
-        self.functions[first..]
-            .iter()
-            .take_while(move |function| function.address == address)
-            .map(|indexed| {
+        let first = self.functions.partition_point(|function| function.address < address);
+        self.functions[first..].iter().take_while(move |function| function.address == address).map(
+            |indexed| {
                 let map = self.maps[indexed.map as usize];
                 Entry {
                     map,
@@ -137,6 +117,7 @@ impl<'a> Index<'a> {
                     ),
                     digests: &self.digests,
                 }
-            })
+            },
+        )
     }
 }

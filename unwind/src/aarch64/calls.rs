@@ -12,8 +12,6 @@ const CALLS: [(u32, u32); 5] = [
 pub(super) fn ends_with_call(code: &[u8]) -> bool {
     code.last_chunk().is_some_and(|&bytes| {
         let instruction = u32::from_le_bytes(bytes);
-        CALLS
-            .iter()
-            .any(|&(mask, value)| instruction & mask == value)
+        CALLS.iter().any(|&(mask, value)| instruction & mask == value)
     })
 }

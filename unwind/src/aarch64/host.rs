@@ -95,21 +95,14 @@ pub(crate) unsafe fn suspended(context: *mut libc::ucontext_t) -> Start {
     // SAFETY: the caller's promise.
     let (general, ip, sp) = unsafe {
         let machine = &raw mut (*context).uc_mcontext;
-        (
-            (&raw mut (*machine).regs).expose_provenance(),
-            (*machine).pc,
-            (*machine).sp,
-        )
+        ((&raw mut (*machine).regs).expose_provenance(), (*machine).pc, (*machine).sp)
     };
     let mut start = Start::new(ReturnAddress(ip as usize), StackAddress(sp as usize));
     for number in (0..8).chain(18..30) {
         start.set_saved(Register(number), Slot(general + 8 * usize::from(number)));
     }
     for number in 8..16 {
-        start.set_saved(
-            Register(64 + number),
-            Slot(general + VECTORS + 16 * usize::from(number)),
-        );
+        start.set_saved(Register(64 + number), Slot(general + VECTORS + 16 * usize::from(number)));
     }
     start
 }

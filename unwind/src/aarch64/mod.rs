@@ -1,5 +1,6 @@
 //! AArch64, by the AAPCS64.
 
+mod arguments;
 mod calls;
 #[cfg(target_arch = "aarch64")]
 pub(crate) mod host;
@@ -26,4 +27,5 @@ pub static ARCHITECTURE: Architecture = Architecture {
     address_mask: || (1 << 48) - 1,
     signal_trampoline: Some((&signal::TRAMPOLINE, signal::row)),
     signal_context: signal::context,
+    arguments: arguments::READER,
 };

@@ -17,22 +17,11 @@ const VECTORS: i64 = EXTENSIONS + 16;
 const END: usize = EXTENSIONS as usize + 4096;
 
 pub(super) fn row() -> Row {
-    let general = (0..32).map(|number| {
-        (
-            Register(number),
-            Rule::AtCfa(GENERAL + 8 * i64::from(number)),
-        )
-    });
-    let vectors = (8..16).map(|number| {
-        (
-            Register(64 + number),
-            Rule::AtCfa(VECTORS + 16 * i64::from(number)),
-        )
-    });
-    let cfa = CfaRule::Offset {
-        register: Register(31),
-        offset: 0,
-    };
+    let general =
+        (0..32).map(|number| (Register(number), Rule::AtCfa(GENERAL + 8 * i64::from(number))));
+    let vectors = (8..16)
+        .map(|number| (Register(64 + number), Rule::AtCfa(VECTORS + 16 * i64::from(number))));
+    let cfa = CfaRule::Offset { register: Register(31), offset: 0 };
     Row::new(cfa, Rule::AtCfa(PC), general.chain(vectors).collect(), true)
 }
 

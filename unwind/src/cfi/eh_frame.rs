@@ -40,10 +40,7 @@ impl<'a> EhFrame<'a> {
         let mut section = gimli::EhFrame::new(bytes, LittleEndian);
         section.set_address_size(8);
         section.set_vendor(architecture.vendor);
-        Self {
-            section,
-            bases: BaseAddresses::default().set_eh_frame(address),
-        }
+        Self { section, bases: BaseAddresses::default().set_eh_frame(address) }
     }
 
     /// Reads every FDE's range.
@@ -79,10 +76,7 @@ impl<'a> EhFrame<'a> {
             EhFrameOffset(offset),
             gimli::EhFrame::cie_from_offset,
         )?;
-        Ok(Fde {
-            eh_frame: self.clone(),
-            entry,
-        })
+        Ok(Fde { eh_frame: self.clone(), entry })
     }
 }
 
@@ -102,17 +96,13 @@ impl Fde<'_> {
     /// The row at `address`. For a frame that made a call, pass the return address minus one.
     pub fn row(&self, address: u64, context: &mut RowContext) -> Result<Row, CfiError> {
         let EhFrame { section, bases } = &self.eh_frame;
-        self.own(
-            self.entry
-                .unwind_info_for_address(section, bases, &mut context.0, address)?,
-        )
+        self.own(self.entry.unwind_info_for_address(section, bases, &mut context.0, address)?)
     }
 
     /// Every row with the code that it covers, lowest address first.
     pub fn rows(&self, context: &mut RowContext) -> Result<Vec<(Range<u64>, Row)>, CfiError> {
         let mut table =
-            self.entry
-                .rows(&self.eh_frame.section, &self.eh_frame.bases, &mut context.0)?;
+            self.entry.rows(&self.eh_frame.section, &self.eh_frame.bases, &mut context.0)?;
         let mut rows = Vec::new();
         while let Some(row) = table.next_row()? {
             if row.start_address() < row.end_address() {
@@ -124,10 +114,9 @@ impl Fde<'_> {
 
     fn own(&self, row: &GimliRow) -> Result<Row, CfiError> {
         let cfa = match *row.cfa() {
-            gimli::CfaRule::RegisterAndOffset { register, offset } => CfaRule::Offset {
-                register: Register(register.0),
-                offset,
-            },
+            gimli::CfaRule::RegisterAndOffset { register, offset } => {
+                CfaRule::Offset { register: Register(register.0), offset }
+            }
             gimli::CfaRule::Expression(expression) => {
                 CfaRule::Expression(self.own_expression(expression)?)
             }
@@ -156,12 +145,7 @@ impl Fde<'_> {
                 registers.push((Register(register.0), rule));
             }
         }
-        Ok(Row::new(
-            cfa,
-            return_address,
-            registers,
-            self.entry.is_signal_trampoline(),
-        ))
+        Ok(Row::new(cfa, return_address, registers, self.entry.is_signal_trampoline()))
     }
 
     fn own_expression(

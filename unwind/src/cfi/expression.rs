@@ -10,11 +10,7 @@ use crate::{Cfa, FrameDetail, Register, Slot, StepError};
 
 /// Expressions can loop. The longest real ones, in PLTs and hand-written assembly, have about ten operations.
 const MAX_OPERATIONS: u32 = 1000;
-const ENCODING: Encoding = Encoding {
-    address_size: 8,
-    format: Format::Dwarf32,
-    version: 4,
-};
+const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
 
 /// A register's rule starts with the CFA on the stack; the rule for the CFA starts with nothing.
 #[cold]
@@ -35,10 +31,7 @@ pub(crate) fn evaluate(
             EvaluationResult::RequiresRegister { register, .. } => evaluation
                 .resume_with_register(Value::Generic(frame.value(Register(register.0))? as u64)),
             EvaluationResult::RequiresMemory {
-                address,
-                size: size @ 1..=8,
-                space: None,
-                ..
+                address, size: size @ 1..=8, space: None, ..
             } => {
                 let word = frame.read(Slot(address as usize))? as u64;
                 evaluation.resume_with_memory(Value::Generic(word & u64::MAX >> (64 - 8 * size)))
@@ -47,12 +40,7 @@ pub(crate) fn evaluate(
         };
     }
     match evaluation.as_result() {
-        [
-            Piece {
-                location: Location::Address { address },
-                ..
-            },
-        ] => Ok(*address as usize),
+        [Piece { location: Location::Address { address }, .. }] => Ok(*address as usize),
         _ => Err(CfiError::BadExpression.into()),
     }
 }

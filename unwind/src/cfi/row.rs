@@ -55,27 +55,15 @@ impl Row {
         is_signal: bool,
     ) -> Self {
         registers.sort_unstable_by_key(|&(register, _)| register);
-        let changed = registers
-            .iter()
-            .fold(RegisterSet::default(), |set, &(register, _)| {
-                set.with(register)
-            });
-        Self {
-            cfa,
-            return_address,
-            registers: registers.into(),
-            is_signal,
-            changed,
-        }
+        let changed =
+            registers.iter().fold(RegisterSet::default(), |set, &(register, _)| set.with(register));
+        Self { cfa, return_address, registers: registers.into(), is_signal, changed }
     }
 
     /// The row of a frame that has neither contents nor a caller.
     pub(crate) fn outermost(stack_pointer: Register) -> Self {
         Self::new(
-            CfaRule::Offset {
-                register: stack_pointer,
-                offset: 0,
-            },
+            CfaRule::Offset { register: stack_pointer, offset: 0 },
             Rule::Undefined,
             Vec::new(),
             false,
@@ -84,25 +72,17 @@ impl Row {
 
     /// The rule for one register, if it has one.
     pub fn rule(&self, register: Register) -> Option<&Rule> {
-        self.registers
-            .iter()
-            .find(|(listed, _)| *listed == register)
-            .map(|(_, rule)| rule)
+        self.registers.iter().find(|(listed, _)| *listed == register).map(|(_, rule)| rule)
     }
 
     /// The offset from the CFA of the lowest save slot, the return address included; at most 0.
     pub fn lowest_save(&self) -> i64 {
-        let rules = self
-            .registers
-            .iter()
-            .map(|(_, rule)| rule)
-            .chain([&self.return_address]);
-        rules.fold(0, |lowest, rule| {
-            if let Rule::AtCfa(offset) = *rule {
-                lowest.min(offset)
-            } else {
-                lowest
-            }
-        })
+        let rules = self.registers.iter().map(|(_, rule)| rule).chain([&self.return_address]);
+        rules.fold(
+            0,
+            |lowest, rule| {
+                if let Rule::AtCfa(offset) = *rule { lowest.min(offset) } else { lowest }
+            },
+        )
     }
 }

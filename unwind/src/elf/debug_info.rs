@@ -66,37 +66,29 @@ impl DebugInfo {
         symbols.dedup_by_key(|symbol| symbol.code.start);
         let dwarf = gimli::Dwarf::load(|id| {
             let sections = image.sections(&[id.name()])?;
-            let bytes = sections
-                .last()
-                .map_or_else(Arc::default, |section| Arc::from(&*section.bytes));
+            let bytes =
+                sections.last().map_or_else(Arc::default, |section| Arc::from(&*section.bytes));
             Ok::<_, super::ElfError>(EndianArcSlice::new(bytes, LittleEndian))
         });
         Self {
             symbols,
-            dwarf: dwarf
-                .ok()
-                .and_then(|dwarf| addr2line::Context::from_dwarf(dwarf).ok()),
+            dwarf: dwarf.ok().and_then(|dwarf| addr2line::Context::from_dwarf(dwarf).ok()),
         }
     }
 
     /// The symbol that covers an address.
     pub fn symbol(&self, address: u64) -> Option<&FunctionSymbol> {
-        let before = &self.symbols[..self
-            .symbols
-            .partition_point(|symbol| symbol.code.start <= address)];
-        before
-            .last()
-            .filter(|symbol| symbol.code.contains(&address))
+        let before =
+            &self.symbols[..self.symbols.partition_point(|symbol| symbol.code.start <= address)];
+        before.last().filter(|symbol| symbol.code.contains(&address))
     }
 
     /// The functions at an address: those inlined first, the one that has the frame last.
     /// For a call, pass the return address minus one.
     pub fn frames(&self, address: u64) -> Vec<SourceFrame> {
         let mut frames = Vec::new();
-        if let Some(Ok(mut found)) = self
-            .dwarf
-            .as_ref()
-            .map(|dwarf| dwarf.find_frames(address).skip_all_loads())
+        if let Some(Ok(mut found)) =
+            self.dwarf.as_ref().map(|dwarf| dwarf.find_frames(address).skip_all_loads())
         {
             while let Ok(Some(frame)) = found.next() {
                 let location = frame.location.as_ref();
@@ -105,9 +97,7 @@ impl DebugInfo {
                         .function
                         .as_ref()
                         .and_then(|name| Some(name.demangle().ok()?.into_owned())),
-                    file: location
-                        .and_then(|location| location.file)
-                        .map(String::from),
+                    file: location.and_then(|location| location.file).map(String::from),
                     line: location.and_then(|location| location.line),
                     column: location
                         .and_then(|location| location.column)
@@ -119,11 +109,7 @@ impl DebugInfo {
             if frames.is_empty() {
                 frames.push(SourceFrame::default());
             }
-            if let Some(SourceFrame {
-                function: function @ None,
-                ..
-            }) = frames.last_mut()
-            {
+            if let Some(SourceFrame { function: function @ None, .. }) = frames.last_mut() {
                 *function =
                     Some(addr2line::demangle_auto(symbol.name.as_str().into(), None).into_owned());
             }

@@ -63,11 +63,7 @@ impl<'a> ElfImage<'a> {
                 }
             }
         }
-        Ok(Self {
-            file,
-            architecture,
-            layout,
-        })
+        Ok(Self { file, architecture, layout })
     }
 
     /// The instruction set.
@@ -92,30 +88,25 @@ impl<'a> ElfImage<'a> {
 
     /// The symbol's address in this image.
     pub fn symbol_address(&self, symbol: &object::Symbol<'a, '_>) -> u64 {
-        symbol.address().wrapping_add(
-            symbol
-                .section_index()
-                .map_or(0, |index| self.section_bias(index)),
-        )
+        symbol
+            .address()
+            .wrapping_add(symbol.section_index().map_or(0, |index| self.section_bias(index)))
     }
 
     /// The code at these addresses, if one section holds it all.
     pub fn code(&self, addresses: std::ops::Range<u64>) -> Option<&'a [u8]> {
-        self.file
-            .sections()
-            .filter(|section| section.kind() == object::SectionKind::Text)
-            .find_map(|section| {
+        self.file.sections().filter(|section| section.kind() == object::SectionKind::Text).find_map(
+            |section| {
                 let start = addresses.start.checked_sub(
-                    section
-                        .address()
-                        .wrapping_add(self.section_bias(section.index())),
+                    section.address().wrapping_add(self.section_bias(section.index())),
                 )?;
                 section
                     .data()
                     .ok()?
                     .get(start as usize..)?
                     .get(..addresses.end.checked_sub(addresses.start)? as usize)
-            })
+            },
+        )
     }
 
     /// Every section with one of these names.
@@ -133,14 +124,9 @@ impl<'a> ElfImage<'a> {
     }
 
     fn relocate(&self, section: &object::Section<'a, '_>) -> Result<Section<'a>, ElfError> {
-        let address = section
-            .address()
-            .wrapping_add(self.section_bias(section.index()));
-        let mut loaded = Section {
-            index: section.index().0,
-            address,
-            bytes: section.uncompressed_data()?,
-        };
+        let address = section.address().wrapping_add(self.section_bias(section.index()));
+        let mut loaded =
+            Section { index: section.index().0, address, bytes: section.uncompressed_data()? };
         let bad = |offset| ElfError::BadRelocation {
             section: section.name().unwrap_or_default().into(),
             offset,
@@ -154,13 +140,8 @@ impl<'a> ElfImage<'a> {
             for (place, relocation) in self.file.dynamic_relocations().into_iter().flatten() {
                 let offset = place.wrapping_sub(address);
                 if offset < section.size() {
-                    self.apply(
-                        &mut loaded,
-                        offset,
-                        &relocation,
-                        self.file.dynamic_symbol_table(),
-                    )
-                    .ok_or_else(|| bad(offset))?;
+                    self.apply(&mut loaded, offset, &relocation, self.file.dynamic_symbol_table())
+                        .ok_or_else(|| bad(offset))?;
                 }
             }
         }
@@ -186,16 +167,12 @@ impl<'a> ElfImage<'a> {
             _ if relocation.has_implicit_addend() => return Some(()),
             (RelocationKind::None, _) => return Some(()),
             (RelocationKind::Absolute, _) => (value, relocation.size()),
-            (RelocationKind::Relative | RelocationKind::PltRelative, _) => (
-                value.wrapping_sub(section.address).wrapping_sub(offset),
-                relocation.size(),
-            ),
-            (
-                _,
-                RelocationFlags::Elf {
-                    r_type: R_X86_64_RELATIVE | R_AARCH64_RELATIVE,
-                },
-            ) => (value, 64),
+            (RelocationKind::Relative | RelocationKind::PltRelative, _) => {
+                (value.wrapping_sub(section.address).wrapping_sub(offset), relocation.size())
+            }
+            (_, RelocationFlags::Elf { r_type: R_X86_64_RELATIVE | R_AARCH64_RELATIVE }) => {
+                (value, 64)
+            }
             // Debug information also locates thread-local variables, which no caller reads.
             _ if section.address == 0 => return Some(()),
             _ => return None,

@@ -30,15 +30,8 @@ impl JitCode {
         // SAFETY: the caller's promise.
         let index = EhFrame::new(architecture, unsafe { &*section }, start as u64).index()?;
         self.unregister(section.cast());
-        self.functions
-            .extend(index.entries().iter().map(|(code, _)| (code.start, start)));
-        self.sections.insert(
-            start,
-            Section {
-                length: section.len(),
-                index,
-            },
-        );
+        self.functions.extend(index.entries().iter().map(|(code, _)| (code.start, start)));
+        self.sections.insert(start, Section { length: section.len(), index });
         Ok(())
     }
 

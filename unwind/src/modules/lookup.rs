@@ -45,15 +45,9 @@ impl Module {
             )
         };
         let endian = LittleEndian;
-        let segments = FileHeader64::<LittleEndian>::parse(page)
-            .ok()?
-            .program_headers(endian, page)
-            .ok()?;
-        let of_type = |kind| {
-            segments
-                .iter()
-                .filter(move |segment| segment.p_type(endian) == kind)
-        };
+        let segments =
+            FileHeader64::<LittleEndian>::parse(page).ok()?.program_headers(endian, page).ok()?;
+        let of_type = |kind| segments.iter().filter(move |segment| segment.p_type(endian) == kind);
         let first = of_type(PT_LOAD).next()?;
         let bias = header
             .wrapping_sub(first.p_vaddr(endian).wrapping_sub(first.p_offset(endian)) as usize);
@@ -89,18 +83,13 @@ mod tests {
 
     #[test]
     fn the_kernels_list_leads_to_the_same_cfi_as_the_loaders() {
-        for address in [
-            libc::qsort as *const () as usize,
-            header_from_loader as *const () as usize,
-        ] {
+        for address in [libc::qsort as *const () as usize, header_from_loader as *const () as usize]
+        {
             let header = Mapping::containing(address).unwrap().file_start.unwrap();
             // SAFETY: the mapping is readable.
             let module = unsafe { Module::at(header) }.unwrap();
             assert_eq!(module.fde(address).unwrap().code().start, address as u64);
-            assert_eq!(
-                module.addresses(),
-                Module::containing(address).unwrap().addresses()
-            );
+            assert_eq!(module.addresses(), Module::containing(address).unwrap().addresses());
         }
     }
 }

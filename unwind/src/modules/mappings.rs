@@ -37,9 +37,8 @@ impl Mapping {
                 first_page = Some((path, start));
             }
             if (start..end).contains(&address) {
-                let file_start = first_page
-                    .filter(|&(file, _)| file == path)
-                    .map(|(_, start)| start);
+                let file_start =
+                    first_page.filter(|&(file, _)| file == path).map(|(_, start)| start);
                 return Some(Self {
                     path: OsStr::from_bytes(path).into(),
                     file_start,

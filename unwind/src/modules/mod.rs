@@ -59,9 +59,6 @@ impl ModuleList {
     }
 
     pub fn add(&self, module: Arc<Module>) {
-        self.0
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(module);
+        self.0.write().unwrap_or_else(PoisonError::into_inner).push(module);
     }
 }

@@ -28,12 +28,7 @@ impl Module {
         segments: Vec<Range<usize>>,
         eh_frame_hdr: Option<Range<usize>>,
     ) -> Self {
-        Self {
-            bias,
-            segments,
-            eh_frame_hdr,
-            own_index: OnceLock::new(),
-        }
+        Self { bias, segments, eh_frame_hdr, own_index: OnceLock::new() }
     }
 
     /// What the loader added to the addresses in the file.
@@ -42,9 +37,7 @@ impl Module {
     }
 
     pub fn holds(&self, address: usize) -> bool {
-        self.segments
-            .iter()
-            .any(|segment| segment.contains(&address))
+        self.segments.iter().any(|segment| segment.contains(&address))
     }
 
     /// From the lowest segment to the highest.
@@ -61,11 +54,7 @@ impl Module {
             .segments
             .iter()
             .any(|segment| segment.start <= code.start && code.end <= segment.end);
-        if is_mapped && code.contains(&address) {
-            Ok(fde)
-        } else {
-            Err(StepError::NoCfi)
-        }
+        if is_mapped && code.contains(&address) { Ok(fde) } else { Err(StepError::NoCfi) }
     }
 
     fn nearest_fde(&self, address: usize) -> Result<Fde<'_>, StepError> {
@@ -95,17 +84,11 @@ impl Module {
             Ok((section.clone(), self.eh_frame(section)?.index()?))
         });
         let (section, index) = indexed.as_ref().map_err(Clone::clone)?;
-        self.eh_frame(section.clone())?
-            .find(index, address as u64)?
-            .ok_or(StepError::NoCfi)
+        self.eh_frame(section.clone())?.find(index, address as u64)?.ok_or(StepError::NoCfi)
     }
 
     fn eh_frame(&self, section: Range<usize>) -> Result<EhFrame<'_>, StepError> {
-        Ok(EhFrame::new(
-            NATIVE,
-            self.bytes(section.clone())?,
-            section.start as u64,
-        ))
+        Ok(EhFrame::new(NATIVE, self.bytes(section.clone())?, section.start as u64))
     }
 
     /// These addresses, as far as the end of their segment.
@@ -115,10 +98,7 @@ impl Module {
             .iter()
             .find(|segment| segment.contains(&addresses.start))
             .ok_or(StepError::NoEhFrame)?;
-        let length = addresses
-            .end
-            .min(segment.end)
-            .saturating_sub(addresses.start);
+        let length = addresses.end.min(segment.end).saturating_sub(addresses.start);
         // SAFETY: the bytes lie in one segment, which the caller of `new` keeps mapped.
         Ok(unsafe {
             std::slice::from_raw_parts(std::ptr::with_exposed_provenance(addresses.start), length)

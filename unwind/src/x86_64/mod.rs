@@ -1,5 +1,6 @@
 //! x86-64, by the System V psABI.
 
+mod arguments;
 mod calls;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod host;
@@ -21,4 +22,5 @@ pub static ARCHITECTURE: Architecture = Architecture {
     address_mask: || usize::MAX,
     signal_trampoline: None,
     signal_context: signal::context,
+    arguments: arguments::READER,
 };

@@ -16,10 +16,7 @@ pub(super) fn context(sp: StackAddress, read: &dyn Fn(usize) -> Option<usize>) -
         return Some(Words::between(sp.0, pointer));
     }
     let software = read(vectors.checked_add(SOFTWARE_BYTES)?)?;
-    let bytes = if software & 0xFFFF_FFFF == FP_XSTATE_MAGIC1 {
-        software >> 32
-    } else {
-        FXSAVE_BYTES
-    };
+    let bytes =
+        if software & 0xFFFF_FFFF == FP_XSTATE_MAGIC1 { software >> 32 } else { FXSAVE_BYTES };
     Some(Words::between(sp.0, vectors.checked_add(bytes)?))
 }

@@ -1,0 +1,99 @@
+//! Recovers a caller's stack pointer under conventions that guarantee tail calls.
+//!
+//! Under LLVM's `tailcc` the callee pops its stack arguments, and a tail call may replace it with a
+//! function that has more or fewer. What stays fixed is the *top* of the arguments, so
+//!
+//! ```text
+//! caller's stack pointer = callee's CFA + bytes the callee pops - bytes the call passed
+//! ```
+//!
+//! No table holds those two sizes, so they are read from the instructions that undo them.
+
+use crate::cfi::{CfaRule, Row, RowContext};
+use crate::{Annotator, Architecture, CodeAddress, ReturnAddress, Session, StepError};
+
+/// How an architecture's code gives away the size of stack arguments.
+#[derive(Debug)]
+pub(crate) struct ArgumentReader {
+    /// If this code ends with a direct call, the distance from its end to the callee.
+    pub call_target: fn(code: &[u8]) -> Option<isize>,
+    /// The bytes that a function pops, if it ever returns.
+    pub popped: fn(function: &FunctionCode<'_>) -> Option<i64>,
+    /// The bytes passed by the call that returns to this offset.
+    pub passed: fn(function: &FunctionCode<'_>, offset: usize) -> Option<i64>,
+}
+
+/// A function's instructions and rows.
+pub(crate) struct FunctionCode<'a> {
+    pub bytes: &'a [u8],
+    /// Each with the offset at which it begins.
+    pub rows: Vec<(usize, Row)>,
+    architecture: &'static Architecture,
+}
+
+impl FunctionCode<'_> {
+    pub fn row_at(&self, offset: usize) -> Option<&Row> {
+        self.rows[..self.rows.partition_point(|&(start, _)| start <= offset)]
+            .last()
+            .map(|(_, row)| row)
+    }
+
+    /// How far the CFA lies above the stack pointer at an offset, if the row says.
+    pub fn depth_at(&self, offset: usize) -> Option<i64> {
+        match self.row_at(offset)?.cfa {
+            CfaRule::Offset { register, offset } if register == self.architecture.stack_pointer => {
+                Some(offset)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<A: Annotator> Session<'_, A> {
+    /// What to add to the CFA of `callee` to get the stack pointer of the call that returns to `site`.
+    #[cold]
+    pub(crate) fn tail_call_shift(
+        &self,
+        site: ReturnAddress,
+        callee: CodeAddress,
+    ) -> Result<isize, StepError> {
+        let reader = &self.architecture().arguments;
+        let (target, passed_here) = self.read_function(CodeAddress::Return(site), |caller| {
+            let offset = site.0 - caller.bytes.as_ptr().addr();
+            let target = (reader.call_target)(&caller.bytes[..offset])
+                .map(|distance| site.0.wrapping_add_signed(distance));
+            (target, (reader.passed)(caller, offset))
+        })?;
+        let start_and_popped = |function: &FunctionCode<'_>| {
+            (function.bytes.as_ptr().addr(), (reader.popped)(function))
+        };
+        let (callee_start, popped) = self.read_function(callee, start_and_popped)?;
+        if target == Some(callee_start) {
+            return Ok(0);
+        }
+        // A PLT entry is no function's start, and has no return.
+        let popped_by_target = target.and_then(|target| {
+            let (start, popped) =
+                self.read_function(CodeAddress::Interrupted(target), start_and_popped).ok()?;
+            popped.filter(|_| start == target)
+        });
+        let shift = popped
+            .zip(popped_by_target.or(passed_here))
+            .and_then(|(popped, passed)| popped.checked_sub(passed));
+        shift.map(|bytes| bytes as isize).ok_or(StepError::UnknownTailCall(callee))
+    }
+
+    fn read_function<T>(
+        &self,
+        address: CodeAddress,
+        read: impl FnOnce(&FunctionCode<'_>) -> T,
+    ) -> Result<T, StepError> {
+        self.find_fde(address.for_lookup(), |fde, bytes, _| {
+            let rows = fde.rows(&mut RowContext::default())?.into_iter();
+            let rows = rows
+                .map(|(code, row)| (code.start.wrapping_sub(fde.code().start) as usize, row))
+                .collect();
+            Ok(read(&FunctionCode { bytes, rows, architecture: self.architecture() }))
+        })?
+    }
+}
