@@ -6,9 +6,10 @@
 use std::fmt;
 
 use super::{EdgeKind, Snapshot};
-use crate::address::{Address, Slot};
+use crate::address::{Address, Slot, WORD};
 use crate::host::{Host, Origin};
-use crate::object::{Header, Object};
+use crate::object::{Header, Kind, MAX_SMALL_BYTES, Object};
+use crate::space::BlockState;
 use crate::trace::{RootRecord, Strength};
 
 /// Which side of which collection is being checked.
@@ -36,10 +37,11 @@ impl Snapshot<'_> {
         barriers: bool,
         host: &dyn Host,
     ) -> Result<(), String> {
-        let mut fault = self.roots.iter().find_map(|root| self.root_fault(root, host));
-        self.for_each_object(|object| {
-            fault = fault.take().or_else(|| self.object_fault(object, barriers));
-        });
+        // Headers first: with one damaged, nothing else can be trusted.
+        let fault = self
+            .find_object_fault(|object| self.header_fault(object))
+            .or_else(|| self.roots.iter().find_map(|root| self.root_fault(root, host)))
+            .or_else(|| self.find_object_fault(|object| self.field_fault(object, barriers)));
         fault.map_or(Ok(()), |fault| Err(format!("verification failed {moment}: {fault}")))
     }
 
@@ -62,17 +64,32 @@ impl Snapshot<'_> {
         ))
     }
 
-    fn object_fault(&self, object: Object, barriers: bool) -> Option<String> {
-        let header = object.header();
-        let transient = Header::FORWARDED | Header::CLAIMED | Header::AWAITED;
-        if header.has(transient) || self.locator.find(object.address()) != Some(object) {
-            return Some(format!(
+    fn find_object_fault(&self, check: impl Fn(Object) -> Option<String>) -> Option<String> {
+        let mut fault = None;
+        self.for_each_object(|object| fault = fault.take().or_else(|| check(object)));
+        fault
+    }
+
+    fn header_fault(&self, object: Object) -> Option<String> {
+        let (space, header) = (self.locator.space, object.header());
+        let sound_size = if space.state_at(object.start()).has(BlockState::LARGE) {
+            header.is_large()
+        } else {
+            (2 * WORD..=MAX_SMALL_BYTES).contains(&header.bytes())
+                && space.fits_block(object.start(), header.bytes())
+        };
+        let transient = header.has(Header::FORWARDED | Header::CLAIMED | Header::AWAITED);
+        (!sound_size || transient || header.kind() == Kind::Filler).then(|| {
+            format!(
                 "the header of the object at {:?} is {:#x}, which is no header. Look for a write \
                  past the end of the object before it",
                 object.address(),
                 header.0,
-            ));
-        }
+            )
+        })
+    }
+
+    fn field_fault(&self, object: Object, barriers: bool) -> Option<String> {
         let mut fault = None;
         self.for_each_pointer(object, |slot, kind, pointer| {
             fault = fault.take().or_else(|| {

@@ -45,6 +45,9 @@ impl Header {
     /// An ephemeron, whose place is in `detail`, waits for this key and keeps its real header.
     pub const AWAITED: u64 = 16;
 
+    /// A word of padding between young objects.
+    pub const FILLER: Self = Self::new(Kind::Filler, 1, 0);
+
     const KIND_SHIFT: u32 = 5;
     const KIND_BITS: u64 = 7 << Self::KIND_SHIFT;
     const WORDS_SHIFT: u32 = 8;

@@ -124,7 +124,7 @@ impl Shape {
             Some((self.words * WORD) as u64)
         } else {
             let misaligned = self.aligned_to_16 && start.get().is_multiple_of(16);
-            misaligned.then_some(Header::new(Kind::Filler, 1, 0).0)
+            misaligned.then_some(Header::FILLER.0)
         };
         // SAFETY: the caller gives the room, and the header is written before anything reads it.
         let object = unsafe {

@@ -77,6 +77,11 @@ impl Space {
         start..start + BLOCK_BYTES
     }
 
+    /// Whether the `bytes` at `start` end within its block.
+    pub fn fits_block(&self, start: Address, bytes: usize) -> bool {
+        start + bytes <= self.span_of(self.block_of(start)).end
+    }
+
     /// The state of the block around `address`, which may be any word at all.
     #[inline(always)]
     pub fn state_at(&self, address: Address) -> BlockState {

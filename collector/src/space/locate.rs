@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, BlockState, LINE_BYTES, LINE_SHIFT, LargeSpace, Marks, Space, lines};
 use crate::address::{Address, WORD};
-use crate::object::{Header, Kind, MAX_SMALL_BYTES, Object};
+use crate::object::{Header, MAX_SMALL_BYTES, Object};
 
 impl Space {
     /// Records that a header, or the zero that closes a window, is at `start`. Workers may lose
@@ -46,10 +46,13 @@ impl Space {
     fn young_object_at(&self, byte: Address) -> Option<Object> {
         let mut start = self.young_start_before(byte)?;
         loop {
-            let (object, header) = young_header(start)?;
+            let (object, header) = young_header(start);
+            if header.words() == 0 {
+                return None;
+            }
             start = start + header.bytes();
             if start > byte {
-                return (header.kind() != Kind::Filler).then_some(object);
+                return (header != Header::FILLER).then_some(object);
             }
             self.note_young_start(start);
         }
@@ -114,20 +117,21 @@ impl Locator<'_> {
             let word = pending.trailing_zeros() as usize;
             seen |= 1 << word;
             let start = self.space.address((line << LINE_SHIFT) + word * WORD);
-            if let Some((object, header)) = young_header(start) {
+            let (object, header) = young_header(start);
+            if header.words() != 0 && self.space.fits_block(start, header.bytes()) {
                 self.space.note_young_start(start + header.bytes());
-                if header.kind() != Kind::Filler {
-                    visit(object);
-                }
+            }
+            if header != Header(0) && header != Header::FILLER {
+                visit(object);
             }
         }
     }
 }
 
-/// What is at `start`, a recorded start or the end of a young object, unless its window is over.
+/// What is at `start`, a recorded start or the end of a young object.
 #[inline]
-fn young_header(start: Address) -> Option<(Object, Header)> {
-    // SAFETY: a header or a zero is there, and callers use no more than that of a filler.
+fn young_header(start: Address) -> (Object, Header) {
+    // SAFETY: a header, a filler or a zero is there, and callers look before they use more.
     let object = unsafe { Object::at(start + WORD) };
-    Some((object, object.header())).filter(|&(_, header)| header != Header(0))
+    (object, object.header())
 }

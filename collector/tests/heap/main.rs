@@ -1,0 +1,10 @@
+//! The collector on its own, with roots that the tests supply.
+
+#![cfg(not(loom))]
+
+mod behaviour;
+mod driver;
+mod graph;
+mod random;
+mod rig;
+mod species;
