@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rootle_unwind::cfi::CfaRule;
+use rootle_unwind::cfi::{CfaRule, Rule};
 use rootle_unwind::{Annotation, Annotator, CallSite, CodeAddress};
 
 use crate::WalkError;
@@ -16,11 +16,12 @@ const TAIL_CONVENTIONS: [u16; 2] = [18, 20];
 
 /// The roots of every frame that resumes at one address.
 pub(crate) enum FrameRoots {
-    /// Nearly every managed frame: bases only, close together. Bit `i` of `words` stands for the
-    /// word at the CFA plus `start + 8 * i`. The call's stack arguments lie below `start`.
-    NearCfa { start: i32, words: u64 },
-    /// The same, from the stack pointer: a frame with a frame pointer that its slots do not use.
-    NearStackPointer { start: i32, words: u64 },
+    /// Nearly every managed frame: one of constant size, with bases only, close together. Bit `i`
+    /// of `words` stands for the word at the CFA plus `start + 8 * i`. The call's stack arguments
+    /// lie below `start`.
+    Fixed { start: i32, words: u64 },
+    /// The same in a frame whose size is known only in the walk, from the CFA or the stack pointer.
+    Dynamic { from_stack_pointer: bool, start: i32, words: u64 },
     /// Any other managed frame.
     Listed(Arc<RootList>),
     /// No stack map describes the function.
@@ -38,9 +39,7 @@ impl Annotator for Sections {
     fn annotate(&self, site: &CallSite<'_>) -> Result<Annotation<FrameRoots>, WalkError> {
         let (note, may_resize_arguments) = self.frame_roots(site)?;
         let needs_detail = match &note {
-            FrameRoots::NearCfa { .. }
-            | FrameRoots::NearStackPointer { .. }
-            | FrameRoots::Unrecorded => false,
+            FrameRoots::Fixed { .. } | FrameRoots::Dynamic { .. } | FrameRoots::Unrecorded => false,
             FrameRoots::Foreign | FrameRoots::Disputed => true,
             FrameRoots::Listed(list) => {
                 let mut places = list.places().chain(list.above_arguments.iter().copied());
@@ -145,13 +144,22 @@ fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
         words |= 1u64.checked_shl(u32::try_from(distance / WORD).ok()?)?;
     }
     let end = start.checked_add(i64::from(u64::BITS - words.leading_zeros()) * WORD)?;
+    // The walk does not check the slots of a fixed frame. One in an incoming argument is listed instead.
+    let is_fixed = matches!(site.row.cfa, CfaRule::Offset { register, offset }
+        if register == site.architecture.stack_pointer && start.saturating_add(offset) >= 0);
     let start = i32::try_from(start).ok()?;
-    // The scan checks only that the words start inside the frame; an argument above it is listed.
     match anchor {
-        Anchor::Cfa if end <= 0 && !site.row.is_signal => {
-            Some(FrameRoots::NearCfa { start, words })
+        Anchor::Cfa
+            if end > 0 || site.row.is_signal || site.row.return_address == Rule::Undefined =>
+        {
+            None
         }
-        Anchor::StackPointer if start >= 0 => Some(FrameRoots::NearStackPointer { start, words }),
-        _ => None,
+        Anchor::Cfa if is_fixed => Some(FrameRoots::Fixed { start, words }),
+        Anchor::Cfa | Anchor::StackPointer => Some(FrameRoots::Dynamic {
+            from_stack_pointer: anchor == Anchor::StackPointer,
+            start,
+            words,
+        }),
+        Anchor::Register(_) | Anchor::SaveSlot(_) => None,
     }
 }

@@ -213,11 +213,4 @@ impl RootList {
             .chain(self.bases.iter().copied())
             .chain(runs)
     }
-
-    pub fn heap_bytes(&self) -> usize {
-        size_of::<Self>()
-            + self.derived.capacity() * size_of::<(Place, Place)>()
-            + (self.bases.capacity() + self.above_arguments.capacity()) * size_of::<Place>()
-            + self.runs.capacity() * size_of::<Run>()
-    }
 }

@@ -1,7 +1,10 @@
 //! Finds one frame's roots, and hands them to the visitor.
 
+use std::ops::Range;
+
 use rootle_unwind::{
-    CodeAddress, Frame, FrameDetail, FrameVisitor, Session, Slot, StepError, Words,
+    Cfa, CodeAddress, Frame, FrameDetail, FrameVisitor, ReturnAddress, Session, Slot, StackAddress,
+    StepError, Words,
 };
 
 use crate::frame_roots::FrameRoots;
@@ -16,25 +19,36 @@ pub(crate) struct Scan<'a, V> {
     session: &'a Session<'a, Sections>,
     bounds: Words,
     visitor: &'a mut V,
-    /// The CFA of the last foreign frame: the stack pointer of its caller.
-    foreign_cfa: usize,
-    /// The same, if a signal stopped that frame or foreign code that it called.
-    interrupted_cfa: usize,
+    /// Whether the last frame was foreign.
+    callee_is_foreign: bool,
+    /// Whether a signal stopped that frame, or foreign code that it called.
+    callee_is_interrupted: bool,
 }
 
 impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
-    const NEEDS_DETAIL: bool = V::ENTERS_FRAMES;
+    #[inline]
+    fn needs_detail(&self) -> bool {
+        V::ENTERS_FRAMES || self.callee_is_foreign
+    }
 
     #[inline(always)]
     fn frame(&mut self, frame: Frame, roots: &FrameRoots) -> Result<(), WalkError> {
-        if let FrameRoots::NearCfa { start, words } = *roots {
-            let first = frame.cfa.0.wrapping_add_signed(start as isize);
-            if first >= frame.sp.0 && frame.sp.0 != self.foreign_cfa {
-                self.bitmap(first, words, &frame);
+        if let FrameRoots::Fixed { start, words } = *roots {
+            self.bitmap(frame.cfa.0.wrapping_add_signed(start as isize), words, &frame);
+            return Ok(());
+        }
+        if let FrameRoots::Dynamic { from_stack_pointer, start, words } = *roots {
+            let span = bitmap_span(
+                if from_stack_pointer { frame.sp.0 } else { frame.cfa.0 },
+                start,
+                words,
+            );
+            if frame.sp.0 <= span.start && span.end <= frame.cfa.0 {
+                self.bitmap(span.start, words, &frame);
                 return Ok(());
             }
         }
-        self.any_frame(frame, roots, None)
+        self.unusual_frame(frame.address.get(), frame.sp, frame.cfa, roots)
     }
 
     fn detailed_frame(
@@ -52,16 +66,36 @@ impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
                 bounds: self.bounds,
             });
         }
-        self.any_frame(frame, roots, Some(detail))
+        let scanned = self.any_frame(frame, roots, Some(detail));
+        self.callee_is_foreign = matches!(roots, FrameRoots::Foreign | FrameRoots::Disputed);
+        self.callee_is_interrupted = self.callee_is_foreign && self.is_interrupted(&frame);
+        scanned
     }
 }
 
 impl<'a, V: RootVisitor> Scan<'a, V> {
     pub fn new(session: &'a Session<'a, Sections>, bounds: Words, visitor: &'a mut V) -> Self {
-        Self { session, bounds, visitor, foreign_cfa: 0, interrupted_cfa: 0 }
+        Self { session, bounds, visitor, callee_is_foreign: false, callee_is_interrupted: false }
     }
 
+    /// It takes the frame in pieces, so that the inner loop need not store one.
+    #[cold]
     #[inline(never)]
+    fn unusual_frame(
+        &mut self,
+        address: usize,
+        sp: StackAddress,
+        cfa: Cfa,
+        roots: &FrameRoots,
+    ) -> Result<(), WalkError> {
+        self.any_frame(
+            Frame { address: CodeAddress::Return(ReturnAddress(address)), sp, cfa },
+            roots,
+            None,
+        )
+    }
+
+    #[inline]
     fn any_frame(
         &mut self,
         frame: Frame,
@@ -70,14 +104,15 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
     ) -> Result<(), WalkError> {
         let reader = Reader { frame, detail, bounds: self.bounds };
         match *roots {
-            FrameRoots::NearCfa { start, words } => {
+            FrameRoots::Fixed { start, words }
+            | FrameRoots::Dynamic { from_stack_pointer: false, start, words } => {
                 self.checked_bitmap(frame.cfa.0, start, words, &frame)
             }
-            FrameRoots::NearStackPointer { start, words } => {
+            FrameRoots::Dynamic { from_stack_pointer: true, start, words } => {
                 self.checked_bitmap(frame.sp.0, start, words, &frame)
             }
             FrameRoots::Listed(ref list) => self.listed(list, &reader),
-            FrameRoots::Foreign | FrameRoots::Disputed => self.foreign(&reader),
+            FrameRoots::Foreign | FrameRoots::Disputed => self.whole_frame(&reader),
             FrameRoots::Unrecorded if self.is_interrupted(&frame) => {
                 return Err(WalkError::Interrupted(frame.address));
             }
@@ -88,14 +123,14 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
 
     /// Whether a signal stopped this frame, or foreign code that it called.
     fn is_interrupted(&self, frame: &Frame) -> bool {
-        matches!(frame.address, CodeAddress::Interrupted(_)) || frame.sp.0 == self.interrupted_cfa
+        matches!(frame.address, CodeAddress::Interrupted(_)) || self.callee_is_interrupted
     }
 
     #[inline(always)]
     fn bitmap(&mut self, first: usize, mut words: u64, frame: &Frame) {
         while words != 0 {
             let slot = Slot(first + words.trailing_zeros() as usize * WORD);
-            // SAFETY: both callers have checked that the words lie in the frame.
+            // SAFETY: the plan or the caller has checked that the words lie in the frame.
             self.report(slot, unsafe { slot.read() }, frame);
             words &= words - 1;
         }
@@ -115,8 +150,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         words: u64,
         frame: &Frame,
     ) -> Result<(), StepError> {
-        let first = anchor.wrapping_add_signed(start as isize);
-        let end = first.saturating_add((u64::BITS - words.leading_zeros()) as usize * WORD);
+        let Range { start: first, end } = bitmap_span(anchor, start, words);
         if words != 0 && (first < self.bounds.first.0 || end > self.bounds.end()) {
             return Err(StepError::OutsideStack(first));
         }
@@ -127,7 +161,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
 
     /// Reports the bottom of a managed frame, up to `end`, if its callee is foreign.
     fn arguments(&mut self, end: usize, frame: &Frame) {
-        if frame.sp.0 == self.foreign_cfa {
+        if self.callee_is_foreign {
             self.ambiguous(
                 Words::between(frame.sp.0, end.min(frame.cfa.0).min(self.bounds.end())),
                 frame,
@@ -139,15 +173,6 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         if words.count != 0 {
             self.visitor.ambiguous(words, frame);
         }
-    }
-
-    fn foreign(&mut self, reader: &Reader<'_>) -> Result<(), StepError> {
-        let frame = &reader.frame;
-        if self.is_interrupted(frame) {
-            self.interrupted_cfa = frame.cfa.0;
-        }
-        self.foreign_cfa = frame.cfa.0;
-        self.whole_frame(reader)
     }
 
     fn whole_frame(&mut self, reader: &Reader<'_>) -> Result<(), StepError> {
@@ -163,7 +188,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         let frame = &reader.frame;
         if list.is_whole_frame_ambiguous {
             self.whole_frame(reader)?;
-        } else if frame.sp.0 == self.foreign_cfa {
+        } else if self.callee_is_foreign {
             let end = list.above_arguments.iter().try_fold(usize::MAX, |end, &place| {
                 reader.address(place).map(|address| end.min(address))
             })?;
@@ -201,6 +226,12 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn bitmap_span(anchor: usize, start: i32, words: u64) -> Range<usize> {
+    let first = anchor.wrapping_add_signed(start as isize);
+    first..first.saturating_add((u64::BITS - words.leading_zeros()) as usize * WORD)
 }
 
 /// Turns places into addresses and values, within the walk's bounds.

@@ -1,8 +1,9 @@
 //! The crate's front door.
 
 use rootle_unwind::cfi::CfiError;
-use rootle_unwind::{Architecture, CodeAddress, Start, Unwinder};
+use rootle_unwind::{Architecture, CodeAddress, ReturnAddress, Start, Unwinder};
 
+use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
 use crate::scan::Scan;
 use crate::{RootVisitor, WalkError};
@@ -82,11 +83,6 @@ impl Walker {
     pub fn session(&self) -> Session<'_> {
         Session(self.unwinder.session())
     }
-
-    /// The memory that the index and the plans take.
-    pub fn heap_bytes(&self) -> usize {
-        self.unwinder.plan_bytes() + self.unwinder.annotator().heap_bytes()
-    }
 }
 
 /// The walks of one collection. Threads may share it, each walking other stacks.
@@ -105,6 +101,12 @@ impl Session<'_> {
     ) -> Result<usize, WalkError> {
         // SAFETY: the caller's promise.
         unsafe { self.0.walk(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
+    }
+
+    /// Whether a frame that returns to `address` may be walked: false only for a call without a
+    /// record in a managed function. Anything else wrong with it is left for a walk to report.
+    pub fn is_safepoint(&self, address: ReturnAddress) -> bool {
+        !matches!(self.0.call_site(address), Ok((_, FrameRoots::Unrecorded)))
     }
 
     /// The code address of every frame from `start` outward, as far as they can be stepped.

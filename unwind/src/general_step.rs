@@ -177,14 +177,3 @@ impl FrameDetail<'_> {
         Ok(Some(registers))
     }
 }
-
-/// Turns a frame's registers into its caller's, for a row that saves only at offsets from the CFA.
-#[inline]
-pub(crate) fn restore(registers: &mut Registers, row: &Row, cfa: Cfa) {
-    for (register, rule) in &row.registers {
-        if let Rule::AtCfa(offset) = rule {
-            registers
-                .set(*register, Whereabouts::Saved(Slot(cfa.0.wrapping_add(*offset as usize))));
-        }
-    }
-}

@@ -23,11 +23,13 @@ pub mod cfi;
 pub mod elf;
 mod error;
 mod general_step;
+mod inner_loop;
 mod modules;
 mod plan;
 mod plan_table;
 mod registers;
 mod session;
+mod shortcuts;
 mod start;
 mod symbolizer;
 mod tail_call;
@@ -40,12 +42,13 @@ pub use address::{Cfa, CodeAddress, ReturnAddress, Slot, StackAddress, Words};
 pub use annotator::{Annotation, Annotator, CallSite};
 pub use architecture::{Architecture, NATIVE};
 pub use error::{StepError, UnwindError};
+pub use general_step::FrameDetail;
 pub use registers::{Register, RegisterSet, Registers};
 pub use session::Session;
 pub use start::{Start, with_registers};
 pub use symbolizer::Symbolizer;
 pub use unwinder::Unwinder;
-pub use walk::{Frame, FrameDetail, FrameVisitor};
+pub use walk::{Frame, FrameVisitor};
 
 #[cfg(target_arch = "aarch64")]
 use aarch64::host;

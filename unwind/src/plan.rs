@@ -10,8 +10,7 @@ use crate::{Annotation, Architecture, ReturnAddress};
 #[repr(C)] // The fields that every frame reads come first.
 pub(crate) struct Plan<Note> {
     pub return_address: ReturnAddress,
-    /// The plan of a recent caller, at first this plan itself. Following it takes one load, where
-    /// hashing the return address takes three that depend on each other.
+    /// The plan of a recent caller, at first this plan itself.
     pub likely_caller: AtomicPtr<Self>,
     pub step: Step,
     pub row: Arc<Row>,
@@ -35,8 +34,8 @@ pub(crate) enum Base {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
     pub cfa_offset: u16,
-    /// Bytes below the CFA.
-    pub return_address_depth: u16,
+    /// Bytes above the base.
+    pub return_address_offset: u16,
     /// Bytes below the CFA, or 0 if the frame leaves that register alone.
     pub frame_pointer_depth: u16,
     pub base: Base,
@@ -53,7 +52,7 @@ impl Step {
     ) -> Self {
         let general = |base| Self {
             cfa_offset: 0,
-            return_address_depth: 0,
+            return_address_offset: 0,
             frame_pointer_depth: 0,
             base,
             lasting,
@@ -92,7 +91,7 @@ impl Step {
         }
         Some(Self {
             cfa_offset,
-            return_address_depth: depth_in_frame(&row.return_address)?,
+            return_address_offset: cfa_offset - depth_in_frame(&row.return_address)?,
             frame_pointer_depth: row
                 .rule(architecture.frame_pointer)
                 .map_or(Some(0), depth_in_frame)?,

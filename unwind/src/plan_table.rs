@@ -93,14 +93,6 @@ impl<Note> PlanTable<Note> {
         // SAFETY: the push wrote the plan at `place`, where it stays as long as the table.
         unsafe { &*place }
     }
-
-    pub fn heap_bytes(&self) -> usize {
-        let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
-        let plans: usize = store.chunks.iter().map(Vec::capacity).sum();
-        let rows: usize =
-            store.rows.iter().map(|row| size_of::<Row>() + size_of_val(&*row.registers)).sum();
-        size_of_val(&*self.buckets) + plans * size_of::<Plan<Note>>() + rows
-    }
 }
 
 impl<Note> Store<Note> {

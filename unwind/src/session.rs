@@ -6,6 +6,8 @@ use crate::cfi::{Fde, Row, RowContext};
 use crate::modules::{self, Module, ModuleList};
 use crate::plan::{Plan, Step};
 use crate::plan_table::PlanTable;
+use crate::shortcuts::Shortcuts;
+use crate::unwinder::LastingPlans;
 use crate::{
     Annotation, Annotator, Architecture, CallSite, CodeAddress, ReturnAddress, StepError,
     UnwindError, Unwinder,
@@ -17,7 +19,7 @@ const PASSING_BUCKETS: usize = 256;
 /// collection. Threads may share one.
 pub struct Session<'a, A: Annotator> {
     unwinder: &'a Unwinder<A>,
-    lasting: &'a PlanTable<A::Note>,
+    lasting: &'a LastingPlans<A::Note>,
     /// For code in `modules`.
     passing: OnceLock<PlanTable<A::Note>>,
     /// Libraries that may be unloaded without our knowing, once the stacks run again.
@@ -53,7 +55,8 @@ impl<'a, A: Annotator> Session<'a, A> {
 
     /// The cached row and note of a return address, compiled now if need be.
     pub fn call_site(&self, address: ReturnAddress) -> Result<(&Row, &A::Note), A::Error> {
-        self.plan(address).map(|plan| (&*plan.row, &plan.note))
+        self.plan(ReturnAddress(address.0 & self.address_mask()))
+            .map(|plan| (&*plan.row, &plan.note))
     }
 
     /// Calls `read` with the call site at a code address, found anew.
@@ -82,15 +85,36 @@ impl<'a, A: Annotator> Session<'a, A> {
     }
 
     #[inline]
+    pub(crate) fn shortcuts(&self) -> &Shortcuts<A::Note> {
+        &self.lasting.shortcuts
+    }
+
+    #[inline]
     pub(crate) fn plan(&self, address: ReturnAddress) -> Result<&Plan<A::Note>, A::Error> {
-        match self.lasting.get(address) {
-            Some(plan) => Ok(plan),
-            None => self.passing_or_new_plan(address),
+        match self.shortcuts().get(address, usize::MAX) {
+            Some((plan, _)) => Ok(plan),
+            None => self.plan_and_shortcut(address),
         }
     }
 
     #[cold]
     #[inline(never)]
+    pub(crate) fn plan_and_shortcut(
+        &self,
+        address: ReturnAddress,
+    ) -> Result<&Plan<A::Note>, A::Error> {
+        let plan = self
+            .lasting
+            .table
+            .get(address)
+            .map_or_else(|| self.passing_or_new_plan(address), Ok)?;
+        if plan.step.lasting {
+            // SAFETY: the plan is in the table that is dropped together with the shortcuts.
+            unsafe { self.shortcuts().set(plan) };
+        }
+        Ok(plan)
+    }
+
     fn passing_or_new_plan(&self, address: ReturnAddress) -> Result<&Plan<A::Note>, A::Error> {
         if let Some(plan) = self.passing.get().and_then(|table| table.get(address)) {
             return Ok(plan);
@@ -99,7 +123,7 @@ impl<'a, A: Annotator> Session<'a, A> {
             self.compile(CodeAddress::Return(address))?;
         let step = Step::compile(&row, self.architecture(), &annotation, lasting);
         let table = if lasting {
-            self.lasting
+            &self.lasting.table
         } else {
             self.passing.get_or_init(|| PlanTable::with_buckets(PASSING_BUCKETS))
         };

@@ -1,87 +1,76 @@
 //! Register locations, kept lazily.
 //!
-//! Most frames save several registers that nobody asks about. So the walk only logs each frame's
-//! row and CFA, and works out the locations when they are needed, or when the log is full.
+//! Most frames save several registers that nobody asks about. So the inner loop only logs each
+//! frame's row and CFA, and after a batch of frames the last few entries give the locations.
 
 use std::mem::MaybeUninit;
 
 use crate::cfi::{Row, Rule};
 use crate::registers::Whereabouts;
-use crate::{Cfa, Registers, Slot};
+use crate::{Cfa, RegisterSet, Registers, Slot};
 
-/// Settling reads only the last few entries, so a longer log spreads its cost further.
-const CAPACITY: usize = 128;
+/// Settling costs about as much as ten frames, so a longer batch would gain little.
+pub(crate) const BATCH: usize = 256;
 
-pub(crate) struct Trail<'a> {
-    /// As they were before the logged frames.
-    registers: Registers,
-    log: [MaybeUninit<(&'a Row, Cfa)>; CAPACITY],
-}
-
-/// How much of a trail is filled. It is apart from the trail so that it can stay in registers.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Logged {
+/// Frames that save registers only at offsets from their CFA.
+pub(crate) struct Trail<'a, 'log> {
+    log: &'log mut Log<'a>,
     frames: usize,
     changed: u64,
 }
 
-impl<'a> Trail<'a> {
-    pub fn new(registers: &Registers) -> Self {
-        Self { registers: registers.clone(), log: [MaybeUninit::uninit(); CAPACITY] }
-    }
+/// The storage is apart from the trail, so that the trail can stay in registers.
+pub(crate) type Log<'a> = [MaybeUninit<(&'a Row, Cfa)>; BATCH];
 
-    /// Logs a frame that saves registers only at offsets from its CFA.
-    ///
-    /// # Safety
-    /// `logged` must be the last value that this trail returned, or the default after settling.
+impl<'a, 'log> Trail<'a, 'log> {
     #[inline(always)]
-    pub unsafe fn push(&mut self, logged: Logged, row: &'a Row, cfa: Cfa) -> Logged {
-        // SAFETY: this function never returns a full log.
-        unsafe { self.log.get_unchecked_mut(logged.frames) }.write((row, cfa));
-        let logged = Logged { frames: logged.frames + 1, changed: logged.changed | row.changed.0 };
-        if logged.frames < CAPACITY {
-            return logged;
-        }
-        // SAFETY: `logged` is up to date.
-        unsafe { self.settle_full(logged) };
-        Logged::default()
+    pub fn new(log: &'log mut Log<'a>) -> Self {
+        Self { log, frames: 0, changed: 0 }
     }
 
-    #[cold]
-    #[inline(never)]
-    unsafe fn settle_full(&mut self, logged: Logged) {
-        // SAFETY: the caller's promise.
-        unsafe { self.settle(logged) };
+    #[inline(always)]
+    pub fn frames(&self) -> usize {
+        self.frames
     }
 
-    /// Empties the log, and returns the registers of the frame after the logged ones.
-    ///
-    /// # Safety
-    /// As for `push`.
-    #[inline]
-    pub unsafe fn settle(&mut self, logged: Logged) -> &mut Registers {
-        let mut pending = logged.changed;
-        for entry in self.log[..logged.frames].iter().rev() {
-            if pending == 0 {
-                break;
-            }
-            // SAFETY: `push` wrote every entry below `logged.frames`.
-            let (row, cfa) = unsafe { entry.assume_init() };
-            if pending & row.changed.0 == 0 {
-                continue;
-            }
-            for (register, rule) in &row.registers {
-                if let (true, Rule::AtCfa(offset)) =
-                    (crate::RegisterSet(pending).contains(*register), rule)
-                {
-                    self.registers.set(
-                        *register,
-                        Whereabouts::Saved(Slot(cfa.0.wrapping_add(*offset as usize))),
-                    );
-                }
-            }
-            pending &= !row.changed.0;
+    #[inline(always)]
+    pub fn push(&mut self, row: &'a Row, cfa: Cfa) {
+        self.log[self.frames].write((row, cfa));
+        self.frames += 1;
+        self.changed |= row.changed.0;
+    }
+
+    /// Turns the registers of the first frame into those of the last frame's caller.
+    #[inline(always)]
+    pub fn settle(self, registers: &mut Registers) {
+        // SAFETY: `push` wrote every entry below `frames`.
+        settle(
+            unsafe { self.log[..self.frames].assume_init_ref() },
+            RegisterSet(self.changed),
+            registers,
+        );
+    }
+}
+
+fn settle(log: &[(&Row, Cfa)], mut pending: RegisterSet, registers: &mut Registers) {
+    for &(row, cfa) in log.iter().rev() {
+        if pending.0 == 0 {
+            break;
         }
-        &mut self.registers
+        if pending.0 & row.changed.0 != 0 {
+            restore(registers, row, cfa, pending);
+            pending.0 &= !row.changed.0;
+        }
+    }
+}
+
+/// Notes where a frame saved those of the `wanted` registers that lie at offsets from its CFA.
+#[inline]
+pub(crate) fn restore(registers: &mut Registers, row: &Row, cfa: Cfa, wanted: RegisterSet) {
+    for (register, rule) in &row.registers {
+        if let (true, Rule::AtCfa(offset)) = (wanted.contains(*register), rule) {
+            registers
+                .set(*register, Whereabouts::Saved(Slot(cfa.0.wrapping_add(*offset as usize))));
+        }
     }
 }

@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 use crate::cfi::CfiError;
 use crate::modules::{JitCode, ModuleList};
 use crate::plan_table::PlanTable;
+use crate::shortcuts::Shortcuts;
 use crate::{Annotator, Architecture, NATIVE, ReturnAddress, Session};
 
-/// Few call sites are ever on a stack in a walk, and most lookups are saved by guessing the caller.
+/// Few call sites are ever on a stack in a walk, and most lookups never reach the buckets.
 const CALL_SITES_PER_BUCKET: usize = 8;
-const MIN_BUCKETS: usize = 2048;
+const MIN_BUCKETS: usize = 1024;
 
 /// The CFI of a process, and the plans compiled from it. Threads may share one.
 pub struct Unwinder<A: Annotator = ()> {
@@ -22,7 +23,12 @@ pub struct Unwinder<A: Annotator = ()> {
     pub(crate) tracked: ModuleList,
     pub(crate) jit: JitCode,
     annotator: A,
-    plans: OnceLock<PlanTable<A::Note>>,
+    plans: OnceLock<LastingPlans<A::Note>>,
+}
+
+pub(crate) struct LastingPlans<Note> {
+    pub table: PlanTable<Note>,
+    pub shortcuts: Shortcuts<Note>,
 }
 
 impl<A: Annotator> Unwinder<A> {
@@ -83,16 +89,10 @@ impl<A: Annotator> Unwinder<A> {
         &mut self.annotator
     }
 
-    /// The memory that plans take, less whatever their notes own.
-    pub fn plan_bytes(&self) -> usize {
-        self.plans.get().map_or(0, PlanTable::heap_bytes)
-    }
-
-    pub(crate) fn plans(&self) -> &PlanTable<A::Note> {
+    pub(crate) fn plans(&self) -> &LastingPlans<A::Note> {
         self.plans.get_or_init(|| {
-            PlanTable::with_buckets(
-                MIN_BUCKETS.max(self.annotator.call_sites() / CALL_SITES_PER_BUCKET),
-            )
+            let buckets = MIN_BUCKETS.max(self.annotator.call_sites() / CALL_SITES_PER_BUCKET);
+            LastingPlans { table: PlanTable::with_buckets(buckets), shortcuts: Shortcuts::new() }
         })
     }
 

@@ -1,21 +1,14 @@
-//! The walk: a tight loop over simple plans, which falls back on the general step.
+//! The walk: the inner loop where plans are simple, and the general step elsewhere.
 
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::ptr;
 
 use crate::cfi::Row;
-pub use crate::general_step::FrameDetail;
-use crate::general_step::restore;
-use crate::plan::{Base, Plan};
-use crate::trail::{Logged, Trail};
+use crate::plan::Base;
+use crate::trail::restore;
 use crate::{
-    Annotator, Cfa, CodeAddress, Registers, ReturnAddress, Session, Slot, StackAddress, Start,
+    Annotator, Cfa, CodeAddress, FrameDetail, RegisterSet, Registers, ReturnAddress, Session, Slot,
 };
-use crate::{StepError, UnwindError, Words};
-
-/// One in this many wrong guesses of a caller is corrected. Correcting all would pass cache lines
-/// to and fro between threads that walk the same code.
-const MISSES_PER_CORRECTION: usize = 8;
+use crate::{StackAddress, Start, StepError, UnwindError, Words};
 
 /// Signal frames may lead to a lower address, so corrupt ones could loop. Each takes over 1 KiB of stack.
 const MAX_STACK_SWITCHES: usize = 1 << 12;
@@ -33,8 +26,11 @@ pub struct Frame {
 
 /// Receives the frames of a walk, innermost first.
 pub trait FrameVisitor<A: Annotator> {
-    /// Whether every frame must go to [`Self::detailed_frame`], which is several times slower.
-    const NEEDS_DETAIL: bool = false;
+    /// Whether the next frame must go to [`Self::detailed_frame`], which is several times slower.
+    /// Asked at the start, and after each detailed frame.
+    fn needs_detail(&self) -> bool {
+        false
+    }
 
     /// A frame with a simple row, whose annotation did not ask for detail.
     fn frame(&mut self, frame: Frame, note: &A::Note) -> Result<(), A::Error>;
@@ -51,14 +47,17 @@ pub trait FrameVisitor<A: Annotator> {
 }
 
 /// The frame that a walk will visit next.
-struct Cursor<'a> {
-    address: CodeAddress,
-    callee: Option<CodeAddress>,
-    sp: StackAddress,
-    bounds: Words,
-    logged: Logged,
-    trail: Trail<'a>,
-    frames: usize,
+pub(crate) struct Cursor {
+    pub address: CodeAddress,
+    /// The frame just visited, or 0 if there is none. For an interrupted one, its address plus one.
+    pub callee: ReturnAddress,
+    pub sp: StackAddress,
+    pub registers: Registers,
+    pub bounds: Words,
+    /// How many have been visited.
+    pub frames: usize,
+    /// How many guesses of a caller have been wrong.
+    pub misses: usize,
 }
 
 impl<A: Annotator> Session<'_, A> {
@@ -79,15 +78,14 @@ impl<A: Annotator> Session<'_, A> {
             }
             interrupted => interrupted,
         };
-        let trail = Trail::new(registers);
         let mut cursor = Cursor {
             address,
-            callee: None,
+            callee: ReturnAddress(0),
             sp,
+            registers: registers.clone(),
             bounds,
-            logged: Logged::default(),
-            trail,
             frames: 0,
+            misses: 0,
         };
         let (mut switches, mut shifts) = (0, BTreeMap::new());
         loop {
@@ -96,7 +94,7 @@ impl<A: Annotator> Session<'_, A> {
                 CodeAddress::Return(ReturnAddress(0)) => return Ok(cursor.frames),
                 CodeAddress::Return(address) => {
                     let mut plan = self.plan(address)?;
-                    if !V::NEEDS_DETAIL && plan.step.is_simple() {
+                    if plan.step.is_simple() && !visitor.needs_detail() {
                         // SAFETY: the caller's promise.
                         match unsafe { self.run_plans(plan, &mut cursor, visitor) }? {
                             Some(general) => plan = general,
@@ -140,85 +138,18 @@ impl<A: Annotator> Session<'_, A> {
         Ok(addresses)
     }
 
-    /// Visits frames while their plans are simple. Returns the first plan that it cannot run, or
-    /// `None` at the end of the stack.
-    #[inline(never)]
-    unsafe fn run_plans<'a, V: FrameVisitor<A>>(
-        &'a self,
-        mut plan: &'a Plan<A::Note>,
-        cursor: &mut Cursor<'a>,
-        visitor: &mut V,
-    ) -> Result<Option<&'a Plan<A::Note>>, A::Error> {
-        // SAFETY: the cursor's `logged` is always up to date outside this function.
-        let registers = unsafe { cursor.trail.settle(cursor.logged) };
-        let frame_pointer = registers.slot(self.architecture().frame_pointer);
-        let mut frame_pointer =
-            frame_pointer.filter(|&slot| cursor.bounds.contains(slot)).map_or(0, |slot| slot.0);
-        let (mut sp, end, mask) = (cursor.sp.0, cursor.bounds.end(), self.address_mask());
-        let (mut logged, mut frames, mut misses) = (Logged::default(), cursor.frames, 0);
-        let mut callee = None;
-        let next = loop {
-            let step = &plan.step;
-            let base = match step.base {
-                Base::StackPointer => sp,
-                // SAFETY: the slot was checked above, or lies in a frame that was checked below.
-                Base::FramePointer if frame_pointer != 0 => {
-                    match unsafe { Slot(frame_pointer).read() } {
-                        base if (sp..end).contains(&base) => base,
-                        _ => break Some(plan),
-                    }
-                }
-                _ => break Some(plan),
-            };
-            let cfa = base.saturating_add(step.cfa_offset.into());
-            if cfa > end {
-                break Some(plan);
-            }
-            let address = CodeAddress::Return(plan.return_address);
-            visitor.frame(Frame { address, sp: StackAddress(sp), cfa: Cfa(cfa) }, &plan.note)?;
-
-            // SAFETY: `logged` came from the last push, and the row is simple.
-            logged = unsafe { cursor.trail.push(logged, &plan.row, Cfa(cfa)) };
-            let depth = usize::from(step.frame_pointer_depth);
-            frame_pointer = std::hint::select_unpredictable(depth != 0, cfa - depth, frame_pointer);
-            // SAFETY: a simple step's return address lies between `sp` and the CFA.
-            let address = ReturnAddress(
-                unsafe { Slot(cfa - usize::from(step.return_address_depth)).read() } & mask,
-            );
-            (sp, frames, callee) = (cfa, frames + 1, Some(plan));
-
-            let guess = plan.likely_caller();
-            if guess.return_address == address {
-                plan = guess;
-                continue;
-            }
-            if address.0 == 0 {
-                break None;
-            }
-            let caller = self.plan(address)?;
-            misses += 1;
-            if ptr::eq(guess, plan) || misses % MISSES_PER_CORRECTION == 1 {
-                // SAFETY: both plans came from this session.
-                unsafe { plan.expect_caller(caller) };
-            }
-            plan = caller;
-        };
-        cursor.callee =
-            callee.map(|plan| CodeAddress::Return(plan.return_address)).or(cursor.callee);
-        cursor.address = CodeAddress::Return(plan.return_address);
-        (cursor.sp, cursor.logged, cursor.frames) = (StackAddress(sp), logged, frames);
-        Ok(next)
-    }
-
     fn undo_tail_calls(
         &self,
         site: ReturnAddress,
-        cursor: &mut Cursor<'_>,
-        known: &mut BTreeMap<(ReturnAddress, usize), isize>,
+        cursor: &mut Cursor,
+        known: &mut BTreeMap<(ReturnAddress, ReturnAddress), isize>,
     ) -> Result<(), UnwindError> {
-        let Some(callee) = cursor.callee else { return Ok(()) };
+        if cursor.frames == 0 {
+            return Ok(());
+        }
+        let callee = CodeAddress::Return(cursor.callee);
         let failed = |cause| UnwindError { address: CodeAddress::Return(site), cause };
-        let shift = match known.entry((site, callee.get())) {
+        let shift = match known.entry((site, cursor.callee)) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => {
                 *entry.insert(self.tail_call_shift(site, callee).map_err(failed)?)
@@ -238,15 +169,13 @@ impl<A: Annotator> Session<'_, A> {
         &self,
         row: &Row,
         note: &A::Note,
-        cursor: &mut Cursor<'_>,
+        cursor: &mut Cursor,
         visitor: &mut V,
     ) -> Result<bool, A::Error> {
         let Cursor { address, sp, bounds, .. } = *cursor;
         let failed = |cause| UnwindError { address, cause };
 
-        // SAFETY: the cursor's `logged` is up to date, and is reset here.
-        let registers: &mut Registers =
-            unsafe { cursor.trail.settle(std::mem::take(&mut cursor.logged)) };
+        let registers = &mut cursor.registers;
         let detail =
             FrameDetail { architecture: self.architecture(), address, sp, bounds, row, registers };
         let frame = detail.frame().map_err(failed)?;
@@ -258,7 +187,7 @@ impl<A: Annotator> Session<'_, A> {
         };
         match detail.dependent_registers(frame.cfa).map_err(failed)? {
             Some(restored) => *registers = *restored,
-            None => restore(registers, row, frame.cfa),
+            None => restore(registers, row, frame.cfa, RegisterSet::ALL),
         }
         let caller = caller & self.address_mask();
         cursor.address = if row.is_signal {
@@ -266,7 +195,7 @@ impl<A: Annotator> Session<'_, A> {
         } else {
             CodeAddress::Return(ReturnAddress(caller))
         };
-        (cursor.sp, cursor.callee) = (sp, Some(address));
+        (cursor.sp, cursor.callee) = (sp, ReturnAddress(address.for_lookup().wrapping_add(1)));
         Ok(true)
     }
 }

@@ -37,16 +37,6 @@ pub(crate) struct LowestSlots {
 #[derive(Default)]
 pub(super) struct Digests(Mutex<HashMap<(usize, usize), Arc<Digest>>>);
 
-impl Digests {
-    pub fn heap_bytes(&self) -> usize {
-        let digests = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let each = size_of::<Digest>() + 2 * size_of::<usize>();
-        let table = digests.capacity() * size_of::<((usize, usize), Arc<Digest>)>();
-        table
-            + digests.values().map(|digest| each + size_of_val(&*digest.statepoints)).sum::<usize>()
-    }
-}
-
 impl<'a> Entry<'a> {
     pub fn digest(&self, site: &CallSite<'_>) -> Arc<Digest> {
         let read = || Arc::new(self.read(site.architecture, site.code));

@@ -126,13 +126,4 @@ impl Sections {
             list
         })
     }
-
-    pub fn heap_bytes(&self) -> usize {
-        let lists = self.lists.lock().unwrap_or_else(PoisonError::into_inner);
-        self.by_start
-            .values()
-            .map(Section::heap_bytes)
-            .chain(lists.iter().map(|list| list.heap_bytes()))
-            .sum()
-    }
 }

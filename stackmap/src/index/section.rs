@@ -65,13 +65,6 @@ impl Section {
             .as_ref()
             .map_err(|cause| WalkError::Section { start: self.start, cause: cause.clone() })
     }
-
-    pub fn heap_bytes(&self) -> usize {
-        let Some(Ok(index)) = self.index.get() else {
-            return 0;
-        };
-        size_of_val(&*index.maps) + size_of_val(&*index.functions) + index.digests.heap_bytes()
-    }
 }
 
 impl<'a> Index<'a> {
