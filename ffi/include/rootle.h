@@ -44,8 +44,8 @@ typedef struct rootle_collection {
   uint64_t pause_ns;
 } rootle_collection;
 
-/* Hooks run while the world is stopped. They must not touch the heap, or take a lock that a
- * stopped thread could hold. */
+/* Hooks run on the collecting thread, just before the others stop and just after they resume.
+ * They must not touch the heap, or wait for another attached thread. */
 typedef void (*rootle_collection_hook)(const rootle_collection *collection, void *data);
 
 /* Zero means the default in every field. The ROOTLE_* variables override these. */
@@ -76,25 +76,25 @@ rootle_ref rootle_alloc(size_t bytes, uint64_t ref_words);
 /* A prefix (a multiple of 8 bytes, described as above), then count references. */
 rootle_ref rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, size_t count);
 
-/* A run of bytes, and the byte offsets of the references in it. */
+/* Calls visit(slot, tracer) for each word of `part` that holds a reference now, and for no word
+ * that holds an immediate. It runs during collections, on any thread, and may read only the
+ * object. A prefix's function may report slots anywhere in the object. */
+typedef void (*rootle_trace_fn)(void *part, void (*visit)(void *slot, void *tracer), void *tracer);
+
+/* A prefix or an element: its size, and the byte offsets of its references. */
 typedef struct rootle_fields {
   size_t bytes;
   const size_t *refs;
   size_t ref_count;
   const size_t *interior_refs; /* these may point inside an object, or just past it */
   size_t interior_ref_count;
+  rootle_trace_fn trace; /* finds the references that come and go, as in a union; or NULL */
 } rootle_fields;
-
-/* Calls visit(slot, tracer) for each word of the object that now holds a reference. It runs
- * during collections, on any thread, and may read only this object. */
-typedef void (*rootle_trace_fn)(void *object, size_t bytes, void (*visit)(void *slot, void *tracer),
-                                void *tracer);
 
 typedef struct rootle_layout_spec {
   rootle_fields prefix;
   rootle_fields element; /* repeated after the prefix; all zero for objects of one size */
   size_t alignment;      /* 0, 8 or 16 */
-  rootle_trace_fn trace; /* if set, it finds the references and the offsets must be empty */
 } rootle_layout_spec;
 
 typedef const struct rootle_layout_s *rootle_layout;
@@ -216,11 +216,22 @@ void *rootle_with_stack(void *(*fn)(rootle_stack stack, void *arg), void *arg);
  * more than once. */
 typedef void *(*rootle_root_visitor)(void *object, void *data);
 
-/* Visits the roots of the managed frames. Derived pointers follow their bases. */
+/* Visits the exact roots of the stack, shadow-stack ones included. Derived pointers follow their
+ * bases. No visitor below may unwind, or register code. */
 void rootle_visit_roots(rootle_stack stack, rootle_root_visitor visit, void *data);
 
 /* Visits the global roots that `rootle cc` found, with the caller's thread-local ones. */
 void rootle_visit_global_roots(rootle_root_visitor visit, void *data);
+
+/* Visits each word that may or may not be a reference: in foreign frames, and in unions and cast
+ * pointers of managed frames and globals. What they point at or into must stay, and not move. */
+void rootle_visit_ambiguous_roots(rootle_stack stack, void (*visit)(void *word, void *data),
+                                  void *data);
+
+/* Visits the llvm.gcroot slots alone, each with its metadata or NULL. */
+void rootle_visit_shadow_roots(rootle_stack stack,
+                               void (*visit)(void **slot, const void *metadata, void *data),
+                               void *data);
 
 typedef struct rootle_root {
   void **slot; /* a stack slot, or the place where a later frame saved a register */

@@ -88,9 +88,8 @@ impl Inputs {
             return Ok(word.to_owned());
         }
         if !self.copies.contains_key(&path) {
-            let copy = self
-                .read(&path)
-                .with_context(|| format!("cannot link {}", path.display()))?;
+            let copy =
+                self.read(&path).with_context(|| format!("cannot link {}", path.display()))?;
             self.copies.insert(path.clone(), copy);
         }
         let copy = self.copies[&path].clone();
@@ -116,12 +115,10 @@ impl Inputs {
             return Ok(None);
         }
         let mut data = fs::read(path)?;
-        let is_archive = data.starts_with(&archive::MAGIC) || data.starts_with(&archive::THIN_MAGIC);
-        let edits = if is_archive {
-            self.read_archive(path, &data)?
-        } else {
-            self.read_object(&data)?
-        };
+        let is_archive =
+            data.starts_with(&archive::MAGIC) || data.starts_with(&archive::THIN_MAGIC);
+        let edits =
+            if is_archive { self.read_archive(path, &data)? } else { self.read_object(&data)? };
         if edits.is_empty() {
             return Ok(None);
         }
@@ -141,7 +138,8 @@ impl Inputs {
         for member in ArchiveFile::parse(data)?.members() {
             let member = member?;
             if member.is_thin() {
-                let object = fs::read(path.with_file_name("").join(OsStr::from_bytes(member.name())))?;
+                let object =
+                    fs::read(path.with_file_name("").join(OsStr::from_bytes(member.name())))?;
                 ensure!(
                     self.read_object(&object)?.is_empty(),
                     "it is a thin archive, and the linker may drop the stack maps of its members: \
@@ -152,10 +150,11 @@ impl Inputs {
             let start = usize::try_from(member.file_range().0)?;
             // Members are aligned to two bytes, and the ELF reader needs eight.
             let object = member.data(data)?.to_vec();
-            edits.extend(self.read_object(&object)?.into_iter().map(|edit| Edit {
-                offset: start + edit.offset,
-                ..edit
-            }));
+            edits.extend(
+                self.read_object(&object)?
+                    .into_iter()
+                    .map(|edit| Edit { offset: start + edit.offset, ..edit }),
+            );
         }
         Ok(edits)
     }

@@ -19,7 +19,7 @@ use crate::target::Target;
 
 /// The runtime's symbols. A program exports them, so that the managed libraries it loads use its
 /// runtime and not a second one.
-const EXPORTED_SYMBOLS: [&str; 2] = ["rootle_*", "__llvm_mem*_safepoint_*"];
+const EXPORTED_SYMBOLS: [&str; 2] = ["rootle_*", "__llvm_mem*_unordered_atomic_*"];
 
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lpthread", "-ldl", "-lm"];
 

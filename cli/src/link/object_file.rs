@@ -50,10 +50,7 @@ impl<'data> ObjectFile<'data> {
         if !header.is_supported() || header.e_type(LittleEndian) != elf::ET_REL {
             return Ok(None);
         }
-        let mut object = Self {
-            machine: header.e_machine(LittleEndian),
-            ..Self::default()
-        };
+        let mut object = Self { machine: header.e_machine(LittleEndian), ..Self::default() };
         let sections = header.sections(LittleEndian, data)?;
         for (index, section) in sections.enumerate() {
             if sections.section_name(LittleEndian, section)? == b".llvm_stackmaps" {
@@ -64,9 +61,7 @@ impl<'data> ObjectFile<'data> {
         }
         let symbols = sections.symbols(LittleEndian, data, elf::SHT_SYMTAB)?;
         for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
-            let name = symbols
-                .symbol_name(LittleEndian, symbol)
-                .context("a symbol has no name")?;
+            let name = symbols.symbol_name(LittleEndian, symbol).context("a symbol has no name")?;
             if symbol.is_undefined(LittleEndian) {
                 object.needs_cxx_library |= CXX_PREFIXES.iter().any(|p| name.starts_with(p));
             } else {
@@ -83,18 +78,9 @@ fn retain(section: &Section, offset: usize) -> [Edit; 3] {
     let name = section.sh_name(LittleEndian) + 1;
     let flags = section.sh_flags(LittleEndian) | u64::from(elf::SHF_WRITE | elf::SHF_GNU_RETAIN);
     [
-        Edit {
-            offset: offset + offset_of!(Section, sh_name),
-            bytes: name.to_le_bytes().into(),
-        },
-        Edit {
-            offset: offset + offset_of!(Section, sh_flags),
-            bytes: flags.to_le_bytes().into(),
-        },
+        Edit { offset: offset + offset_of!(Section, sh_name), bytes: name.to_le_bytes().into() },
+        Edit { offset: offset + offset_of!(Section, sh_flags), bytes: flags.to_le_bytes().into() },
         // GNU ld honours the retain flag only under this ABI.
-        Edit {
-            offset: offset_of!(elf::Ident, os_abi),
-            bytes: vec![elf::ELFOSABI_GNU],
-        },
+        Edit { offset: offset_of!(elf::Ident, os_abi), bytes: vec![elf::ELFOSABI_GNU] },
     ]
 }

@@ -1,0 +1,98 @@
+//! Identity hashes, weak references, ephemerons and finalizers.
+
+use rootle_collector::{Finalizer, Object};
+
+use super::Ref;
+use super::allocate::allocating;
+use crate::arch::Frame;
+use crate::entry::{Entry, Step, export_entry};
+use crate::thread::Thread;
+use crate::{fatal, host};
+
+export_entry! {
+    fn rootle_weak_new(target: Ref) -> Ref = Entry::new(|frame| {
+        let [target] = frame.leading();
+        allocating(frame, "rootle_weak_new", |mutator| mutator.new_weak(frame.top(), target))
+    });
+    fn rootle_ephemeron_new(key: Ref, value: Ref) -> Ref = Entry::new(|frame| {
+        let [key, value] = frame.leading();
+        allocating(frame, "rootle_ephemeron_new", |mutator| mutator.new_ephemeron(frame.top(), key, value))
+    });
+    fn rootle_run_finalizers() -> usize = Entry::new(|frame| run_next_finalizer(frame, 0));
+}
+
+/// The object that the exported `function` was given.
+///
+/// # Safety
+/// A word that points into the heap must point at the start of a live object.
+pub(super) unsafe fn object(function: &str, word: Ref) -> Object {
+    Thread::current().insist_on_running(function);
+    // SAFETY: the caller's promise.
+    let object = unsafe { host::heap_for(function).object(word) };
+    object.unwrap_or_else(|| {
+        fatal::misuse(format_args!(
+            "{function} was given {word:#x}, which is not an object in the heap"
+        ))
+    })
+}
+
+unsafe fn field(function: &str, word: Ref, kind: &str, read: fn(Object) -> Option<Ref>) -> Ref {
+    // SAFETY: the program gave a reference.
+    let value = read(unsafe { object(function, word) });
+    value.unwrap_or_else(|| {
+        fatal::misuse(format_args!("{function} was given an object that is not {kind}"))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_hash(object: Ref) -> u64 {
+    Thread::current().insist_on_running("rootle_hash");
+    // SAFETY: the program gave a reference.
+    unsafe { host::heap_for("rootle_hash").hash(object) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_weak_get(weak: Ref) -> Ref {
+    // SAFETY: the program gave a reference.
+    unsafe { field("rootle_weak_get", weak, "a weak reference", Object::weak_target) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_ephemeron_key(ephemeron: Ref) -> Ref {
+    // SAFETY: the program gave a reference.
+    unsafe { field("rootle_ephemeron_key", ephemeron, "an ephemeron", Object::weak_target) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_ephemeron_value(ephemeron: Ref) -> Ref {
+    // SAFETY: the program gave a reference.
+    unsafe { field("rootle_ephemeron_value", ephemeron, "an ephemeron", Object::ephemeron_value) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_finalize(word: Ref, finalizer: Option<unsafe extern "C" fn(Ref)>) {
+    // SAFETY: the program gave a reference.
+    let object = unsafe { object("rootle_finalize", word) };
+    let finalizer = finalizer.map(|function| Finalizer(function as usize));
+    Thread::current()
+        .in_runtime(|| host::heap_for("rootle_finalize").set_finalizer(object, finalizer));
+}
+
+/// Has the stub call one finalizer, and come back here.
+fn run_next_finalizer(frame: &Frame, finished: usize) -> Step {
+    let function = "rootle_run_finalizers";
+    let next = Thread::current().with_mutator(function, |mutator| {
+        mutator.poll(frame.top());
+        host::heap_for(function).pop_finalizer()
+    });
+    let Some((object, Finalizer(finalizer))) = next else { return Step::Return(finished) };
+    frame.arguments[0].set(object.address().get());
+    frame.call.notes[0].set(finished + 1);
+    Step::Call {
+        function: finalizer,
+        then: |frame, result| match result {
+            Some(_) => run_next_finalizer(frame, frame.call.notes[0].get()),
+            None => Step::ReturnNothing,
+        },
+    }
+}

@@ -1,0 +1,266 @@
+//! The stubs. Each is jumped to with its descriptor in x16, which no convention preserves.
+
+use std::arch::naked_asm;
+use std::mem::offset_of;
+
+use crate::abi::rootle_tlab;
+use crate::entry;
+use crate::thread::{Mode, Thread};
+use crate::wrappers::{self, Wrapper};
+
+/// Moves pairs of registers to or from their places in a `Frame`, whose CFA is 336 bytes above sp.
+macro_rules! registers {
+    (save $($low:ident $high:ident $offset:literal)*) => { concat!(
+        registers!(store $($low $high $offset)*),
+        $(".cfi_offset ", stringify!($low), ", ", $offset, " - 336\n",
+          ".cfi_offset ", stringify!($high), ", ", $offset, " - 328\n",)*
+    ) };
+    (store $($low:ident $high:ident $offset:literal)*) => { concat!($(
+        "stp ", stringify!($low), ", ", stringify!($high), ", [sp, #", $offset, "]\n",
+    )*) };
+    (load $($low:ident $high:ident $offset:literal)*) => { concat!($(
+        "ldp ", stringify!($low), ", ", stringify!($high), ", [sp, #", $offset, "]\n",
+    )*) };
+    (restore $($low:ident $high:ident $offset:literal)*) => { concat!(
+        registers!(load $($low $high $offset)*),
+        $(".cfi_restore ", stringify!($low), "\n.cfi_restore ", stringify!($high), "\n",)*
+    ) };
+}
+macro_rules! arguments {
+    ($action:ident) => { registers!($action x0 x1 48 x2 x3 64 x4 x5 80 x6 x7 96) };
+}
+macro_rules! scratch {
+    ($action:ident) => { registers!($action x8 x9 112 x10 x11 128 x12 x13 144 x14 x15 160) };
+}
+macro_rules! callee_saved {
+    ($action:ident) => {
+        registers!($action x19 x20 240 x21 x22 256 x23 x24 272 x25 x26 288 x27 x28 304 x29 x30 320)
+    };
+}
+
+/// A lone thread has nobody to wait for, and nobody waits for it.
+macro_rules! if_alone_go_to_2 {
+    () => {
+        "adrp x9, :got:__libc_single_threaded
+         ldr x9, [x9, :got_lo12:__libc_single_threaded]
+         ldrb w9, [x9]
+         cbnz w9, 2f"
+    };
+}
+
+/// Leaves the thread's mode in w9.
+macro_rules! load_mode {
+    () => {
+        "adrp x9, :gottprel:{thread}
+         ldr x9, [x9, :gottprel_lo12:{thread}]
+         mrs x17, tpidr_el0
+         add x9, x9, x17
+         ldrb w9, [x9, #{mode}]"
+    };
+}
+
+macro_rules! jump_to_real {
+    () => {
+        "ldr x16, [x16, #{real}]
+         ldr x16, [x16]
+         br x16"
+    };
+}
+
+/// Saves every register, and does what `entry::begin` and then `entry::resume` say.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn entry_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_personality 0x1b, {personality}",
+        "sub sp, sp, #336",
+        ".cfi_adjust_cfa_offset 336",
+        arguments!(store),
+        scratch!(save),
+        registers!(store d8 d9 176 d10 d11 192 d12 d13 208 d14 d15 224),
+        callee_saved!(save),
+        "str x16, [sp]",
+        "mov x0, sp",
+        "bl {begin}",
+        "2:",
+        "mov x16, x0",
+        "cmp w1, #{call}",
+        "b.ne 3f",
+        arguments!(load),
+        "blr x16",
+        "mov x1, x0",
+        "mov x0, sp",
+        "bl {resume}",
+        "b 2b",
+        "3:",
+        "cmp w1, #{jump}",
+        arguments!(load),
+        scratch!(restore),
+        callee_saved!(restore),
+        "add sp, sp, #336",
+        ".cfi_adjust_cfa_offset -336",
+        "b.eq 4f",
+        "ret",
+        "4:",
+        "br x16",
+        ".cfi_endproc",
+        personality = sym entry::personality,
+        begin = sym entry::begin,
+        resume = sym entry::resume,
+        call = const entry::CALL,
+        jump = const entry::JUMP,
+    )
+}
+
+/// Calls the real function, with a running thread marked as blocked meanwhile.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn blocking_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_personality 0x1b, {personality}",
+        if_alone_go_to_2!(),
+        load_mode!(),
+        "cmp w9, #{running}",
+        "b.ne 2f",
+        "sub sp, sp, #336",
+        ".cfi_adjust_cfa_offset 336",
+        arguments!(store),
+        registers!(store d8 d9 176 d10 d11 192 d12 d13 208 d14 d15 224),
+        callee_saved!(save),
+        "str x16, [sp]",
+        "ldr x19, [x16, #{callee}]",
+        "mov x0, sp",
+        "bl {enter}",
+        arguments!(load),
+        "ldr x16, [x19]",
+        "blr x16",
+        "mov x19, x0",
+        "bl {leave}",
+        "mov x0, x19",
+        callee_saved!(restore),
+        "add sp, sp, #336",
+        ".cfi_adjust_cfa_offset -336",
+        "ret",
+        "2:",
+        jump_to_real!(),
+        ".cfi_endproc",
+        personality = sym wrappers::blocking::personality,
+        enter = sym wrappers::blocking::enter,
+        leave = sym wrappers::blocking::leave,
+        callee = const offset_of!(Wrapper, callee),
+        thread = sym rootle_tlab,
+        mode = const Thread::MODE_OFFSET,
+        running = const Mode::Running as u8,
+        real = const offset_of!(Wrapper, real),
+    )
+}
+
+/// Tries the lock, and blocks only if it is busy.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn lock_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        if_alone_go_to_2!(),
+        "stp x0, x1, [sp, #-48]!",
+        ".cfi_adjust_cfa_offset 48",
+        "stp x2, x16, [sp, #16]",
+        "str x30, [sp, #32]",
+        ".cfi_offset x30, -16",
+        "ldr x16, [x16, #{try_lock}]",
+        "blr x16",
+        "ldr x30, [sp, #32]",
+        ".cfi_restore x30",
+        "ldp x2, x16, [sp, #16]",
+        "ldp x9, x1, [sp], #48",
+        ".cfi_adjust_cfa_offset -48",
+        "cmp w0, #{busy}",
+        "b.eq 3f",
+        "ret",
+        "3:",
+        "mov x0, x9",
+        "b {blocking}",
+        "2:",
+        jump_to_real!(),
+        ".cfi_endproc",
+        blocking = sym blocking_stub,
+        busy = const libc::EBUSY,
+        try_lock = const offset_of!(Wrapper, try_lock),
+        real = const offset_of!(Wrapper, real),
+    )
+}
+
+/// A stub cannot pass on stack arguments that it cannot count, so this one builds a `va_list` and
+/// calls the function that takes one. The list is at sp, x0 to x7 at sp + 48, q0 to q7 at sp + 112.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn variadic_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        if_alone_go_to_2!(),
+        load_mode!(),
+        "cmp w9, #{running}",
+        "b.ne 2f",
+        "ldr x9, [x16, #{callee}]",
+        "ldr x9, [x9]",
+        "cbz x9, 2f",
+        "sub sp, sp, #240",
+        ".cfi_adjust_cfa_offset 240",
+        "str x30, [sp, #32]",
+        ".cfi_offset x30, -208",
+        arguments!(store),
+        "stp q0, q1, [sp, #112]",
+        "stp q2, q3, [sp, #144]",
+        "stp q4, q5, [sp, #176]",
+        "stp q6, q7, [sp, #208]",
+        "add x9, sp, #240",
+        "add x10, sp, #112",
+        "stp x9, x10, [sp]",
+        "str x9, [sp, #16]",
+        "ldr x11, [x16, #{fixed}]",
+        "lsl w9, w11, #3",
+        "sub w9, w9, #64",
+        "mov w10, #-128",
+        "stp w9, w10, [sp, #24]",
+        // The list follows one, two or three fixed arguments.
+        "mov x3, sp",
+        "cmp x11, #2",
+        "csel x2, x3, x2, ls",
+        "csel x1, x3, x1, lo",
+        "bl {blocking}",
+        "ldr x30, [sp, #32]",
+        ".cfi_restore x30",
+        "add sp, sp, #240",
+        ".cfi_adjust_cfa_offset -240",
+        "ret",
+        "2:",
+        jump_to_real!(),
+        ".cfi_endproc",
+        blocking = sym blocking_stub,
+        thread = sym rootle_tlab,
+        mode = const Thread::MODE_OFFSET,
+        running = const Mode::Running as u8,
+        fixed = const offset_of!(Wrapper, entry.pinned_arguments),
+        callee = const offset_of!(Wrapper, callee),
+        real = const offset_of!(Wrapper, real),
+    )
+}
+
+/// Enters the runtime if the thread is in one of the wrapper's modes, and otherwise steps aside.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn intercept_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        load_mode!(),
+        "ldr w17, [x16, #{modes}]",
+        "lsr w17, w17, w9",
+        "tbz w17, #0, 2f",
+        "b {entry}",
+        "2:",
+        jump_to_real!(),
+        ".cfi_endproc",
+        entry = sym entry_stub,
+        thread = sym rootle_tlab,
+        mode = const Thread::MODE_OFFSET,
+        modes = const offset_of!(Wrapper, modes),
+        real = const offset_of!(Wrapper, real),
+    )
+}

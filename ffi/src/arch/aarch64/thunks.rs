@@ -1,0 +1,78 @@
+//! The few instructions that lead to a stub, or to this thread's state.
+
+use std::arch::asm;
+
+use crate::abi::rootle_tlab;
+use crate::thread::Thread;
+
+/// This thread's `rootle_tlab`. Stable Rust cannot name an initial-exec variable.
+#[inline(always)]
+pub(crate) fn thread_block() -> *const Thread {
+    let block;
+    // SAFETY: this is the ABI's initial-exec sequence, and it only reads.
+    unsafe {
+        asm!(
+            "adrp {offset}, :gottprel:{symbol}",
+            "ldr {offset}, [{offset}, :gottprel_lo12:{symbol}]",
+            "mrs {block}, tpidr_el0",
+            "add {block}, {block}, {offset}",
+            block = out(reg) block,
+            offset = out(reg) _,
+            symbol = sym rootle_tlab,
+            options(pure, nomem, nostack),
+        );
+    }
+    block
+}
+
+/// The body of a naked function that gives `$descriptor` to `$stub`, after any `$lines`.
+macro_rules! thunk {
+    ($stub:ident, $descriptor:path $(, $lines:expr)*) => {
+        std::arch::naked_asm!(
+            ".cfi_startproc",
+            $($lines,)*
+            "adrp x16, {descriptor}",
+            "add x16, x16, :lo12:{descriptor}",
+            "b {stub}",
+            ".cfi_endproc",
+            descriptor = sym $descriptor,
+            stub = sym $crate::arch::$stub,
+        )
+    };
+}
+
+/// The body of `rootle_alloc`: what `rootle cc` inlines, for objects of 1 to 44 words, whose
+/// bitmaps always fit the header. Anything else goes to `$descriptor`.
+macro_rules! bump_or_thunk {
+    ($descriptor:path) => {
+        $crate::arch::thunk!(
+            entry_stub,
+            $descriptor,
+            "sub x2, x0, #1",
+            "cmp x2, #44 * 8",
+            "b.hs 2f",
+            "lsr x2, x2, #3",
+            "adrp x3, :gottprel:rootle_tlab",
+            "ldr x3, [x3, :gottprel_lo12:rootle_tlab]",
+            "mrs x4, tpidr_el0",
+            "add x3, x3, x4",
+            "ldp x4, x5, [x3]",
+            "add x6, x2, #2",
+            "add x7, x4, x6, lsl #3",
+            "cmp x7, x5",
+            "b.hi 2f",
+            "str x7, [x3]",
+            "mov x5, #-2",
+            "lsl x5, x5, x2",
+            "bic x1, x1, x5",
+            "lsl x6, x6, #8",
+            "orr x6, x6, x1, lsl #20",
+            "str x6, [x4]",
+            "add x0, x4, #8",
+            "ret",
+            "2:"
+        )
+    };
+}
+
+pub(crate) use {bump_or_thunk, thunk};

@@ -1,0 +1,41 @@
+//! Remembers which callers of the libc wrappers are safepoints.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rootle_stackmap::unwind::ReturnAddress;
+
+use crate::entry::keeping_errno;
+use crate::thread::Thread;
+
+/// Each is zero, a return address that is a safepoint, or the complement of one that is not.
+static VERDICTS: [AtomicUsize; 1024] = [const { AtomicUsize::new(0) }; _];
+
+/// Whether a stack may be scanned while a frame waits to resume at `return_address`.
+#[inline(always)]
+pub(crate) fn is_safepoint(return_address: usize) -> bool {
+    // Calls are at least four bytes apart, or nearly.
+    let verdict = &VERDICTS[return_address / 4 % VERDICTS.len()];
+    verdict.load(Relaxed) == return_address || decide(verdict, return_address)
+}
+
+/// Called with the code's lock held for writing.
+pub(super) fn forget_all() {
+    VERDICTS
+        .iter()
+        .filter(|verdict| verdict.load(Relaxed) != 0)
+        .for_each(|verdict| verdict.store(0, Relaxed));
+}
+
+#[cold]
+fn decide(verdict: &AtomicUsize, return_address: usize) -> bool {
+    verdict.load(Relaxed) != !return_address
+        && keeping_errno(|| {
+            Thread::current().in_runtime(|| {
+                let code = super::read();
+                let is_safepoint =
+                    code.walker.session().is_safepoint(ReturnAddress(return_address));
+                verdict.store(if is_safepoint { return_address } else { !return_address }, Relaxed);
+                is_safepoint
+            })
+        })
+}

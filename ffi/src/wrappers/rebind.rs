@@ -1,0 +1,127 @@
+//! Points the imports of loaded modules at the wrappers.
+
+use std::ffi::{CStr, c_void};
+use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::Release};
+
+use rustc_hash::FxHashMap;
+use rustix::mm::{MprotectFlags, mprotect};
+
+use super::{Wrapper, table};
+use crate::arch::LAZY_RELOCATION;
+use crate::code::module::{self, Module};
+
+struct Binding {
+    wrapper: &'static Wrapper,
+    /// Whether an import that the loader has yet to bind would get the real function. It would
+    /// not if the program has a function of that name.
+    is_default: bool,
+}
+
+/// By name. Empty in a static program.
+static BINDINGS: LazyLock<FxHashMap<&'static [u8], Binding>> = LazyLock::new(|| {
+    // SAFETY: `RTLD_NOLOAD` runs no code.
+    let libc = module::is_program_dynamic().then(|| unsafe {
+        libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD)
+    });
+    let Some(libc) = libc.filter(|handle| !handle.is_null()) else { return FxHashMap::default() };
+    let bindings = table::ALL.iter().filter_map(|wrapper| {
+        Some((wrapper.name.trim_end_matches('\0').as_bytes(), bind(libc, wrapper)?))
+    });
+    let bindings = bindings.collect();
+    // SAFETY: it only clears the error that a function newer than this libc has left.
+    unsafe { libc::dlerror() };
+    bindings
+});
+
+/// Finds the real functions. It takes the loader's lock, so it comes before any other.
+pub(crate) fn prepare() {
+    LazyLock::force(&BINDINGS);
+}
+
+pub(super) fn wrapper_named(name: &[u8]) -> Option<&'static Wrapper> {
+    BINDINGS.get(name).map(|binding| binding.wrapper)
+}
+
+fn bind(libc: *mut c_void, wrapper: &'static Wrapper) -> Option<Binding> {
+    // SAFETY: both handles are valid, and the name ends with a NUL.
+    let [first, in_libc] = [libc::RTLD_DEFAULT, libc]
+        .map(|handle| unsafe { libc::dlsym(handle, wrapper.name.as_ptr().cast()) });
+    if in_libc.is_null() {
+        return None;
+    }
+    let (real, is_default) = match provider(first, in_libc) {
+        Provider::Libc => (in_libc, true),
+        Provider::Interposer => (first, true),
+        Provider::Program => (in_libc, false),
+    };
+    wrapper.real.store(real.expose_provenance(), Relaxed);
+    Some(Binding { wrapper, is_default })
+}
+
+enum Provider {
+    Libc,
+    /// A sanitizer or a preloaded library, which passes the call on to libc.
+    Interposer,
+    Program,
+}
+
+/// Who supplies the `first` definition of a function that libc has too.
+fn provider(first: *mut c_void, in_libc: *mut c_void) -> Provider {
+    const RTLD_DL_SYMENT: i32 = 1;
+    if first == in_libc {
+        return Provider::Libc;
+    }
+    // SAFETY: zeroes are a valid `Dl_info`; the loader fills in a symbol and a string, or fails.
+    let (is_undefined, file) = unsafe {
+        let (mut info, mut symbol): (libc::Dl_info, *mut libc::Elf64_Sym) =
+            (std::mem::zeroed(), null_mut());
+        if libc::dladdr1(first, &raw mut info, (&raw mut symbol).cast(), RTLD_DL_SYMENT) == 0 {
+            return Provider::Program;
+        }
+        (
+            symbol.as_ref().is_some_and(|symbol| symbol.st_shndx == 0),
+            CStr::from_ptr(info.dli_fname).to_string_lossy(),
+        )
+    };
+    let name = file.rsplit('/').next().unwrap_or_default();
+    let is_preloaded = std::env::var("LD_PRELOAD").is_ok_and(|list| {
+        list.split([' ', ':']).any(|entry| entry.rsplit('/').next() == Some(name))
+    });
+    if is_undefined {
+        // A program that is not a PIE lends its PLT entry as the function's address.
+        Provider::Libc
+    } else if is_preloaded || name.contains("san.so") || name.starts_with("libclang_rt.") {
+        Provider::Interposer
+    } else {
+        Provider::Program
+    }
+}
+
+/// Rebinds every import of `module` that leads, or would lead, to a wrapped function.
+pub(crate) fn rebind(module: &Module) -> rustix::io::Result<()> {
+    let mut changes = Vec::new();
+    for import in module.imports() {
+        let Some(Binding { wrapper, is_default }) = BINDINGS.get(import.name) else { continue };
+        // SAFETY: the loader has relocated this aligned word, and the module stays loaded.
+        let word = unsafe { AtomicUsize::from_ptr(with_exposed_provenance_mut(import.address)) };
+        let target = word.load(Relaxed);
+        let is_unbound = import.relocation == LAZY_RELOCATION && module.holds(target);
+        if target == wrapper.real() || is_unbound && *is_default && target != wrapper.thunk as usize
+        {
+            changes.push((word, wrapper.thunk as usize));
+        }
+    }
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let sealed = module.sealed_pages();
+    // SAFETY: the loader made these pages read-only, and they are put back so.
+    let protect = |access| unsafe {
+        mprotect(with_exposed_provenance_mut(sealed.start), sealed.len(), access)
+    };
+    protect(MprotectFlags::READ | MprotectFlags::WRITE)?;
+    changes.iter().for_each(|(word, thunk)| word.store(*thunk, Release));
+    protect(MprotectFlags::READ)
+}
