@@ -47,6 +47,10 @@ impl Block {
             .collect()
     }
 
+    pub fn has_one_predecessor(self) -> bool {
+        LLVMGetFirstUse(LLVMBasicBlockAsValue(self)).is_some_and(|edge| LLVMGetNextUse(edge).is_none())
+    }
+
     /// A new, empty block, laid out before this one.
     pub fn new_before(self) -> Self {
         LLVMInsertBasicBlockInContext(context(), self, c"".as_ptr())

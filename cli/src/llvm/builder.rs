@@ -135,6 +135,10 @@ impl Builder {
             })
     }
 
+    pub fn with_member(&self, aggregate: Value, member: Value, index: u32) -> Value {
+        LLVMBuildInsertValue(self.0, aggregate, member, index, UNNAMED)
+    }
+
     pub fn lane(&self, vector: Value, index: u64) -> Value {
         LLVMBuildExtractElement(self.0, vector, Value::word(index), UNNAMED)
     }

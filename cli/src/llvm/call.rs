@@ -146,4 +146,18 @@ impl Value {
         new.copy_call_properties(self);
         self.replace_with(new);
     }
+
+    /// Gives an invoke a normal destination of its own, where [`Builder::after`] can use its result.
+    pub fn with_own_normal_edge(self) -> Self {
+        if self.is(Opcode::Invoke) {
+            let (block, normal) = (self.block(), self.block().successors()[0]);
+            if !normal.has_one_predecessor() || !normal.phis().is_empty() {
+                let edge = normal.new_before();
+                Builder::at_end(edge).located(self).branch(normal);
+                block.redirect(normal, edge);
+                normal.map_phi_predecessors(|from| Some(if from == block { edge } else { from }));
+            }
+        }
+        self
+    }
 }

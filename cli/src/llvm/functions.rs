@@ -70,6 +70,7 @@ functions! {
     fn LLVMGetVectorSize(ty: Type) -> u32;
     fn LLVMCountStructElementTypes(ty: Type) -> u32;
     fn LLVMGetStructElementTypes(ty: Type, fields: *mut Option<Type>);
+    fn LLVMIsLiteralStruct(ty: Type) -> i32;
     fn LLVMGetStructName(ty: Type) -> Text;
     fn LLVMGetReturnType(ty: Type) -> Type;
     fn LLVMCountParamTypes(ty: Type) -> u32;
@@ -181,6 +182,7 @@ functions! {
     fn LLVMGetGEPSourceElementType(value: Value) -> Type;
     fn LLVMGetVolatile(value: Value) -> i32;
     fn LLVMSetVolatile(value: Value, volatile: i32);
+    fn LLVMSetOrdering(value: Value, ordering: u32);
     fn LLVMGetOrdering(value: Value) -> u32;
     fn LLVMGetAtomicRMWBinOp(value: Value) -> u32;
     fn LLVMGetNumIndices(value: Value) -> u32;

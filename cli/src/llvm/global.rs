@@ -14,6 +14,7 @@ impl Linkage {
     pub const APPENDING: Self = Self(7);
     pub const INTERNAL: Self = Self(8);
     pub const PRIVATE: Self = Self(9);
+    pub const EXTERNAL_WEAK: Self = Self(12);
 
     /// Whether other modules cannot name the symbol.
     pub fn is_local(self) -> bool {

@@ -1,7 +1,7 @@
 //! Reading and changing instructions.
 
 use super::api::*;
-use super::{Block, Type, Value, ValueKind};
+use super::{Block, Builder, Type, Value, ValueKind};
 
 macro_rules! opcodes {
     ($($name:ident = $number:literal,)*) => {
@@ -191,5 +191,22 @@ impl Value {
         for index in 0..LLVMGetNumClauses(source) {
             LLVMAddClause(self, LLVMGetClause(source, index));
         }
+    }
+
+    pub fn move_before(self, other: Self) {
+        LLVMInstructionRemoveFromParent(self);
+        Builder::before(other).insert(self);
+    }
+
+    /// Makes a load or store atomic, with no ordering against other addresses.
+    pub fn set_relaxed(self) {
+        const MONOTONIC: u32 = 2;
+        LLVMSetOrdering(self, MONOTONIC);
+    }
+
+    /// Says that a two-way branch is seldom taken.
+    pub fn set_unlikely(self) {
+        let [seldom, often] = [1, 2000].map(|weight| Type::int(32).constant(weight));
+        self.set_metadata("prof", Some(Self::metadata_node(&[Self::metadata_string("branch_weights"), seldom, often])));
     }
 }

@@ -138,6 +138,15 @@ impl Module {
         global
     }
 
+    /// Declares a symbol of the executable or library that this module will be part of.
+    pub fn declare_hidden(&self, name: &str, linkage: Linkage) -> Value {
+        const HIDDEN: u32 = 1;
+        let global = self.global(name).unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), c_string(name).as_ptr()));
+        global.set_linkage(linkage);
+        LLVMSetVisibility(global, HIDDEN);
+        global
+    }
+
     /// Declares the intrinsic `name`, overloaded on `types`.
     pub fn intrinsic(&self, name: &str, types: &[Type]) -> Value {
         let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());

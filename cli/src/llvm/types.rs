@@ -162,6 +162,11 @@ impl Type {
             && copy_c_string(LLVMGetStructName(self)).starts_with("union.")
     }
 
+    /// Whether this is a struct with no name.
+    pub fn is_literal_struct(self) -> bool {
+        self.kind() == TypeKind::Struct && LLVMIsLiteralStruct(self) != 0
+    }
+
     pub fn is_sized(self) -> bool {
         LLVMTypeIsSized(self) != 0
     }

@@ -65,6 +65,10 @@ impl Value {
         LLVMSetOperand(self, index as u32, operand);
     }
 
+    pub fn replace_operand(self, old: Self, new: Self) {
+        (0..self.operand_count()).filter(|&index| self.operand(index) == old).for_each(|index| self.set_operand(index, new));
+    }
+
     /// One entry for each use. Not for plain constants, which keep no list of uses.
     pub fn users(self) -> Vec<Self> {
         list(LLVMGetFirstUse(self), LLVMGetNextUse)

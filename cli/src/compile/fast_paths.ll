@@ -1,0 +1,189 @@
+; The fast paths of allocation, polls and barriers. They are inlined after optimisation and just
+; before rewrite-statepoints-for-gc, with no pass between, so that nothing moves their casts across
+; a safepoint. Each target's fast_paths.ll adds access to the thread's rootle_tlab.
+
+@rootle_stop_requested = external global i32
+@rootle_barrier = external global { ptr, i64, ptr }
+
+declare ptr addrspace(1) @rootle_alloc(i64, i64)
+declare ptr addrspace(1) @rootle_alloc_array(i64, i64, i64)
+declare preserve_mostcc ptr addrspace(1) @rootle_alloc_slow(i64) nonlazybind
+declare preserve_mostcc void @rootle_poll_slow() nonlazybind
+
+; Allocates `words` words, the header among them.
+define linkonce_odr ptr addrspace(1) @rootle.bump(i64 %words, i64 %header) alwaysinline {
+  %tlab = call i64 @rootle.tlab()
+  %cursor = call i64 @rootle.tlab_load(i64 %tlab, i64 0)
+  %limit = call i64 @rootle.tlab_load(i64 %tlab, i64 8)
+  %bytes = shl i64 %words, 3
+  %end = add i64 %cursor, %bytes
+  %fits = icmp ule i64 %end, %limit
+  br i1 %fits, label %fast, label %slow, !prof !0
+fast:
+  call void @rootle.tlab_store(i64 %tlab, i64 0, i64 %end)
+  %start = inttoptr i64 %cursor to ptr
+  store i64 %header, ptr %start, align 8
+  %address = add nuw i64 %cursor, 8
+  %object = inttoptr i64 %address to ptr addrspace(1)
+  ret ptr addrspace(1) %object
+slow:
+  %callee = call ptr @rootle.bound(ptr @rootle_alloc_slow)
+  %refilled = call preserve_mostcc ptr addrspace(1) %callee(i64 %header)
+  ret ptr addrspace(1) %refilled
+}
+
+; The bits of `refs` that describe one of the first `words` words.
+define linkonce_odr i64 @rootle.low_bits(i64 %refs, i64 %words) alwaysinline {
+  %is_long = icmp ugt i64 %words, 63
+  %outside = shl i64 -1, %words
+  %inside = xor i64 %outside, -1
+  %mask = select i1 %is_long, i64 -1, i64 %inside
+  %bits = and i64 %refs, %mask
+  ret i64 %bits
+}
+
+define linkonce_odr ptr addrspace(1) @rootle.alloc(i64 %bytes, i64 %ref_words) alwaysinline {
+  %is_small = icmp ule i64 %bytes, 8184
+  %rounded = add i64 %bytes, 7
+  %used = lshr i64 %rounded, 3
+  %refs = call i64 @rootle.low_bits(i64 %ref_words, i64 %used)
+  %refs_fit = icmp ult i64 %refs, u0x100000000000
+  %is_inline = and i1 %is_small, %refs_fit
+  br i1 %is_inline, label %inline, label %general, !prof !0
+inline:
+  %payload = call i64 @llvm.umax.i64(i64 %used, i64 1)
+  %words = add i64 %payload, 1
+  %size_field = shl i64 %words, 8
+  %refs_field = shl i64 %refs, 20
+  %header = or i64 %size_field, %refs_field
+  %object = call ptr addrspace(1) @rootle.bump(i64 %words, i64 %header)
+  ret ptr addrspace(1) %object
+general:
+  %other = call ptr addrspace(1) @rootle_alloc(i64 %bytes, i64 %ref_words)
+  ret ptr addrspace(1) %other
+}
+
+define linkonce_odr ptr addrspace(1) @rootle.alloc_array(i64 %prefix_bytes, i64 %prefix_ref_words, i64 %count) alwaysinline {
+  ; Rotated, a prefix that is not a multiple of 8 is too long, and the runtime reports it.
+  %prefix = call i64 @llvm.fshr.i64(i64 %prefix_bytes, i64 %prefix_bytes, i64 3)
+  %prefix_fits = icmp ule i64 %prefix, 38
+  ; There must be from 1 to 1023 words, and the sum must not wrap.
+  %no_prefix = icmp eq i64 %prefix, 0
+  %fewest = zext i1 %no_prefix to i64
+  %most = sub i64 1023, %prefix
+  %range = sub i64 %most, %fewest
+  %above_fewest = sub i64 %count, %fewest
+  %count_fits = icmp ule i64 %above_fewest, %range
+  %is_inline = and i1 %prefix_fits, %count_fits
+  br i1 %is_inline, label %inline, label %general, !prof !0
+inline:
+  %fixed = add i64 %prefix, 1
+  %words = add i64 %count, %fixed
+  %refs = call i64 @rootle.low_bits(i64 %prefix_ref_words, i64 %prefix)
+  %size_field = shl i64 %words, 8
+  %prefix_field = shl i64 %prefix, 20
+  %refs_field = shl i64 %refs, 26
+  %fields = or i64 %prefix_field, %refs_field
+  %array_fields = or i64 %fields, 32
+  %header = or i64 %size_field, %array_fields
+  %object = call ptr addrspace(1) @rootle.bump(i64 %words, i64 %header)
+  ret ptr addrspace(1) %object
+general:
+  %other = call ptr addrspace(1) @rootle_alloc_array(i64 %prefix_bytes, i64 %prefix_ref_words, i64 %count)
+  ret ptr addrspace(1) %other
+}
+
+define linkonce_odr void @rootle.poll() alwaysinline {
+  %requested = load atomic i32, ptr @rootle_stop_requested monotonic, align 4
+  %is_clear = icmp eq i32 %requested, 0
+  br i1 %is_clear, label %done, label %slow, !prof !0
+slow:
+  %callee = call ptr @rootle.bound(ptr @rootle_poll_slow)
+  call preserve_mostcc void %callee()
+  br label %done
+done:
+  ret void
+}
+
+; Follows a store to `slot`. A line's byte is 0 if young, 1 if old and clean, and 2 if old and dirty.
+; Relaxed accesses are enough: the collector reads these bytes only after every thread has stopped.
+define linkonce_odr void @rootle.barrier(i64 %slot, i64 %value, i1 %value_is_known) alwaysinline {
+  %lines = load ptr, ptr @rootle_barrier, align 8
+  %mask = load i64, ptr getelementptr (i8, ptr @rootle_barrier, i64 8), align 8
+  %slot_line = lshr i64 %slot, 7
+  %index = and i64 %slot_line, %mask
+  %state_byte = getelementptr i8, ptr %lines, i64 %index
+  %state = load atomic i8, ptr %state_byte unordered, align 1
+  %is_not_clean = icmp ne i8 %state, 1
+  br i1 %is_not_clean, label %done, label %old, !prof !1
+old:
+  br i1 %value_is_known, label %filter, label %remember
+filter:
+  %inside = sub i64 %value, 1
+  %value_line = lshr i64 %inside, 7
+  %value_index = and i64 %value_line, %mask
+  %value_byte = getelementptr i8, ptr %lines, i64 %value_index
+  %value_state = load atomic i8, ptr %value_byte unordered, align 1
+  %is_young = icmp eq i8 %value_state, 0
+  br i1 %is_young, label %remember, label %done
+remember:
+  store atomic i8 2, ptr %state_byte unordered, align 1
+  %blocks = load ptr, ptr getelementptr (i8, ptr @rootle_barrier, i64 16), align 8
+  %block = lshr i64 %index, 8
+  %block_byte = getelementptr i8, ptr %blocks, i64 %block
+  store atomic i8 1, ptr %block_byte unordered, align 1
+  br label %done
+done:
+  ret void
+}
+
+define linkonce_odr i1 @rootle.is_blocked() alwaysinline {
+  %tlab = call i64 @rootle.tlab()
+  %blocked = call i64 @rootle.tlab_load(i64 %tlab, i64 16)
+  %is_blocked = icmp ne i64 %blocked, 0
+  ret i1 %is_blocked
+}
+
+; Adds `pointer` to `list`, unless it is already in `latest`, the slot of the cast that made it.
+; A list is { buffer, count, capacity }. It pins its buffer, whose words are ambiguous roots.
+define linkonce_odr void @rootle.pin_another(ptr %list, ptr %latest, ptr %pointer) alwaysinline {
+  %previous = load ptr, ptr %latest
+  store ptr %pointer, ptr %latest
+  %is_same = icmp eq ptr %previous, %pointer
+  br i1 %is_same, label %done, label %check
+check:
+  %count_field = getelementptr i8, ptr %list, i64 8
+  %capacity_field = getelementptr i8, ptr %list, i64 16
+  %count = load i64, ptr %count_field
+  %capacity = load i64, ptr %capacity_field
+  %has_room = icmp ult i64 %count, %capacity
+  br i1 %has_room, label %append, label %grow, !prof !1
+grow:
+  %doubled = shl i64 %capacity, 1
+  %grown = add i64 %doubled, 16
+  %grown_bytes = shl i64 %grown, 3
+  %used_bytes = shl i64 %count, 3
+  %object = call ptr addrspace(1) @rootle_alloc(i64 %grown_bytes, i64 0)
+  %new_buffer = addrspacecast ptr addrspace(1) %object to ptr
+  %old_buffer = load ptr, ptr %list
+  call void @llvm.memcpy.p0.p0.i64(ptr %new_buffer, ptr %old_buffer, i64 %used_bytes, i1 false)
+  store ptr %new_buffer, ptr %list
+  store i64 %grown, ptr %capacity_field
+  br label %append
+append:
+  %buffer = load ptr, ptr %list
+  %entry = getelementptr ptr, ptr %buffer, i64 %count
+  store ptr %pointer, ptr %entry
+  %more = add i64 %count, 1
+  store i64 %more, ptr %count_field
+  br label %done
+done:
+  ret void
+}
+
+declare i64 @llvm.umax.i64(i64, i64)
+declare i64 @llvm.fshr.i64(i64, i64, i64)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+!0 = !{!"branch_weights", i32 2000, i32 1}
+!1 = !{!"branch_weights", i32 20, i32 1}

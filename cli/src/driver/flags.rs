@@ -1,0 +1,38 @@
+//! `rootle flags`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::link;
+use crate::target::Target;
+
+/// The arguments of `rootle flags`.
+#[derive(clap::Args)]
+pub struct FlagsRequest {
+    /// Flags for compiling foreign code against rootle.h
+    #[arg(long, required_unless_present = "libs")]
+    cflags: bool,
+    /// Flags for linking the runtime
+    #[arg(long)]
+    libs: bool,
+    /// The machine to build for, such as aarch64-linux-gnu
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+}
+
+/// Prints what a plain `cc` needs.
+pub fn flags(request: &FlagsRequest) -> Result<ExitCode> {
+    let target = request.target.as_deref().map_or(Ok(Target::HOST), Target::from_triple)?;
+    let mut words = Vec::new();
+    if request.cflags {
+        words.push(format!("-I{}", link::include_directory()?.display()));
+    }
+    if request.libs {
+        words.extend(link::library_flags(target)?.iter().map(|flag| flag.display().to_string()));
+    }
+    // As pkg-config does, for Makefiles and `eval`.
+    let escaped: Vec<_> = words.iter().map(|word| word.replace(' ', "\\ ")).collect();
+    println!("{}", escaped.join(" "));
+    Ok(ExitCode::SUCCESS)
+}
