@@ -2,6 +2,7 @@
 //!
 //! This is the only crate that touches libLLVM, which it loads at run time.
 
+mod compile;
 mod driver;
 mod link;
 mod llvm;
@@ -22,6 +23,12 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Build into a temporary folder and run: rootle run INPUT... [-- ARGS]
+    #[command(disable_help_flag = true)]
+    Run {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
     /// Print what a plain `cc` needs to use the header and link the library
     Flags(driver::FlagsRequest),
 }
@@ -29,6 +36,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Cc { arguments } => driver::cc(arguments),
+        Command::Run { arguments } => driver::run(arguments),
         Command::Flags(request) => driver::flags(&request),
     };
     outcome.unwrap_or_else(|error| {

@@ -14,10 +14,7 @@ fn main() -> ExitCode {
             Ok(())
         })
     });
-    let trials = cases
-        .chain(manual::trials())
-        .chain(generated::trials())
-        .collect();
+    let trials = cases.chain(manual::trials()).chain(generated::trials()).collect();
     // The runner prints each panic's message as the failure; the default hook would print it twice.
     std::panic::set_hook(Box::new(|_| {}));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -11,10 +11,7 @@ enum Step {
     /// A block marked `file=NAME`.
     Write { name: String, contents: String },
     /// A block marked `sh run`, or one command of a block marked `console run`.
-    Run {
-        script: String,
-        output: Option<String>,
-    },
+    Run { script: String, output: Option<String> },
 }
 
 /// One test for each page. The manual's commands build for the host.
@@ -23,9 +20,7 @@ pub fn trials() -> Vec<Trial> {
         return Vec::new();
     }
     let docs = fs::read_dir(checkout().join("docs")).expect("docs/ can be listed");
-    let mut pages: Vec<_> = docs
-        .map(|entry| entry.expect("docs/ can be listed").path())
-        .collect();
+    let mut pages: Vec<_> = docs.map(|entry| entry.expect("docs/ can be listed").path()).collect();
     pages.push(checkout().join("README.md"));
     pages.retain(|page| page.is_file() && page.extension().is_some_and(|kind| kind == "md"));
     pages.sort();
@@ -57,19 +52,14 @@ fn steps(page: &str) -> Vec<Step> {
             }
             Event::Text(piece) => text.push_str(&piece),
             Event::End(TagEnd::CodeBlock) => match marks.split_once(" file=") {
-                Some((_, name)) => steps.push(Step::Write {
-                    name: name.into(),
-                    contents: text.clone(),
-                }),
-                None if marks == "sh run" => steps.push(Step::Run {
-                    script: text.clone(),
-                    output: None,
-                }),
+                Some((_, name)) => {
+                    steps.push(Step::Write { name: name.into(), contents: text.clone() })
+                }
+                None if marks == "sh run" => {
+                    steps.push(Step::Run { script: text.clone(), output: None })
+                }
                 None if marks == "console run" => steps.extend(transcript(&text)),
-                None => assert!(
-                    !marks.contains(' '),
-                    "unknown marks on a code block: `{marks}`"
-                ),
+                None => assert!(!marks.contains(' '), "unknown marks on a code block: `{marks}`"),
             },
             _ => {}
         }
@@ -85,10 +75,7 @@ fn transcript(block: &str) -> Vec<Step> {
         let (command, output) = entry.split_once('\n').unwrap_or((&entry, ""));
         // A transcript may show a failure, so it is judged by what it prints.
         let script = format!("set +e; exec 2>&1; {command}\ntrue");
-        Step::Run {
-            script,
-            output: Some(output.into()),
-        }
+        Step::Run { script, output: Some(output.into()) }
     });
     commands.collect()
 }

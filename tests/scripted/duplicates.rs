@@ -10,9 +10,7 @@ fn check_discarded_copy(source: &str) {
     // Both frames are small enough for the same instructions, so the copies' calls share offsets.
     for (caller, padding) in [("narrow", 1), ("wide", 7)] {
         scratch
-            .rootle_cc(&format!(
-                "-c {source} -DCALLER={caller} -DPADDING={padding} -o {caller}.o"
-            ))
+            .rootle_cc(&format!("-c {source} -DCALLER={caller} -DPADDING={padding} -o {caller}.o"))
             .succeeds();
     }
     scratch.rootle_cc("-c main.c").succeeds();
@@ -21,12 +19,7 @@ fn check_discarded_copy(source: &str) {
             link_with(&scratch, linker, &format!("main.o {objects} -o program"))
                 .succeeds()
                 .is_quiet();
-            scratch
-                .program("program")
-                .stress()
-                .succeeds()
-                .prints("4 31")
-                .collected_and_moved();
+            scratch.program("program").stress().succeeds().prints("4 31").collected_and_moved();
         }
     }
 }
@@ -55,11 +48,7 @@ fn folded_functions_are_right_or_refused_at_start_up() {
         scratch.command(&copy).succeeds();
         scratch.read("code")
     };
-    assert_eq!(
-        code("keep_reference"),
-        code("keep_integer"),
-        "the twins must be foldable"
-    );
+    assert_eq!(code("keep_reference"), code("keep_integer"), "the twins must be foldable");
     // GNU ld cannot fold.
     for linker in ["gold", "lld", "mold"] {
         let link = link_with(&scratch, linker, "main.o twins.o -Wl,--icf=all -o program").run();

@@ -6,12 +6,8 @@ use rootle_tests::Scratch;
 fn jit_code_is_walked_while_registered_and_forgotten_afterwards() {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/jit");
-    scratch
-        .foreign("gcc", "-c jit.c -I/usr/lib/llvm-19/include")
-        .succeeds();
-    scratch
-        .link("jit.o -L/usr/lib/llvm-19/lib -lLLVM-19 -o jit")
-        .succeeds();
+    scratch.foreign("gcc", "-c jit.c -I/usr/lib/llvm-19/include").succeeds();
+    scratch.link("jit.o -L/usr/lib/llvm-19/lib -lLLVM-19 -o jit").succeeds();
     scratch
         .program("jit")
         .stress()

@@ -7,9 +7,7 @@ pub const LINKERS: [&str; 4] = ["bfd", "gold", "lld", "mold"];
 /// `rootle cc` with the named linker.
 pub fn link_with(scratch: &Scratch, linker: &str, arguments: &str) -> Command {
     // Debian's versioned packages keep `ld.lld` off the path.
-    scratch
-        .link(&format!("-fuse-ld={linker} {arguments}"))
-        .also_on_path("/usr/lib/llvm-19/bin")
+    scratch.link(&format!("-fuse-ld={linker} {arguments}")).also_on_path("/usr/lib/llvm-19/bin")
 }
 
 /// Compiles `main.o` and `other.o`.
@@ -22,20 +20,12 @@ fn objects() -> Scratch {
 
 #[track_caller]
 fn check_program(scratch: &Scratch) {
-    scratch
-        .program("program")
-        .stress()
-        .succeeds()
-        .prints("55 10 336")
-        .collected_and_moved();
+    scratch.program("program").stress().succeeds().prints("55 10 336").collected_and_moved();
 }
 
 #[track_caller]
 fn check_no_text_relocations(scratch: &Scratch, file: &str) {
-    let dynamic = scratch
-        .command("llvm-readelf-19 --dynamic")
-        .argument(file)
-        .succeeds();
+    let dynamic = scratch.command("llvm-readelf-19 --dynamic").argument(file).succeeds();
     assert!(!dynamic.stdout.contains("TEXTREL"), "{dynamic}");
 }
 
@@ -49,27 +39,17 @@ fn check_linker(linker: &str) {
         "-pie -Wl,--gc-sections",
         "-static -Wl,-s,--gc-sections",
     ] {
-        link_with(
-            &scratch,
-            linker,
-            &format!("{kind} main.o other.o -o program"),
-        )
-        .succeeds()
-        .is_quiet();
+        link_with(&scratch, linker, &format!("{kind} main.o other.o -o program"))
+            .succeeds()
+            .is_quiet();
         check_no_text_relocations(&scratch, "program");
         check_program(&scratch);
     }
-    link_with(
-        &scratch,
-        linker,
-        "-shared -Wl,--gc-sections other.o -o libother.so",
-    )
-    .succeeds()
-    .is_quiet();
-    check_no_text_relocations(&scratch, "libother.so");
-    link_with(&scratch, linker, "main.o ./libother.so -o program")
+    link_with(&scratch, linker, "-shared -Wl,--gc-sections other.o -o libother.so")
         .succeeds()
         .is_quiet();
+    check_no_text_relocations(&scratch, "libother.so");
+    link_with(&scratch, linker, "main.o ./libother.so -o program").succeeds().is_quiet();
     check_program(&scratch);
 }
 
@@ -103,9 +83,7 @@ fn a_program_with_no_eh_frame_hdr_is_walked() {
                 "cc {kind} main.o other.o {probe} $(rootle flags --libs) -Wl,--no-eh-frame-hdr -o program"
             ))
             .succeeds();
-        let segments = scratch
-            .command("llvm-readelf-19 --segments program")
-            .succeeds();
+        let segments = scratch.command("llvm-readelf-19 --segments program").succeeds();
         assert!(!segments.stdout.contains("GNU_EH_FRAME"), "{segments}");
         check_program(&scratch);
     }
@@ -115,9 +93,7 @@ fn a_program_with_no_eh_frame_hdr_is_walked() {
 fn a_partial_link_keeps_every_root() {
     let scratch = objects();
     scratch.command("ld -r main.o other.o -o both.o").succeeds();
-    scratch
-        .link("both.o -Wl,--gc-sections -o program")
-        .succeeds();
+    scratch.link("both.o -Wl,--gc-sections -o program").succeeds();
     check_program(&scratch);
 }
 
@@ -150,22 +126,8 @@ fn the_maps_of_many_objects_are_all_found() {
            int main(void) {{ rootle_init(NULL); printf("%ld\n", link0(NULL)); }}"#
     );
     scratch.write("main.c", main);
-    scratch
-        .shell("rootle cc -c link*.ll && ar rcs libchain.a link1?.o")
-        .succeeds();
-    let loose: String = (0..10)
-        .rev()
-        .map(|index| format!("link{index}.o "))
-        .collect();
-    scratch
-        .link(&format!(
-            "main.c {loose} -L. -lchain -Wl,--gc-sections -o program"
-        ))
-        .succeeds();
-    scratch
-        .program("program")
-        .stress()
-        .succeeds()
-        .prints("210")
-        .collected_and_moved();
+    scratch.shell("rootle cc -c link*.ll && ar rcs libchain.a link1?.o").succeeds();
+    let loose: String = (0..10).rev().map(|index| format!("link{index}.o ")).collect();
+    scratch.link(&format!("main.c {loose} -L. -lchain -Wl,--gc-sections -o program")).succeeds();
+    scratch.program("program").stress().succeeds().prints("210").collected_and_moved();
 }

@@ -10,11 +10,7 @@ fn for_each_version(command: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/versions");
     for version in VERSIONS {
-        scratch
-            .shell(&format!(
-                "v={version}; sed s/NAME/from_$v/ typed.ll | {command}"
-            ))
-            .succeeds();
+        scratch.shell(&format!("v={version}; sed s/NAME/from_$v/ typed.ll | {command}")).succeeds();
     }
     scratch
 }
@@ -29,27 +25,15 @@ fn objects_from_every_version_share_one_stack_on_every_linker() {
     for linker in LINKERS {
         let arguments = "main.o 14.o 16.o 19.o 22.o -pie -Wl,--gc-sections,-z,text -o program";
         link_with(&scratch, linker, arguments).succeeds().is_quiet();
-        scratch
-            .program("program")
-            .stress()
-            .succeeds()
-            .prints("4")
-            .collected_and_moved();
+        scratch.program("program").stress().succeeds().prints("4").collected_and_moved();
     }
 }
 
 #[test]
 fn bitcode_from_every_version_is_compiled() {
     let scratch = for_each_version("llvm-as-$v -o $v.bc");
-    scratch
-        .link("main.c 14.bc 16.bc 19.bc 22.bc -o program")
-        .succeeds();
-    scratch
-        .program("program")
-        .stress()
-        .succeeds()
-        .prints("4")
-        .collected_and_moved();
+    scratch.link("main.c 14.bc 16.bc 19.bc 22.bc -o program").succeeds();
+    scratch.program("program").stress().succeeds().prints("4").collected_and_moved();
 }
 
 #[test]
@@ -60,9 +44,7 @@ fn functions_whose_maps_the_linker_dropped_lose_no_object() {
     scratch.rootle_cc("-c main.c").succeeds();
     let link = "cc main.o {14,16,19,22}.o $(rootle flags --libs) -Wl,--gc-sections -o program";
     scratch.shell(link).succeeds();
-    let sections = scratch
-        .command("llvm-readelf-19 --sections program")
-        .succeeds();
+    let sections = scratch.command("llvm-readelf-19 --sections program").succeeds();
     assert!(!sections.stdout.contains(".llvm_stackmaps"), "{sections}");
     // With no maps the frames count as foreign, so their objects are pinned and still right.
     scratch.program("program").stress().succeeds().prints("4");

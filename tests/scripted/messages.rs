@@ -6,11 +6,7 @@ use rootle_tests::{Command, Scratch, checkout, release_folder};
 #[track_caller]
 fn says(command: Command, text: &str) {
     let outcome = command.fails_with(text);
-    let messages = outcome
-        .stderr
-        .lines()
-        .filter(|line| line.starts_with("rootle: "))
-        .count();
+    let messages = outcome.stderr.lines().filter(|line| line.starts_with("rootle: ")).count();
     let is_clear = outcome.stderr.starts_with("rootle: ")
         && messages == 1
         && !outcome.stderr.contains("panicked");
@@ -21,26 +17,14 @@ fn says(command: Command, text: &str) {
 fn mistakes_at_run_time_are_named() {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/messages");
-    scratch
-        .rootle_cc("mistakes.c -o mistakes -pthread")
-        .succeeds();
+    scratch.rootle_cc("mistakes.c -o mistakes -pthread").succeeds();
     let mistake = |name: &str| scratch.program(&format!("mistakes {name}"));
 
     mistake("none").succeeds().is_quiet();
-    says(
-        mistake("exhaust").env("ROOTLE_MAX_HEAP=8m"),
-        "rootle: out of memory...live...limit",
-    );
-    for size in [
-        "0x1000000000000",
-        "0x8000000000000000",
-        "0xFFFFFFFFFFFFFFFF",
-    ] {
+    says(mistake("exhaust").env("ROOTLE_MAX_HEAP=8m"), "rootle: out of memory...live...limit");
+    for size in ["0x1000000000000", "0x8000000000000000", "0xFFFFFFFFFFFFFFFF"] {
         says(mistake(&format!("huge {size}")), "rootle: out of memory");
-        says(
-            mistake(&format!("huge-array {size}")),
-            "rootle: out of memory",
-        );
+        says(mistake(&format!("huge-array {size}")), "rootle: out of memory");
     }
     says(mistake("alloc-before-init"), "rootle_init");
     says(mistake("collect-before-init"), "rootle_init");
@@ -60,33 +44,18 @@ fn invalid_ir_is_named_with_its_place() {
         "order.ll",
         "define i32 @main() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n",
     );
-    says(
-        scratch.rootle_cc("order.ll"),
-        "order.ll...does not dominate",
-    );
+    says(scratch.rootle_cc("order.ll"), "order.ll...does not dominate");
 }
 
 #[test]
 fn a_missing_llvm_is_named() {
     let scratch = Scratch::new();
-    says(
-        scratch
-            .copy("examples/hello.ll")
-            .rootle_cc("--llvm=99 hello.ll"),
-        "LLVM 99",
-    );
+    says(scratch.copy("examples/hello.ll").rootle_cc("--llvm=99 hello.ll"), "LLVM 99");
 }
 
 #[test]
 fn a_missing_clang_is_named() {
     let scratch = Scratch::new();
-    let command = scratch
-        .command("env PATH=")
-        .argument(release_folder().join("rootle"));
-    says(
-        command
-            .argument("cc")
-            .argument(checkout().join("examples/hello.c")),
-        "clang",
-    );
+    let command = scratch.command("env PATH=").argument(release_folder().join("rootle"));
+    says(command.argument("cc").argument(checkout().join("examples/hello.c")), "clang");
 }

@@ -13,21 +13,13 @@ fn a_program_linked_by_rustc_keeps_every_root() {
         "-l static=rootle".to_owned(),
         format!("-l dylib=rootle -C 'link-arg=-Wl,-rpath,{folder}'"),
     ] {
-        scratch
-            .command("ar rcs libmanaged.a managed.o")
-            .argument(probe)
-            .succeeds();
+        scratch.command("ar rcs libmanaged.a managed.o").argument(probe).succeeds();
         scratch
             .command(
                 "rustc --edition 2024 -O main.rs -o program -L . -l static:+whole-archive=managed",
             )
             .arguments(&format!("-L '{folder}' {runtime}"))
             .succeeds();
-        scratch
-            .program("program")
-            .stress()
-            .succeeds()
-            .prints("2055")
-            .collected_and_moved();
+        scratch.program("program").stress().succeeds().prints("2055").collected_and_moved();
     }
 }

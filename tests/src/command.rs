@@ -55,9 +55,8 @@ impl Command {
     /// Sets environment variables, given as `A=1 B=2`.
     pub fn env(self, settings: &str) -> Self {
         split(settings).iter().fold(self, |command, setting| {
-            let (name, value) = setting
-                .split_once('=')
-                .unwrap_or_else(|| panic!("`{setting}` is not NAME=VALUE"));
+            let (name, value) =
+                setting.split_once('=').unwrap_or_else(|| panic!("`{setting}` is not NAME=VALUE"));
             command.variable(name, value)
         })
     }
@@ -107,10 +106,7 @@ impl Command {
         let time_limit = self.time_limit * Target::current().slowdown();
         let (output, in_time) = wait(child, time_limit);
         let outcome = Outcome::new(self.describe(), output, fs::read_to_string(report).ok());
-        outcome.check(
-            in_time,
-            format_args!("it was still running after {time_limit:?}"),
-        )
+        outcome.check(in_time, format_args!("it was still running after {time_limit:?}"))
     }
 
     fn process(&self) -> process::Command {
@@ -131,10 +127,7 @@ impl Command {
         process
             .args(&self.words[1..])
             .current_dir(&self.folder)
-            .env(
-                "PATH",
-                env::join_paths(path).expect("no folder's name holds a colon"),
-            )
+            .env("PATH", env::join_paths(path).expect("no folder's name holds a colon"))
             .envs(self.environment.iter().cloned())
             .stdin(input)
             .stdout(Stdio::piped())
@@ -145,17 +138,11 @@ impl Command {
 
     /// A line to paste into a shell.
     fn describe(&self) -> String {
-        let settings = self
-            .environment
-            .iter()
-            .map(|(name, value)| format!("{name}={} ", value.display()));
+        let settings =
+            self.environment.iter().map(|(name, value)| format!("{name}={} ", value.display()));
         let words = self.words.iter().map(|word| {
             let word = word.to_string_lossy();
-            if word.contains([' ', '\n']) {
-                format!("'{word}' ")
-            } else {
-                format!("{word} ")
-            }
+            if word.contains([' ', '\n']) { format!("'{word}' ") } else { format!("{word} ") }
         });
         let line: String = settings.chain(words).collect();
         format!("cd {} && {}", self.folder.display(), line.trim_end())
@@ -178,9 +165,7 @@ fn wait(child: process::Child, time_limit: Duration) -> (Output, bool) {
         }
         in_time
     });
-    let output = child
-        .wait_with_output()
-        .expect("the child's pipes can be read");
+    let output = child.wait_with_output().expect("the child's pipes can be read");
     drop(finished);
     (output, in_time.join().expect("the watchdog does not panic"))
 }

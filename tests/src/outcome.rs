@@ -55,20 +55,14 @@ impl Outcome {
     #[track_caller]
     pub fn prints(self, expected: &str) -> Self {
         let holds = pattern::matches(expected, &self.stdout);
-        self.check(
-            holds,
-            format_args!("expected this output:\n{}", expected.trim_end()),
-        )
+        self.check(holds, format_args!("expected this output:\n{}", expected.trim_end()))
     }
 
     /// Its standard error holds `message`, in which `...` stands for any text.
     #[track_caller]
     pub fn complains(self, message: &str) -> Self {
         let holds = pattern::occurs(message, &self.stderr);
-        self.check(
-            holds,
-            format_args!("expected `{message}` on standard error"),
-        )
+        self.check(holds, format_args!("expected `{message}` on standard error"))
     }
 
     /// Its standard error is empty.

@@ -10,10 +10,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     reached[0] = true;
     for expected in pattern.lines() {
         if expected == GAP {
-            let first = reached
-                .iter()
-                .position(|&reached| reached)
-                .unwrap_or(reached.len());
+            let first = reached.iter().position(|&reached| reached).unwrap_or(reached.len());
             reached[first..].fill(true);
         } else {
             for (index, line) in lines.iter().enumerate().rev() {
@@ -27,10 +24,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 
 /// Whether `pattern` occurs anywhere in `text`.
 pub fn occurs(pattern: &str, text: &str) -> bool {
-    pattern
-        .split(GAP)
-        .try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1))
-        .is_some()
+    pattern.split(GAP).try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
 fn line_matches(pattern: &str, line: &str) -> bool {
@@ -38,9 +32,7 @@ fn line_matches(pattern: &str, line: &str) -> bool {
         return pattern == line;
     };
     let (middle, suffix) = rest.rsplit_once(GAP).unwrap_or(("", rest));
-    let between = line
-        .strip_prefix(prefix)
-        .and_then(|line| line.strip_suffix(suffix));
+    let between = line.strip_prefix(prefix).and_then(|line| line.strip_suffix(suffix));
     between.is_some_and(|between| occurs(middle, between))
 }
 

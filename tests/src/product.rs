@@ -8,9 +8,7 @@ use std::sync::LazyLock;
 
 /// The root of the repository.
 pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("tests/ has a parent")
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("tests/ has a parent")
 }
 
 pub(crate) fn cargo_target_folder() -> PathBuf {
@@ -47,8 +45,5 @@ fn run(command: &mut Command) -> Result<(), String> {
     if output.status.success() {
         return Ok(());
     }
-    Err(format!(
-        "{command:?} failed:\n{}",
-        String::from_utf8_lossy(&output.stderr)
-    ))
+    Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr)))
 }

@@ -60,12 +60,8 @@ impl Scratch {
                 self.copy(entry.expect("the folder can be listed").path());
             }
         } else {
-            fs::copy(
-                &source,
-                self.folder
-                    .join(source.file_name().expect("a file has a name")),
-            )
-            .unwrap_or_else(|error| panic!("cannot copy {}: {error}", source.display()));
+            fs::copy(&source, self.folder.join(source.file_name().expect("a file has a name")))
+                .unwrap_or_else(|error| panic!("cannot copy {}: {error}", source.display()));
         }
         self
     }
@@ -115,9 +111,7 @@ impl Scratch {
         static OBJECT: std::sync::OnceLock<Vec<u8>> = std::sync::OnceLock::new();
         let object = OBJECT.get_or_init(|| {
             let source = checkout().join("tests/probe/probe.c");
-            self.foreign("gcc", "-c -o probe.o")
-                .argument(source)
-                .succeeds();
+            self.foreign("gcc", "-c -o probe.o").argument(source).succeeds();
             self.read("probe.o")
         });
         self.write("probe.o", object);

@@ -18,13 +18,22 @@ pub const PIN_LIST: &str = "rootle.marker.pin_list";
 const ARGUMENT_MEMORY: u64 = 0b0011;
 const INACCESSIBLE_MEMORY: u64 = 0b1100;
 
-fn call(module: &Module, builder: &Builder, name: &str, result: Type, arguments: &[Value], memory: u64) -> Value {
+fn call(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    result: Type,
+    arguments: &[Value],
+    memory: u64,
+) -> Value {
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let name = types.iter().fold(format!("{name} {result}"), |name, ty| format!("{name}, {ty}"));
     let function = module.function(&name).unwrap_or_else(|| {
         let function = module.add_function(&name, Type::function(result, &types));
         function.add_attribute(Place::Function, Attribute::number("memory", memory));
-        ["nounwind", "willreturn", "nofree", "nocallback", LEAF].into_iter().for_each(|flag| function.add_flag(flag));
+        ["nounwind", "willreturn", "nofree", "nocallback", LEAF]
+            .into_iter()
+            .for_each(|flag| function.add_flag(flag));
         // The inliner should not charge for a call that will become at most an instruction.
         function.add_attribute(Place::Function, Attribute::text("call-inline-cost", "5"));
         function
@@ -46,7 +55,9 @@ pub fn restore_casts(module: &Module) {
     for marker in module.calls_of(CAST) {
         let (builder, value, ty) = (Builder::before(marker), marker.operand(0), marker.ty());
         marker.replace_with(match (value.ty().scalar().kind(), ty.scalar().kind()) {
-            (TypeKind::Pointer, TypeKind::Pointer) => builder.cast(Opcode::AddrSpaceCast, value, ty),
+            (TypeKind::Pointer, TypeKind::Pointer) => {
+                builder.cast(Opcode::AddrSpaceCast, value, ty)
+            }
             (TypeKind::Pointer, _) => builder.cast(Opcode::PtrToInt, value, ty),
             _ => builder.cast(Opcode::IntToPtr, value, ty),
         });
@@ -56,7 +67,14 @@ pub fn restore_casts(module: &Module) {
 /// Replaces an `llvm.memcpy` or `llvm.memmove`, which LLVM would turn into integer loads and stores.
 pub fn hide_copy(module: &Module, copy: Value) {
     let name = if copy.callee_name().starts_with("llvm.memmove") { MOVE } else { COPY };
-    let marker = call(module, &Builder::before(copy), name, Type::void(), &copy.arguments()[..3], ARGUMENT_MEMORY);
+    let marker = call(
+        module,
+        &Builder::before(copy),
+        name,
+        Type::void(),
+        &copy.arguments()[..3],
+        ARGUMENT_MEMORY,
+    );
     copy_alignments(marker, copy);
     copy.erase();
 }
@@ -70,20 +88,35 @@ pub fn restore_copies(module: &Module) {
     for (name, intrinsic) in [(COPY, "llvm.memcpy"), (MOVE, "llvm.memmove")] {
         for marker in module.calls_of(name) {
             let [to, from, bytes] = [0, 1, 2].map(|index| marker.operand(index));
-            copy_alignments(build_copy(module, &Builder::before(marker), intrinsic, to, from, bytes), marker);
+            copy_alignments(
+                build_copy(module, &Builder::before(marker), intrinsic, to, from, bytes),
+                marker,
+            );
             marker.erase();
         }
     }
 }
 
 /// Calls `llvm.memcpy` or `llvm.memmove`.
-pub fn build_copy(module: &Module, builder: &Builder, intrinsic: &str, to: Value, from: Value, bytes: Value) -> Value {
-    builder.call(module.intrinsic(intrinsic, &[to.ty(), from.ty(), bytes.ty()]), &[to, from, bytes, Type::int(1).zero()])
+pub fn build_copy(
+    module: &Module,
+    builder: &Builder,
+    intrinsic: &str,
+    to: Value,
+    from: Value,
+    bytes: Value,
+) -> Value {
+    builder.call(
+        module.intrinsic(intrinsic, &[to.ty(), from.ty(), bytes.ty()]),
+        &[to, from, bytes, Type::int(1).zero()],
+    )
 }
 
 fn copy_alignments(new: Value, old: Value) {
     for place in [Place::Parameter(0), Place::Parameter(1)] {
-        old.attribute(place, "align").into_iter().for_each(|alignment| new.add_attribute(place, alignment));
+        old.attribute(place, "align")
+            .into_iter()
+            .for_each(|alignment| new.add_attribute(place, alignment));
     }
 }
 

@@ -60,7 +60,8 @@ impl<'a> Compiler<'a> {
         let ours = ["-scalable-vectorization=off".to_owned()];
         llvm::set_options(&[&ours[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
-        let machine = Machine::new(options.target.backend(), options.target.triple(), &options.cpu, level)?;
+        let machine =
+            Machine::new(options.target.backend(), options.target.triple(), &options.cpu, level)?;
         Ok(Self { options, machine })
     }
 
@@ -68,12 +69,17 @@ impl<'a> Compiler<'a> {
     pub fn compile(&self, module: Module, product: Product) -> Result<Vec<u8>> {
         self.set_target(&module)?;
         prepare::run(self, &module)?;
-        self.run_passes(&module, &match self.options.level {
-            '0' => "default<O0>,elim-avail-extern,globaldce".to_owned(),
-            level => format!("default<O{level}>"),
-        })?;
+        self.run_passes(
+            &module,
+            &match self.options.level {
+                '0' => "default<O0>,elim-avail-extern,globaldce".to_owned(),
+                level => format!("default<O{level}>"),
+            },
+        )?;
         lower::run(self, &module)?;
-        module.verify().context("`rootle cc` made invalid IR from this input, which is a bug in Rootle")?;
+        module
+            .verify()
+            .context("`rootle cc` made invalid IR from this input, which is a bug in Rootle")?;
         match product {
             Product::IrText => Ok(module.text().into_bytes()),
             Product::Bitcode => Ok(module.bitcode()),
@@ -90,8 +96,13 @@ impl<'a> Compiler<'a> {
     fn set_target(&self, module: &Module) -> Result<()> {
         let (written, target) = (module.triple(), self.options.target);
         let architecture = written.split('-').next().unwrap_or_default();
-        if !matches!(architecture, "" | "unknown") && Target::from_architecture(architecture) != Some(target) {
-            bail!("the IR is for {written}, not for {}: pass --target, or generate it for this target", target.gnu_triple());
+        if !matches!(architecture, "" | "unknown")
+            && Target::from_architecture(architecture) != Some(target)
+        {
+            bail!(
+                "the IR is for {written}, not for {}: pass --target, or generate it for this target",
+                target.gnu_triple()
+            );
         }
         // `ni:1` tells LLVM that a reference has no fixed integer value.
         module.set_target(target.triple(), &format!("{}-ni:1", self.machine.layout_text()));

@@ -31,11 +31,17 @@ impl Refusal {
     /// defines the instruction's result, or else its function.
     pub fn locate_in_text(&mut self, file: &str, text: &str) {
         let names = [format!("@{}(", self.function), format!("@\"{}\"(", self.function)];
-        let starts_function = |line: &str| line.starts_with("define") && names.iter().any(|name| line.contains(name));
-        let mut lines = (1..).zip(text.lines().map(str::trim)).skip_while(|(_, line)| !starts_function(line));
+        let starts_function =
+            |line: &str| line.starts_with("define") && names.iter().any(|name| line.contains(name));
+        let mut lines =
+            (1..).zip(text.lines().map(str::trim)).skip_while(|(_, line)| !starts_function(line));
         let Some((first, _)) = lines.next().filter(|_| self.position.is_none()) else { return };
-        let defines_result = |line: &str| line.split_once('=').is_some_and(|(name, _)| name.trim_matches(['%', '"', ' ']) == self.result);
-        let found = lines.take_while(|&(_, line)| line != "}").find(|(_, line)| defines_result(line));
+        let defines_result = |line: &str| {
+            line.split_once('=')
+                .is_some_and(|(name, _)| name.trim_matches(['%', '"', ' ']) == self.result)
+        };
+        let found =
+            lines.take_while(|&(_, line)| line != "}").find(|(_, line)| defines_result(line));
         self.position = Some((file.to_owned(), found.map_or(first, |(number, _)| number)));
     }
 }
@@ -45,7 +51,11 @@ impl fmt::Display for Refusal {
         if let Some((file, line)) = &self.position {
             write!(formatter, "{file}:{line}: ")?;
         }
-        write!(formatter, "in function `{}`: {}\n  cure: {}", self.function, self.problem, self.cure)
+        write!(
+            formatter,
+            "in function `{}`: {}\n  cure: {}",
+            self.function, self.problem, self.cure
+        )
     }
 }
 

@@ -19,14 +19,19 @@ fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
     type Header = SectionHeader64<LE>;
     let file = FileHeader64::<LE>::parse(data)?;
     let sections = file.sections(LE, data)?;
-    let Some((index, section)) = sections.section_by_name(LE, b".llvm_stackmaps") else { return Ok(Vec::new()) };
+    let Some((index, section)) = sections.section_by_name(LE, b".llvm_stackmaps") else {
+        return Ok(Vec::new());
+    };
 
     // Without its dot the name is a C identifier, for which linkers define `__start_` and `__stop_`.
     // Writable, its absolute addresses need no text relocations. Retained, it survives `--gc-sections`.
     let header = file.e_shoff(LE) as usize + index.0 * size_of::<Header>();
     let flags = section.sh_flags.get(LE) | u64::from(elf::SHF_WRITE | elf::SHF_GNU_RETAIN);
     let mut edits = vec![
-        (header + offset_of!(Header, sh_name), (section.sh_name.get(LE) + 1).to_le_bytes().to_vec()),
+        (
+            header + offset_of!(Header, sh_name),
+            (section.sh_name.get(LE) + 1).to_le_bytes().to_vec(),
+        ),
         (header + offset_of!(Header, sh_flags), flags.to_le_bytes().to_vec()),
         // GNU ld and gold honour the retain flag only in objects of this ABI.
         (offset_of!(elf::Ident, os_abi), vec![elf::ELFOSABI_GNU]),
@@ -35,19 +40,31 @@ fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
     // A function's symbol may resolve to another copy of it, with other safepoints. Its section cannot.
     let symbols = sections.symbols(LE, data, elf::SHT_SYMTAB)?;
     let mut section_symbols = rustc_hash::FxHashMap::default();
-    for (number, symbol) in symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_SECTION) {
+    for (number, symbol) in
+        symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_SECTION)
+    {
         section_symbols.insert(symbols.symbol_section(LE, symbol, number)?, number.0 as u64);
     }
-    for table in sections.iter().filter(|table| table.sh_type.get(LE) == elf::SHT_RELA && table.sh_info.get(LE) as usize == index.0) {
-        let relocations: &[Rela64<LE>] = object::read::elf::SectionHeader::data_as_array(table, LE, data)?;
+    for table in sections.iter().filter(|table| {
+        table.sh_type.get(LE) == elf::SHT_RELA && table.sh_info.get(LE) as usize == index.0
+    }) {
+        let relocations: &[Rela64<LE>] =
+            object::read::elf::SectionHeader::data_as_array(table, LE, data)?;
         for (place, relocation) in relocations.iter().enumerate() {
             let number = SymbolIndex(relocation.r_sym(LE, false) as usize);
             let symbol = symbols.symbol(number)?;
-            let Some(section_symbol) = section_symbols.get(&symbols.symbol_section(LE, symbol, number)?) else { continue };
+            let Some(section_symbol) =
+                section_symbols.get(&symbols.symbol_section(LE, symbol, number)?)
+            else {
+                continue;
+            };
             let info = section_symbol << 32 | u64::from(relocation.r_type(LE, false));
             let addend = relocation.r_addend.get(LE) + symbol.st_value(LE) as i64;
             let entry = table.sh_offset.get(LE) as usize + place * size_of::<Rela64<LE>>();
-            edits.push((entry + offset_of!(Rela64<LE>, r_info), [info.to_le_bytes(), addend.to_le_bytes()].concat()));
+            edits.push((
+                entry + offset_of!(Rela64<LE>, r_info),
+                [info.to_le_bytes(), addend.to_le_bytes()].concat(),
+            ));
         }
     }
     Ok(edits)

@@ -14,12 +14,40 @@ use crate::target::Target;
 
 /// Flags whose value may be the next argument.
 const CLANG_WITH_VALUE: [&str; 19] = [
-    "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "-iprefix", "-iwithprefix", "-include", "-imacros",
-    "-MF", "-MT", "-MQ", "-MJ", "-Xclang", "-Xpreprocessor", "-Xassembler", "--param",
+    "-D",
+    "-U",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "-iprefix",
+    "-iwithprefix",
+    "-include",
+    "-imacros",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "-Xclang",
+    "-Xpreprocessor",
+    "-Xassembler",
+    "--param",
 ];
 const LINKER_WITH_VALUE: [&str; 8] = ["-l", "-L", "-Xlinker", "-T", "-u", "-z", "-e", "-B"];
-const LINKER_PREFIXES: [&str; 8] = ["-l", "-L", "-B", "-Wl,", "-fuse-ld=", "-static", "-shared-lib", "-T"];
-const LINKER_FLAGS: [&str; 9] = ["-shared", "-pie", "-no-pie", "-rdynamic", "-s", "-r", "-nostdlib", "-nostartfiles", "-nodefaultlibs"];
+const LINKER_PREFIXES: [&str; 8] =
+    ["-l", "-L", "-B", "-Wl,", "-fuse-ld=", "-static", "-shared-lib", "-T"];
+const LINKER_FLAGS: [&str; 9] = [
+    "-shared",
+    "-pie",
+    "-no-pie",
+    "-rdynamic",
+    "-s",
+    "-r",
+    "-nostdlib",
+    "-nostartfiles",
+    "-nodefaultlibs",
+];
 const QUERY_PREFIXES: [&str; 4] = ["-print-", "--print-", "-dumpmachine", "-dumpversion"];
 /// Response files may name others, to this many in all.
 const RESPONSE_FILE_LIMIT: usize = 256;
@@ -74,30 +102,67 @@ impl Request {
             whole_program: false,
             llvm_options: Vec::new(),
         };
-        let mut request = Self { query: None, stage: Stage::Link, emits_ir: false, output: None, items: Vec::new(), clang_flags: Vec::new(), llvm_major: None, is_shared: false, verbose: false, options };
+        let mut request = Self {
+            query: None,
+            stage: Stage::Link,
+            emits_ir: false,
+            output: None,
+            items: Vec::new(),
+            clang_flags: Vec::new(),
+            llvm_major: None,
+            is_shared: false,
+            verbose: false,
+            options,
+        };
         let mut language = None;
         let mut rest = expand_response_files(arguments)?.into_iter();
         while let Some(argument) = rest.next() {
             let text = argument.to_string_lossy().into_owned();
             let mut value = |flag: &str| match argument.as_bytes()[flag.len()..].as_ref() {
                 [] => rest.next().with_context(|| format!("`{flag}` needs a value")),
-                joined => Ok(OsStr::from_bytes(joined.strip_prefix(b"=").filter(|_| flag.len() > 2).unwrap_or(joined)).to_owned()),
+                joined => Ok(OsStr::from_bytes(
+                    joined.strip_prefix(b"=").filter(|_| flag.len() > 2).unwrap_or(joined),
+                )
+                .to_owned()),
             };
-            let is = |flag: &str| text == flag || text.strip_prefix(flag).is_some_and(|rest| rest.starts_with('='));
+            let is = |flag: &str| {
+                text == flag || text.strip_prefix(flag).is_some_and(|rest| rest.starts_with('='))
+            };
             match text.as_str() {
-                _ if text == "-" || !text.starts_with('-') => request.items.push(Item::Input(Input::new(argument.into(), language.as_deref())?)),
+                _ if text == "-" || !text.starts_with('-') => request
+                    .items
+                    .push(Item::Input(Input::new(argument.into(), language.as_deref())?)),
                 _ if text.starts_with("-o") => request.output = Some(value("-o")?.into()),
-                _ if text.starts_with("-x") => language = Some(value("-x")?.display().to_string()).filter(|name| name != "none"),
-                _ if is("-mllvm") => request.options.llvm_options.push(value("-mllvm")?.display().to_string()),
-                _ if is("--target") => request.options.target = Target::from_triple(&value("--target")?.to_string_lossy())?,
-                "-target" => request.options.target = Target::from_triple(&value("-target")?.to_string_lossy())?,
+                _ if text.starts_with("-x") => {
+                    language =
+                        Some(value("-x")?.display().to_string()).filter(|name| name != "none")
+                }
+                _ if is("-mllvm") => {
+                    request.options.llvm_options.push(value("-mllvm")?.display().to_string())
+                }
+                _ if is("--target") => {
+                    request.options.target =
+                        Target::from_triple(&value("--target")?.to_string_lossy())?
+                }
+                "-target" => {
+                    request.options.target =
+                        Target::from_triple(&value("-target")?.to_string_lossy())?
+                }
                 _ if is("--llvm") => {
                     let major = value("--llvm")?.display().to_string();
-                    request.llvm_major = Some(major.parse().ok().with_context(|| format!("--llvm takes a major version such as 19, not `{major}`"))?);
+                    request.llvm_major = Some(major.parse().ok().with_context(|| {
+                        format!("--llvm takes a major version such as 19, not `{major}`")
+                    })?);
                 }
-                _ if is("--sysroot") => request.pass_to_both(&format!("--sysroot={}", value("--sysroot")?.display())),
-                flag if CLANG_WITH_VALUE.contains(&flag) => request.clang_flags.extend([flag.into(), value(flag)?]),
-                flag if LINKER_WITH_VALUE.contains(&flag) => request.items.extend([flag.into(), value(flag)?].map(Item::LinkerFlag)),
+                _ if is("--sysroot") => {
+                    request.pass_to_both(&format!("--sysroot={}", value("--sysroot")?.display()))
+                }
+                flag if CLANG_WITH_VALUE.contains(&flag) => {
+                    request.clang_flags.extend([flag.into(), value(flag)?])
+                }
+                flag if LINKER_WITH_VALUE.contains(&flag) => {
+                    request.items.extend([flag.into(), value(flag)?].map(Item::LinkerFlag))
+                }
                 flag => request.take_flag(flag, argument)?,
             }
         }
@@ -129,11 +194,21 @@ impl Request {
             "-O3" | "-O4" | "-Ofast" => self.options.level = '3',
             "-Os" => self.options.level = 's',
             "-Oz" => self.options.level = 'z',
-            _ if flag.starts_with("-O") => bail!("`{flag}` is not an optimisation level: use -O0 to -O3, -Os or -Oz"),
+            _ if flag.starts_with("-O") => {
+                bail!("`{flag}` is not an optimisation level: use -O0 to -O3, -Os or -Oz")
+            }
             // Objects hold machine code, since a linker would never rewrite bitcode.
             _ if has_prefix(&["-flto", "-ffat-lto-objects", "-fno-fat-lto-objects"]) => {}
-            _ if has_prefix(&["-fsanitize=", "-fsplit-stack", "-fsplit-machine-functions", "-fbasic-block-sections"]) => {
-                bail!("`{flag}` cannot be used with managed code, whose frames stack maps must describe: compile without it")
+            _ if has_prefix(&[
+                "-fsanitize=",
+                "-fsplit-stack",
+                "-fsplit-machine-functions",
+                "-fbasic-block-sections",
+            ]) =>
+            {
+                bail!(
+                    "`{flag}` cannot be used with managed code, whose frames stack maps must describe: compile without it"
+                )
             }
             _ if has_prefix(&QUERY_PREFIXES) => self.query = Some(Query::ForClang(argument)),
             _ if LINKER_FLAGS.contains(&flag) || has_prefix(&LINKER_PREFIXES) => {
@@ -156,7 +231,9 @@ impl Request {
             ("-fno-omit-frame-pointer", _) => self.options.frame_pointers = true,
             ("-mbranch-protection", kinds) => self.options.branch_protection = kinds.to_owned(),
             // On AArch64, -march names a set of instructions and not a processor.
-            ("-march" | "-mcpu", cpu) if !cpu.starts_with("armv") => self.options.cpu = cpu.split('+').next().unwrap_or(cpu).to_owned(),
+            ("-march" | "-mcpu", cpu) if !cpu.starts_with("armv") => {
+                self.options.cpu = cpu.split('+').next().unwrap_or(cpu).to_owned()
+            }
             _ => {}
         }
     }
@@ -177,10 +254,23 @@ fn expand_response_files(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
             continue;
         };
         files += 1;
-        ensure!(files <= RESPONSE_FILE_LIMIT, "the response file {} includes itself", path.display());
-        let text = std::fs::read_to_string(path).with_context(|| format!("cannot read the response file {}", path.display()))?;
+        ensure!(
+            files <= RESPONSE_FILE_LIMIT,
+            "the response file {} includes itself",
+            path.display()
+        );
+        let text = std::fs::read_to_string(path)
+            .with_context(|| format!("cannot read the response file {}", path.display()))?;
         let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
-        pending.extend(words.with_context(|| format!("the response file {} has an unclosed quote", path.display()))?.into_iter().rev().map(OsString::from));
+        pending.extend(
+            words
+                .with_context(|| {
+                    format!("the response file {} has an unclosed quote", path.display())
+                })?
+                .into_iter()
+                .rev()
+                .map(OsString::from),
+        );
     }
     Ok(expanded)
 }

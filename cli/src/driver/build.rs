@@ -33,9 +33,15 @@ fn options_for(request: &Request) -> Options {
         Item::LinkerFlag(flag) => flag.to_string_lossy(),
     });
     let words: Vec<_> = words.collect();
-    let beside_runtime = request.stage == Stage::Link && !request.is_shared && words.iter().all(|word| word != "-r" && !word.contains("rootle"));
-    let is_harmless = |word: &str| matches!(word, "" | "-pthread" | "-lpthread" | "-lm" | "-static" | "-pie" | "-no-pie");
-    let whole_program = beside_runtime && request.inputs().count() == 1 && words.iter().all(|word| is_harmless(word));
+    let beside_runtime = request.stage == Stage::Link
+        && !request.is_shared
+        && words.iter().all(|word| word != "-r" && !word.contains("rootle"));
+    let is_harmless = |word: &str| {
+        matches!(word, "" | "-pthread" | "-lpthread" | "-lm" | "-static" | "-pie" | "-no-pie")
+    };
+    let whole_program = beside_runtime
+        && request.inputs().count() == 1
+        && words.iter().all(|word| is_harmless(word));
     Options { beside_runtime, whole_program, ..request.options.clone() }
 }
 
@@ -52,16 +58,28 @@ impl Builder<'_> {
             eprintln!("{}", self.version());
         }
         if request.inputs().next().is_none() {
-            let asks_linker = request.items.iter().any(|item| matches!(item, Item::LinkerFlag(flag) if flag != "-pthread"));
-            ensure!(request.verbose || asks_linker, "no input files: `rootle cc --help` says what it takes");
+            let asks_linker = request
+                .items
+                .iter()
+                .any(|item| matches!(item, Item::LinkerFlag(flag) if flag != "-pthread"));
+            ensure!(
+                request.verbose || asks_linker,
+                "no input files: `rootle cc --help` says what it takes"
+            );
             if !asks_linker {
                 return Ok(());
             }
         }
         for input in request.inputs().filter(|input| !input.is_standard_input()) {
-            let is_file = input.path.metadata().with_context(|| format!("cannot read {}", input.path.display()))?;
+            let is_file = input
+                .path
+                .metadata()
+                .with_context(|| format!("cannot read {}", input.path.display()))?;
             ensure!(!is_file.is_dir(), "cannot read {}: it is a folder", input.path.display());
-            let is_output = request.output.as_ref().is_some_and(|output| output.canonicalize().ok() == input.path.canonicalize().ok());
+            let is_output = request
+                .output
+                .as_ref()
+                .is_some_and(|output| output.canonicalize().ok() == input.path.canonicalize().ok());
             ensure!(!is_output, "{} is both an input and the output", input.path.display());
         }
         if request.inputs().all(|input| input.kind == Kind::Ir || input.kind == Kind::ForLinker) {
@@ -69,12 +87,26 @@ impl Builder<'_> {
         }
         let mut compiler = None;
         match request.stage {
-            Stage::Preprocess => self.run_clang(&request.output.iter().flat_map(|output| ["-o".into(), output.into()]).collect::<Vec<_>>()),
+            Stage::Preprocess => self.run_clang(
+                &request
+                    .output
+                    .iter()
+                    .flat_map(|output| ["-o".into(), output.into()])
+                    .collect::<Vec<_>>(),
+            ),
             Stage::Link => self.link(&mut compiler),
             Stage::Assembly | Stage::Object => {
-                let sources: Vec<_> = request.inputs().filter(|input| input.kind != Kind::ForLinker).collect();
-                ensure!(!sources.is_empty(), "there is nothing to compile: the inputs are all for the linker");
-                ensure!(sources.len() == 1 || request.output.is_none(), "-o cannot name one output for {} inputs with -c or -S", sources.len());
+                let sources: Vec<_> =
+                    request.inputs().filter(|input| input.kind != Kind::ForLinker).collect();
+                ensure!(
+                    !sources.is_empty(),
+                    "there is nothing to compile: the inputs are all for the linker"
+                );
+                ensure!(
+                    sources.len() == 1 || request.output.is_none(),
+                    "-o cannot name one output for {} inputs with -c or -S",
+                    sources.len()
+                );
                 let (product, extension) = match (request.stage, request.emits_ir) {
                     (Stage::Assembly, true) => (Product::IrText, "ll"),
                     (Stage::Assembly, false) => (Product::Assembly, "s"),
@@ -82,8 +114,14 @@ impl Builder<'_> {
                     (_, false) => (Product::Object, "o"),
                 };
                 sources.into_iter().try_for_each(|input| {
-                    let output = request.output.clone().unwrap_or_else(|| named_after(input, extension));
-                    ensure!(request.output.is_some() || output.canonicalize().ok() != input.path.canonicalize().ok(), "{} would be overwritten: name another output with -o", output.display());
+                    let output =
+                        request.output.clone().unwrap_or_else(|| named_after(input, extension));
+                    ensure!(
+                        request.output.is_some()
+                            || output.canonicalize().ok() != input.path.canonicalize().ok(),
+                        "{} would be overwritten: name another output with -o",
+                        output.display()
+                    );
                     self.compile(&mut compiler, input, product, &output, &output)
                 })
             }
@@ -92,10 +130,35 @@ impl Builder<'_> {
 
     /// With no C input, clang is not there to catch a misspelt flag.
     fn refuse_unknown_flags(&self) -> Result<()> {
-        const FAMILIES: [&str; 16] = ["-W", "-f", "-m", "-g", "-D", "-U", "-I", "-i", "-M", "-X", "-std", "-p", "-w", "-ansi", "-nostdinc", "-E"];
-        let is_known = |flag: &str| !flag.starts_with('-') || ["--sysroot", "--param", "--std"].iter().chain(&FAMILIES).any(|family| flag.starts_with(family));
+        const FAMILIES: [&str; 16] = [
+            "-W",
+            "-f",
+            "-m",
+            "-g",
+            "-D",
+            "-U",
+            "-I",
+            "-i",
+            "-M",
+            "-X",
+            "-std",
+            "-p",
+            "-w",
+            "-ansi",
+            "-nostdinc",
+            "-E",
+        ];
+        let is_known = |flag: &str| {
+            !flag.starts_with('-')
+                || ["--sysroot", "--param", "--std"]
+                    .iter()
+                    .chain(&FAMILIES)
+                    .any(|family| flag.starts_with(family))
+        };
         match self.request.clang_flags.iter().find(|flag| !is_known(&flag.to_string_lossy())) {
-            Some(flag) => bail!("unknown option `{}`: `rootle cc --help` lists them", flag.display()),
+            Some(flag) => {
+                bail!("unknown option `{}`: `rootle cc --help` lists them", flag.display())
+            }
             None => Ok(()),
         }
     }
@@ -111,18 +174,33 @@ impl Builder<'_> {
                 Item::LinkerFlag(flag) => flag.clone(),
                 Item::Input(input) if input.kind == Kind::ForLinker => input.path.clone().into(),
                 Item::Input(input) => {
-                    let object = folder.path().join(format!("{index}-{}", named_after(input, "o").display()));
+                    let object = folder
+                        .path()
+                        .join(format!("{index}-{}", named_after(input, "o").display()));
                     self.compile(compiler, input, Product::Object, &object, &output)?;
                     object.into()
                 }
             });
         }
         let cxx = request.inputs().any(|input| input.kind == Kind::Cxx);
-        link::link(&LinkJob { target: self.options.target, output, arguments, cxx, verbose: request.verbose })
+        link::link(&LinkJob {
+            target: self.options.target,
+            output,
+            arguments,
+            cxx,
+            verbose: request.verbose,
+        })
     }
 
     /// Writes `output`. `goal` is the file that the user asked for.
-    fn compile<'a>(&'a self, compiler: &mut Option<Compiler<'a>>, input: &Input, product: Product, output: &Path, goal: &Path) -> Result<()> {
+    fn compile<'a>(
+        &'a self,
+        compiler: &mut Option<Compiler<'a>>,
+        input: &Input,
+        product: Product,
+        output: &Path,
+        goal: &Path,
+    ) -> Result<()> {
         if input.kind == Kind::Assembly {
             ensure!(product == Product::Object, "{} is assembly already", input.path.display());
             self.clang()?.assemble(input, output, goal)?;
@@ -130,7 +208,8 @@ impl Builder<'_> {
         }
         let llvm = self.llvm()?;
         // clang runs while LLVM loads.
-        let frontend = (input.kind != Kind::Ir).then(|| self.clang()?.start(input, goal)).transpose()?;
+        let frontend =
+            (input.kind != Kind::Ir).then(|| self.clang()?.start(input, goal)).transpose()?;
         let compiler = match compiler {
             Some(compiler) => compiler,
             None => compiler.insert(Compiler::new(llvm, &self.options)?),
@@ -172,8 +251,14 @@ impl Builder<'_> {
     }
 
     fn version(&self) -> String {
-        let llvm = self.llvm().map_or("no LLVM".to_owned(), |llvm| format!("LLVM {} at {}", llvm.major, llvm.path.display()));
-        format!("rootle cc {} (clang-compatible, {llvm})\nTarget: {}", env!("CARGO_PKG_VERSION"), self.options.target.triple())
+        let llvm = self.llvm().map_or("no LLVM".to_owned(), |llvm| {
+            format!("LLVM {} at {}", llvm.major, llvm.path.display())
+        });
+        format!(
+            "rootle cc {} (clang-compatible, {llvm})\nTarget: {}",
+            env!("CARGO_PKG_VERSION"),
+            self.options.target.triple()
+        )
     }
 }
 
@@ -184,7 +269,8 @@ fn named_after(input: &Input, extension: &str) -> PathBuf {
 
 fn read(input: &Input) -> Result<Vec<u8>> {
     if !input.is_standard_input() {
-        return std::fs::read(&input.path).with_context(|| format!("cannot read {}", input.path.display()));
+        return std::fs::read(&input.path)
+            .with_context(|| format!("cannot read {}", input.path.display()));
     }
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
@@ -192,6 +278,10 @@ fn read(input: &Input) -> Result<Vec<u8>> {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = if path.as_os_str() == "-" { std::io::stdout().write_all(bytes) } else { std::fs::write(path, bytes) };
+    let written = if path.as_os_str() == "-" {
+        std::io::stdout().write_all(bytes)
+    } else {
+        std::fs::write(path, bytes)
+    };
     written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -26,8 +26,13 @@ impl<'a> Clang<'a> {
             return Ok(Self { path: path.into(), request });
         }
         let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-        let mut names = (OLDEST_MAJOR..=major).rev().map(|major| format!("clang-{major}")).chain(["clang".to_owned()]);
-        let path = names.find_map(|name| folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file()));
+        let mut names = (OLDEST_MAJOR..=major)
+            .rev()
+            .map(|major| format!("clang-{major}"))
+            .chain(["clang".to_owned()]);
+        let path = names.find_map(|name| {
+            folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
+        });
         let path = path.with_context(|| {
             format!("cannot find clang, which compiles C and C++. Install version {major} or older (on Debian: apt install clang), or set ROOTLE_CLANG to it")
         })?;
@@ -37,8 +42,15 @@ impl<'a> Clang<'a> {
     /// clang with the user's flags, set up for managed code.
     pub fn command(&self) -> Result<Command> {
         let (request, mut command) = (self.request, Command::new(&self.path));
-        command.arg(format!("--target={}", request.options.target.gnu_triple())).arg(format!("-O{}", request.options.level));
-        command.args(["-DROOTLE_MANAGED", "-fomit-frame-pointer", "-Qunused-arguments", if request.is_shared { "-fPIC" } else { "-fPIE" }]);
+        command
+            .arg(format!("--target={}", request.options.target.gnu_triple()))
+            .arg(format!("-O{}", request.options.level));
+        command.args([
+            "-DROOTLE_MANAGED",
+            "-fomit-frame-pointer",
+            "-Qunused-arguments",
+            if request.is_shared { "-fPIC" } else { "-fPIE" },
+        ]);
         command.args(&request.clang_flags).arg("-isystem").arg(link::include_directory()?);
         Ok(command)
     }
@@ -72,7 +84,11 @@ impl<'a> Clang<'a> {
 
     /// clang would name the dependency file and its target after its own output, which is a pipe.
     fn dependency_flags(&self, product: &Path) -> Vec<OsString> {
-        let has = |prefixes: &[&str]| self.request.clang_flags.iter().any(|flag| prefixes.iter().any(|prefix| flag.as_encoded_bytes().starts_with(prefix.as_bytes())));
+        let has = |prefixes: &[&str]| {
+            self.request.clang_flags.iter().any(|flag| {
+                prefixes.iter().any(|prefix| flag.as_encoded_bytes().starts_with(prefix.as_bytes()))
+            })
+        };
         let mut flags = Vec::new();
         if has(&["-MD", "-MMD"]) && !has(&["-MF"]) {
             flags.extend(["-MF".into(), product.with_extension("d").into()]);
@@ -90,7 +106,8 @@ fn emit_bitcode<'c>(command: &'c mut Command, input: &Input) -> &'c mut Command 
 }
 
 pub fn add_input<'c>(command: &'c mut Command, input: &Input) -> &'c mut Command {
-    let language = input.language.as_deref().unwrap_or(if input.is_standard_input() { "c" } else { "none" });
+    let language =
+        input.language.as_deref().unwrap_or(if input.is_standard_input() { "c" } else { "none" });
     command.args(["-x", language]).arg(&input.path)
 }
 

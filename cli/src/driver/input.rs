@@ -23,13 +23,19 @@ pub struct Input {
 
 impl Input {
     pub fn new(path: PathBuf, language: Option<&str>) -> Result<Self> {
-        let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        let extension =
+            path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
         let kind = match (language, extension) {
             (Some("ir"), _) | (None, "ll" | "bc") => Kind::Ir,
             (Some("c" | "c-header" | "cpp-output"), _) | (None, "c" | "i" | "h") => Kind::C,
-            (Some("c++" | "c++-header" | "c++-cpp-output"), _) | (None, "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" | "hpp") => Kind::Cxx,
-            (Some("assembler" | "assembler-with-cpp"), _) | (None, "s" | "S" | "sx") => Kind::Assembly,
-            (Some(language), _) => bail!("`-x {language}` is not supported: use c, c++, ir or assembler"),
+            (Some("c++" | "c++-header" | "c++-cpp-output"), _)
+            | (None, "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" | "hpp") => Kind::Cxx,
+            (Some("assembler" | "assembler-with-cpp"), _) | (None, "s" | "S" | "sx") => {
+                Kind::Assembly
+            }
+            (Some(language), _) => {
+                bail!("`-x {language}` is not supported: use c, c++, ir or assembler")
+            }
             (None, _) if path.as_os_str() == "-" => Kind::C,
             (None, _) => Kind::ForLinker,
         };

@@ -59,21 +59,14 @@ pub(super) fn load(path: &Path) -> Result<()> {
 }
 
 extern "C" fn exit_with_reason(reason: Text) {
-    eprintln!(
-        "rootle: LLVM cannot compile this input: {}",
-        copy_c_string(reason)
-    );
+    eprintln!("rootle: LLVM cannot compile this input: {}", copy_c_string(reason));
     std::process::exit(1);
 }
 
 /// Calls one of the `LLVMInitialize...` functions, which exist only for the targets built in.
 pub(super) fn initialize(name: &str) -> Result<()> {
     // SAFETY: all of these functions take and return nothing.
-    unsafe {
-        table()
-            .library
-            .get::<unsafe extern "C" fn()>(name.as_bytes())?()
-    };
+    unsafe { table().library.get::<unsafe extern "C" fn()>(name.as_bytes())?() };
     Ok(())
 }
 
@@ -108,9 +101,7 @@ pub(super) fn copy_c_string(text: Text) -> String {
         return String::new();
     }
     // SAFETY: LLVM's strings without a length end in NUL.
-    unsafe { CStr::from_ptr(text) }
-        .to_string_lossy()
-        .into_owned()
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 pub(super) fn take_message(message: Message) -> String {

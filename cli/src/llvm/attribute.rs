@@ -27,11 +27,8 @@ impl Place {
 }
 
 fn known_kind(name: &str) -> Option<u32> {
-    Some(LLVMGetEnumAttributeKindForName(
-        name.as_ptr().cast(),
-        name.len(),
-    ))
-    .filter(|&kind| kind != 0)
+    Some(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+        .filter(|&kind| kind != 0)
 }
 
 impl Attribute {
@@ -87,8 +84,7 @@ impl Value {
 
     /// An attribute of this call site, or else of the function that it calls.
     pub fn call_attribute(self, place: Place, name: &str) -> Option<Attribute> {
-        self.attribute(place, name)
-            .or_else(|| self.called_function()?.attribute(place, name))
+        self.attribute(place, name).or_else(|| self.called_function()?.attribute(place, name))
     }
 
     /// Whether this function, or this call site alone, has a function attribute.
@@ -121,9 +117,7 @@ impl Value {
     /// All attributes of this call site at one place.
     pub fn call_site_attributes(self, place: Place) -> Vec<Attribute> {
         let count = LLVMGetCallSiteAttributeCount(self, place.index());
-        filled(count, |attributes| {
-            LLVMGetCallSiteAttributes(self, place.index(), attributes)
-        })
+        filled(count, |attributes| LLVMGetCallSiteAttributes(self, place.index(), attributes))
     }
 
     /// Adds to this function or call the attributes that the call `source` has at `from`.

@@ -18,15 +18,11 @@ impl Block {
     }
 
     fn leading(self) -> impl Iterator<Item = Value> {
-        std::iter::successors(LLVMGetFirstInstruction(self), |instruction| {
-            instruction.next()
-        })
+        std::iter::successors(LLVMGetFirstInstruction(self), |instruction| instruction.next())
     }
 
     pub fn phis(self) -> Vec<Value> {
-        self.leading()
-            .take_while(|instruction| instruction.is(Opcode::Phi))
-            .collect()
+        self.leading().take_while(|instruction| instruction.is(Opcode::Phi)).collect()
     }
 
     /// The first instruction that others may be put before.
@@ -48,7 +44,8 @@ impl Block {
     }
 
     pub fn has_one_predecessor(self) -> bool {
-        LLVMGetFirstUse(LLVMBasicBlockAsValue(self)).is_some_and(|edge| LLVMGetNextUse(edge).is_none())
+        LLVMGetFirstUse(LLVMBasicBlockAsValue(self))
+            .is_some_and(|edge| LLVMGetNextUse(edge).is_none())
     }
 
     /// A new, empty block, laid out before this one.
@@ -80,10 +77,7 @@ impl Block {
 
     /// Moves the instructions before `rest` to a new block, which takes over this one's predecessors.
     pub fn split_before(self, rest: Value) {
-        let moved: Vec<_> = self
-            .leading()
-            .take_while(|&instruction| instruction != rest)
-            .collect();
+        let moved: Vec<_> = self.leading().take_while(|&instruction| instruction != rest).collect();
         let head = self.new_before();
         // While a block has no terminator, replacing its uses leaves its successors' phis alone.
         let terminator = self.terminator();

@@ -128,11 +128,9 @@ impl Builder {
 
     /// A struct or array made of `members`.
     pub fn aggregate(&self, ty: Type, members: impl IntoIterator<Item = Value>) -> Value {
-        (0..)
-            .zip(members)
-            .fold(ty.poison(), |whole, (index, member)| {
-                LLVMBuildInsertValue(self.0, whole, member, index, UNNAMED)
-            })
+        (0..).zip(members).fold(ty.poison(), |whole, (index, member)| {
+            LLVMBuildInsertValue(self.0, whole, member, index, UNNAMED)
+        })
     }
 
     pub fn with_member(&self, aggregate: Value, member: Value, index: u32) -> Value {
@@ -191,11 +189,8 @@ impl Builder {
             )
         };
         let bundles: Vec<_> = bundles.iter().map(create).collect();
-        let (arguments, count, bundle_count) = (
-            arguments.as_ptr(),
-            arguments.len() as u32,
-            bundles.len() as u32,
-        );
+        let (arguments, count, bundle_count) =
+            (arguments.as_ptr(), arguments.len() as u32, bundles.len() as u32);
         let call = match successors {
             None => LLVMBuildCallWithOperandBundles(
                 self.0,

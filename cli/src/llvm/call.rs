@@ -32,10 +32,7 @@ pub struct Bundle {
 
 impl Value {
     pub fn is_call(self) -> bool {
-        matches!(
-            self.opcode(),
-            Opcode::Call | Opcode::Invoke | Opcode::CallBr
-        )
+        matches!(self.opcode(), Opcode::Call | Opcode::Invoke | Opcode::CallBr)
     }
 
     pub fn callee(self) -> Self {
@@ -48,9 +45,7 @@ impl Value {
 
     /// The function that this value calls, if it is a direct call.
     pub fn called_function(self) -> Option<Self> {
-        self.is_call()
-            .then(|| self.callee())
-            .filter(|callee| callee.kind() == ValueKind::Function)
+        self.is_call().then(|| self.callee()).filter(|callee| callee.kind() == ValueKind::Function)
     }
 
     /// The name of [`Self::called_function`], or nothing.
@@ -64,9 +59,7 @@ impl Value {
     }
 
     pub fn arguments(self) -> Vec<Self> {
-        self.operands()
-            .take(LLVMGetNumArgOperands(self) as usize)
-            .collect()
+        self.operands().take(LLVMGetNumArgOperands(self) as usize).collect()
     }
 
     pub fn convention(self) -> CallingConvention {
@@ -78,12 +71,7 @@ impl Value {
     }
 
     pub fn tail_kind(self) -> TailKind {
-        let kinds = [
-            TailKind::None,
-            TailKind::Tail,
-            TailKind::MustTail,
-            TailKind::NoTail,
-        ];
+        let kinds = [TailKind::None, TailKind::Tail, TailKind::MustTail, TailKind::NoTail];
         if self.is(Opcode::Call) {
             kinds[LLVMGetTailCallKind(self) as usize]
         } else {

@@ -90,9 +90,7 @@ impl Value {
     }
 
     pub fn parameters(self) -> Vec<Self> {
-        filled(LLVMCountParams(self), |parameters| {
-            LLVMGetParams(self, parameters)
-        })
+        filled(LLVMCountParams(self), |parameters| LLVMGetParams(self, parameters))
     }
 
     pub fn blocks(self) -> Vec<Block> {
@@ -109,26 +107,17 @@ impl Value {
 
     /// All of a function's instructions, in layout order.
     pub fn instructions(self) -> Vec<Self> {
-        self.blocks()
-            .into_iter()
-            .flat_map(Block::instructions)
-            .collect()
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
     }
 
     /// All of a function's calls and invokes, in layout order.
     pub fn calls(self) -> Vec<Self> {
-        self.instructions()
-            .into_iter()
-            .filter(|instruction| instruction.is_call())
-            .collect()
+        self.instructions().into_iter().filter(|instruction| instruction.is_call()).collect()
     }
 
     /// The direct calls of a function.
     pub fn callers(self) -> Vec<Self> {
-        self.users()
-            .into_iter()
-            .filter(|user| user.is_call() && user.callee() == self)
-            .collect()
+        self.users().into_iter().filter(|user| user.is_call() && user.callee() == self).collect()
     }
 
     /// The name of a function's `gc` strategy.
@@ -138,10 +127,7 @@ impl Value {
 
     pub fn set_gc(self, strategy: Option<&str>) {
         let name = strategy.map(c_string);
-        LLVMSetGC(
-            self,
-            name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr()),
-        );
+        LLVMSetGC(self, name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr()));
     }
 
     pub fn function_convention(self) -> CallingConvention {

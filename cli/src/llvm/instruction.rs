@@ -172,12 +172,7 @@ impl Value {
 
     pub fn incoming(self) -> Vec<(Self, Block)> {
         (0..LLVMCountIncoming(self))
-            .map(|index| {
-                (
-                    self.operand(index as usize),
-                    LLVMGetIncomingBlock(self, index),
-                )
-            })
+            .map(|index| (self.operand(index as usize), LLVMGetIncomingBlock(self, index)))
             .collect()
     }
 
@@ -207,6 +202,9 @@ impl Value {
     /// Says that a two-way branch is seldom taken.
     pub fn set_unlikely(self) {
         let [seldom, often] = [1, 2000].map(|weight| Type::int(32).constant(weight));
-        self.set_metadata("prof", Some(Self::metadata_node(&[Self::metadata_string("branch_weights"), seldom, often])));
+        self.set_metadata(
+            "prof",
+            Some(Self::metadata_node(&[Self::metadata_string("branch_weights"), seldom, often])),
+        );
     }
 }

@@ -27,34 +27,20 @@ impl Llvm {
             );
         }
         let chosen = env::var_os("ROOTLE_LLVM_PATH").filter(|path| !path.is_empty());
-        let folders = chosen
-            .as_ref()
-            .map_or_else(usual_folders, |path| env::split_paths(path).collect());
-        let mut found: Vec<_> = folders
-            .iter()
-            .flat_map(|folder| entries(folder))
-            .filter_map(Self::recognise)
-            .collect();
+        let folders =
+            chosen.as_ref().map_or_else(usual_folders, |path| env::split_paths(path).collect());
+        let mut found: Vec<_> =
+            folders.iter().flat_map(|folder| entries(folder)).filter_map(Self::recognise).collect();
         found.sort_by_key(|llvm| std::cmp::Reverse(llvm.major));
-        if let Some(llvm) = found
-            .iter()
-            .find(|llvm| major.is_none_or(|major| major == llvm.major))
+        if let Some(llvm) = found.iter().find(|llvm| major.is_none_or(|major| major == llvm.major))
         {
             return Ok(llvm.clone());
         }
         found.dedup_by_key(|llvm| llvm.major);
-        let wanted = major.map_or(format!("{OLDEST_MAJOR} or newer"), |major| {
-            major.to_string()
-        });
-        let place = if chosen.is_some() {
-            "in ROOTLE_LLVM_PATH"
-        } else {
-            "on this machine"
-        };
-        let others: String = found
-            .iter()
-            .map(|llvm| format!("; --llvm={} is there", llvm.major))
-            .collect();
+        let wanted = major.map_or(format!("{OLDEST_MAJOR} or newer"), |major| major.to_string());
+        let place = if chosen.is_some() { "in ROOTLE_LLVM_PATH" } else { "on this machine" };
+        let others: String =
+            found.iter().map(|llvm| format!("; --llvm={} is there", llvm.major)).collect();
         bail!(
             "cannot find LLVM {wanted} {place}{others}. Install it (on Debian: apt install libllvm{}), \
              or set ROOTLE_LLVM_PATH to the folder that holds libLLVM.so",
@@ -77,12 +63,7 @@ impl Llvm {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// In order of preference among equal versions.
@@ -95,11 +76,8 @@ fn usual_folders() -> Vec<PathBuf> {
     let versioned = entries(Path::new("/usr/lib"))
         .filter(|path| path.to_string_lossy().starts_with("/usr/lib/llvm"));
     folders.extend(versioned.map(|prefix| prefix.join("lib")));
-    folders.extend(
-        listed("PATH")
-            .iter()
-            .filter_map(|programs| Some(programs.parent()?.join("lib"))),
-    );
+    folders
+        .extend(listed("PATH").iter().filter_map(|programs| Some(programs.parent()?.join("lib"))));
     let rustup = env::var_os("RUSTUP_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".rustup")));

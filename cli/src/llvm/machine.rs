@@ -28,13 +28,7 @@ impl Machine {
     /// `backend` is LLVM's name for the architecture, `cpu` may be `native`, and `level` is 0 to 3.
     pub fn new(backend: &str, triple: &str, cpu: &str, level: u32) -> Result<Self> {
         const PIC: u32 = 2;
-        for part in [
-            "TargetInfo",
-            "Target",
-            "TargetMC",
-            "AsmPrinter",
-            "AsmParser",
-        ] {
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
             initialize(&format!("LLVMInitialize{backend}{part}"))
                 .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
         }
@@ -43,10 +37,9 @@ impl Machine {
         LLVMGetTargetFromTriple(triple.as_ptr(), &raw mut target, &raw mut error);
         let target = target.ok_or_else(|| anyhow!(take_message(error)))?;
         let (cpu, features) = match cpu {
-            "native" => (
-                take_message(LLVMGetHostCPUName()),
-                take_message(LLVMGetHostCPUFeatures()),
-            ),
+            "native" => {
+                (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
+            }
             _ => (cpu.to_owned(), String::new()),
         };
         let machine = LLVMCreateTargetMachine(
@@ -65,9 +58,7 @@ impl Machine {
     }
 
     pub fn layout_text(&self) -> String {
-        take_message(LLVMCopyStringRepOfTargetData(LLVMCreateTargetDataLayout(
-            self.0,
-        )))
+        take_message(LLVMCopyStringRepOfTargetData(LLVMCreateTargetDataLayout(self.0)))
     }
 
     /// Runs a pipeline written as for `opt -passes=`.
@@ -78,10 +69,9 @@ impl Machine {
         let error = LLVMRunPasses(module.0, c_string(passes).as_ptr(), self.0, options);
         LLVMDisposePassBuilderOptions(options);
         match error {
-            Some(error) => bail!(
-                "LLVM cannot run `{passes}`: {}",
-                copy_c_string(LLVMGetErrorMessage(error))
-            ),
+            Some(error) => {
+                bail!("LLVM cannot run `{passes}`: {}", copy_c_string(LLVMGetErrorMessage(error)))
+            }
             None => Ok(()),
         }
     }
@@ -95,11 +85,7 @@ impl Machine {
             &raw mut error,
             &raw mut buffer,
         ) != 0;
-        ensure!(
-            !failed,
-            "LLVM cannot generate code: {}",
-            take_message(error)
-        );
+        ensure!(!failed, "LLVM cannot generate code: {}", take_message(error));
         let errors = ERRORS.take();
         ensure!(errors.is_empty(), "{}", errors.join("\n"));
         Ok(buffer.map(take_buffer).unwrap_or_default())
@@ -117,10 +103,8 @@ extern "C" fn record_diagnostic(info: Raw, _: *mut c_void) {
 
 /// Sets LLVM's own command-line options. Call it at most once.
 pub fn set_options(options: &[String]) {
-    let words: Vec<_> = std::iter::once("rootle")
-        .chain(options.iter().map(String::as_str))
-        .map(c_string)
-        .collect();
+    let words: Vec<_> =
+        std::iter::once("rootle").chain(options.iter().map(String::as_str)).map(c_string).collect();
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
     LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr());
 }

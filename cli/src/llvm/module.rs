@@ -21,9 +21,7 @@ impl Module {
     /// Parses and verifies text or bitcode. Errors call it `name`.
     pub fn parse_valid(bytes: &[u8], name: &str) -> Result<Self> {
         let module = Self::parse(bytes, name)?;
-        module
-            .verify()
-            .with_context(|| format!("{name} is not valid LLVM IR"))?;
+        module.verify().with_context(|| format!("{name} is not valid LLVM IR"))?;
         Ok(module)
     }
 
@@ -48,10 +46,7 @@ impl Module {
         let broken = LLVMVerifyModule(self.0, RETURN_STATUS, &raw mut error) != 0;
         let message = take_message(error);
         if broken {
-            bail!(
-                "{}",
-                message.lines().take(12).collect::<Vec<_>>().join("\n")
-            );
+            bail!("{}", message.lines().take(12).collect::<Vec<_>>().join("\n"));
         }
         Ok(())
     }
@@ -98,10 +93,7 @@ impl Module {
     }
 
     pub fn definitions(&self) -> Vec<Value> {
-        self.functions()
-            .into_iter()
-            .filter(|function| !function.is_declaration())
-            .collect()
+        self.functions().into_iter().filter(|function| !function.is_declaration()).collect()
     }
 
     pub fn globals(&self) -> Vec<Value> {
@@ -141,7 +133,9 @@ impl Module {
     /// Declares a symbol of the executable or library that this module will be part of.
     pub fn declare_hidden(&self, name: &str, linkage: Linkage) -> Value {
         const HIDDEN: u32 = 1;
-        let global = self.global(name).unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), c_string(name).as_ptr()));
+        let global = self
+            .global(name)
+            .unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), c_string(name).as_ptr()));
         global.set_linkage(linkage);
         LLVMSetVisibility(global, HIDDEN);
         global
@@ -169,13 +163,7 @@ pub(super) fn take_buffer(buffer: Raw) -> Vec<u8> {
 /// Bitcode errors name their producer, and text from clang names it in `llvm.ident`.
 fn explain_parse_error(name: &str, message: &str, input: &[u8]) -> anyhow::Error {
     let major_after = |text: &str, mark: &str| -> Option<u32> {
-        text.split_once(mark)?
-            .1
-            .split('.')
-            .next()?
-            .trim()
-            .parse()
-            .ok()
+        text.split_once(mark)?.1.split('.').next()?.trim().parse().ok()
     };
     let producer = major_after(message, "Producer: 'LLVM")
         .or_else(|| major_after(&String::from_utf8_lossy(input), "clang version "));

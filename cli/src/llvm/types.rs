@@ -105,11 +105,7 @@ impl Type {
 
     /// A vector's element, or else the type itself.
     pub fn scalar(self) -> Self {
-        if self.kind() == TypeKind::Vector {
-            self.element()
-        } else {
-            self
-        }
+        if self.kind() == TypeKind::Vector { self.element() } else { self }
     }
 
     /// `scalar`, in as many lanes as this type has.
@@ -142,9 +138,7 @@ impl Type {
 
     /// The fields of a struct.
     pub fn fields(self) -> Vec<Self> {
-        filled(LLVMCountStructElementTypes(self), |fields| {
-            LLVMGetStructElementTypes(self, fields)
-        })
+        filled(LLVMCountStructElementTypes(self), |fields| LLVMGetStructElementTypes(self, fields))
     }
 
     /// The fields of a struct, or each element of an array.

@@ -66,15 +66,14 @@ impl Value {
     }
 
     pub fn replace_operand(self, old: Self, new: Self) {
-        (0..self.operand_count()).filter(|&index| self.operand(index) == old).for_each(|index| self.set_operand(index, new));
+        (0..self.operand_count())
+            .filter(|&index| self.operand(index) == old)
+            .for_each(|index| self.set_operand(index, new));
     }
 
     /// One entry for each use. Not for plain constants, which keep no list of uses.
     pub fn users(self) -> Vec<Self> {
-        list(LLVMGetFirstUse(self), LLVMGetNextUse)
-            .into_iter()
-            .map(LLVMGetUser)
-            .collect()
+        list(LLVMGetFirstUse(self), LLVMGetNextUse).into_iter().map(LLVMGetUser).collect()
     }
 
     pub fn is_used(self) -> bool {
@@ -106,12 +105,7 @@ impl Value {
     /// The file and line of an instruction, function or global variable that has debug information.
     pub fn source_line(self) -> Option<(String, u32)> {
         let line = LLVMGetDebugLocLine(self);
-        (line != 0).then(|| {
-            (
-                counted_text(|length| LLVMGetDebugLocFilename(self, length)),
-                line,
-            )
-        })
+        (line != 0).then(|| (counted_text(|length| LLVMGetDebugLocFilename(self, length)), line))
     }
 
     /// An instruction's metadata of one kind.

@@ -30,7 +30,9 @@ impl Target {
     pub fn from_triple(triple: &str) -> Result<Self> {
         let target = triple.split('-').next().and_then(Self::from_architecture);
         target.filter(|_| triple.split('-').any(|part| part == "linux")).with_context(|| {
-            format!("the target `{triple}` is not supported: use x86_64-linux-gnu or aarch64-linux-gnu")
+            format!(
+                "the target `{triple}` is not supported: use x86_64-linux-gnu or aarch64-linux-gnu"
+            )
         })
     }
 

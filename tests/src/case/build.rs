@@ -12,16 +12,13 @@ pub fn build_and_run(case: &Case, header: &Header) {
         header
             .refused
             .iter()
-            .fold(build.run().exits_with(1), |outcome, message| {
-                outcome.complains(message)
-            });
+            .fold(build.run().exits_with(1), |outcome, message| outcome.complains(message));
         return;
     }
     build.succeeds();
     for environment in &header.environments {
-        let mut program = scratch
-            .program(&format!("program {}", header.arguments))
-            .env(environment);
+        let mut program =
+            scratch.program(&format!("program {}", header.arguments)).env(environment);
         if let Some(seconds) = header.timeout {
             program = program.timeout(seconds);
         }
@@ -37,19 +34,15 @@ fn build_command(scratch: &Scratch, case: &Case, header: &Header) -> Command {
         let arguments = format!("{} -shared -o lib{name}.so {flags}", case.flags);
         scratch.rootle_cc(&arguments).argument(&source).succeeds();
     }
-    let mut command = scratch
-        .rootle_cc(&format!("{} -o program", case.flags))
-        .argument(&case.source);
+    let mut command =
+        scratch.rootle_cc(&format!("{} -o program", case.flags)).argument(&case.source);
     for line in &header.managed {
         command = command.argument(input(case, line).0);
     }
     for (index, line) in header.foreign.iter().enumerate() {
         let (source, flags) = input(case, line);
         let object = format!("foreign{index}.o");
-        scratch
-            .foreign("gcc", &format!("-c -o {object} {flags}"))
-            .argument(source)
-            .succeeds();
+        scratch.foreign("gcc", &format!("-c -o {object} {flags}")).argument(source).succeeds();
         command = command.argument(object);
     }
     if header.activity != Activity::Unchecked && header.fails.is_empty() {
@@ -66,11 +59,7 @@ fn input<'a>(case: &Case, line: &'a str) -> (PathBuf, &'a str) {
 
 fn check(outcome: Outcome, header: &Header) {
     let fails = !header.fails.is_empty();
-    let mut outcome = if fails {
-        outcome.failed()
-    } else {
-        outcome.exits_with(header.exit_status)
-    };
+    let mut outcome = if fails { outcome.failed() } else { outcome.exits_with(header.exit_status) };
     for message in header.fails.iter().chain(&header.stderr) {
         outcome = outcome.complains(message);
     }

@@ -57,9 +57,7 @@ impl Header {
     pub fn builds(&self) -> Vec<(String, String)> {
         let levels = self.levels.iter();
         if self.variants.is_empty() {
-            return levels
-                .map(|level| (level.clone(), format!("-{level}")))
-                .collect();
+            return levels.map(|level| (level.clone(), format!("-{level}"))).collect();
         }
         let with_variants = |level| {
             let variants = self.variants.iter();
@@ -74,9 +72,7 @@ impl Header {
         let text = value.to_owned();
         match (key, value) {
             ("ARCH", "x86_64" | "aarch64") => self.architecture = Some(text),
-            ("OPT", _) => self
-                .levels
-                .extend(value.split_whitespace().map(String::from)),
+            ("OPT", _) => self.levels.extend(value.split_whitespace().map(String::from)),
             ("VARIANT", _) => {
                 let (name, flags) = value.split_once(' ').unwrap_or((value, ""));
                 self.variants.push((name.into(), flags.into()));
@@ -109,20 +105,13 @@ mod tests {
     #[test]
     fn every_level_is_built_with_every_variant() {
         let header = Header::parse("; VARIANT: pie -pie\n; VARIANT: plain\n; STDOUT: ok").unwrap();
-        let labels: Vec<_> = header
-            .builds()
-            .into_iter()
-            .map(|(label, _)| label)
-            .collect();
+        let labels: Vec<_> = header.builds().into_iter().map(|(label, _)| label).collect();
         assert_eq!(labels, ["O0:pie", "O0:plain", "O2:pie", "O2:plain"]);
     }
 
     #[test]
     fn a_misspelt_key_is_an_error() {
-        assert_eq!(
-            Header::parse("// STDOUT: ok\n// EVN: A=1").unwrap_err(),
-            "unknown key EVN"
-        );
+        assert_eq!(Header::parse("// STDOUT: ok\n// EVN: A=1").unwrap_err(), "unknown key EVN");
     }
 
     #[test]

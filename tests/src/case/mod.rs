@@ -22,10 +22,7 @@ impl Case {
         let mut sources = Vec::new();
         find_sources(&cases_folder(), &mut sources);
         sources.sort();
-        sources
-            .iter()
-            .flat_map(|source| Self::read(source))
-            .collect()
+        sources.iter().flat_map(|source| Self::read(source)).collect()
     }
 
     /// For example `roots/interior.c:O2`.
@@ -42,26 +39,16 @@ impl Case {
     }
 
     fn read(source: &Path) -> Vec<Self> {
-        let file = source
-            .strip_prefix(cases_folder())
-            .expect("cases are under their folder")
-            .display();
-        let case = |name, flags, header| Self {
-            name,
-            source: source.to_owned(),
-            flags,
-            header,
-        };
+        let file =
+            source.strip_prefix(cases_folder()).expect("cases are under their folder").display();
+        let case = |name, flags, header| Self { name, source: source.to_owned(), flags, header };
         let text = fs::read_to_string(source).map_err(|error| error.to_string());
         let header = match text.and_then(|text| Header::parse(&text)) {
             Ok(header) => header,
             // A bad header fails its own case, and lets the others run.
             Err(problem) => return vec![case(file.to_string(), String::new(), Err(problem))],
         };
-        if header
-            .architecture
-            .as_ref()
-            .is_some_and(|only| only != Target::current().architecture())
+        if header.architecture.as_ref().is_some_and(|only| only != Target::current().architecture())
         {
             return Vec::new();
         }
@@ -81,9 +68,7 @@ fn find_sources(folder: &Path, sources: &mut Vec<PathBuf>) {
         let path = entry.expect("the cases can be listed").path();
         if path.is_dir() && !path.ends_with("inputs") {
             find_sources(&path, sources);
-        } else if path
-            .extension()
-            .is_some_and(|kind| kind == "c" || kind == "cpp" || kind == "ll")
+        } else if path.extension().is_some_and(|kind| kind == "c" || kind == "cpp" || kind == "ll")
         {
             sources.push(path);
         }

@@ -25,14 +25,9 @@ pub fn check_seed(seed: u64) {
     if env::var_os("ROOTLE_TEST_REDUCE").is_none() {
         panic!("{failure}");
     }
-    let fails_alike = |program: &str| {
-        trial
-            .run(program)
-            .is_err_and(|other| other.is_like(&failure))
-    };
+    let fails_alike =
+        |program: &str| trial.run(program).is_err_and(|other| other.is_like(&failure));
     let reduced = reduce::reduce(&program, fails_alike);
-    scratch
-        .write("original.ll", &program)
-        .write("reduced.ll", &reduced);
+    scratch.write("original.ll", &program).write("reduced.ll", &reduced);
     panic!("{}", trial.run(&reduced).err().unwrap_or(failure));
 }

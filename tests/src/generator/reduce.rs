@@ -39,12 +39,9 @@ fn is_unused(opening: &str, rest: &[&str]) -> bool {
     let Some(name) = opening.trim().strip_prefix("; { ") else {
         return true;
     };
-    let uses = rest
-        .iter()
-        .filter(|line| !line.contains("= alloca") && !line.contains("@llvm.lifetime"));
-    !uses
-        .flat_map(|line| line.split([' ', ',', '(', ')']))
-        .any(|word| word == name)
+    let uses =
+        rest.iter().filter(|line| !line.contains("= alloca") && !line.contains("@llvm.lifetime"));
+    !uses.flat_map(|line| line.split([' ', ',', '(', ')'])).any(|word| word == name)
 }
 
 #[cfg(test)]
@@ -55,10 +52,7 @@ mod tests {
     fn only_the_fault_and_what_it_uses_are_left() {
         let program = "; { %a\nset %a\n; }\n; { %b\nset %b\n; }\n; {\n; {\nuse %a\n; }\n; {\nfault %b\n; }\n; }";
         let reduced = reduce(program, |program| program.contains("fault"));
-        let code: Vec<_> = reduced
-            .lines()
-            .filter(|line| !line.starts_with(';'))
-            .collect();
+        let code: Vec<_> = reduced.lines().filter(|line| !line.starts_with(';')).collect();
         assert_eq!(code, ["set %b", "fault %b"]);
     }
 }

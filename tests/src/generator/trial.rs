@@ -35,77 +35,45 @@ impl<'a> Trial<'a> {
             ]),
         ];
         let stress = [
-            pick(&[
-                "ROOTLE_STRESS=1",
-                "ROOTLE_STRESS=1",
-                "ROOTLE_STRESS=2",
-                "ROOTLE_STRESS=3",
-            ]),
+            pick(&["ROOTLE_STRESS=1", "ROOTLE_STRESS=1", "ROOTLE_STRESS=2", "ROOTLE_STRESS=3"]),
             pick(&["ROOTLE_WORKERS=1", "ROOTLE_WORKERS=1", "ROOTLE_WORKERS=2"]),
         ];
         let checks_compiler = random.u8(..10) == 0;
-        Self {
-            scratch,
-            flags: flags.join(" "),
-            stress: stress.join(" "),
-            checks_compiler,
-        }
+        Self { scratch, flags: flags.join(" "), stress: stress.join(" "), checks_compiler }
     }
 
     pub fn run(&self, program: &str) -> Result<(), Box<Failure>> {
         let scratch = self.scratch;
-        scratch
-            .write("program.ll", program)
-            .write("support.o", support_object(scratch));
-        let libraries = if program.contains("personality ptr") {
-            "-lstdc++"
-        } else {
-            ""
-        };
+        scratch.write("program.ll", program).write("support.o", support_object(scratch));
+        let libraries = if program.contains("personality ptr") { "-lstdc++" } else { "" };
         let build = format!("{} program.ll support.o -o program {libraries}", self.flags);
         step("the build", scratch.link(&build), |_| true)?;
 
         let run = |settings: &str| scratch.program("program").env(settings).timeout(20);
-        let expected = step(
-            "the run that never collects",
-            run("NEVER_COLLECT=1"),
-            |outcome| outcome.stat("collections") == 0,
-        )?
+        let expected = step("the run that never collects", run("NEVER_COLLECT=1"), |outcome| {
+            outcome.stat("collections") == 0
+        })?
         .stdout;
         if self.checks_compiler {
-            step(
-                "the build by plain clang",
-                self.plain_build(libraries),
-                |_| true,
-            )?;
-            step(
-                "the run without Rootle",
-                scratch.program("plain"),
-                |plain| plain.stdout == expected,
-            )?;
+            step("the build by plain clang", self.plain_build(libraries), |_| true)?;
+            step("the run without Rootle", scratch.program("plain"), |plain| {
+                plain.stdout == expected
+            })?;
         }
         let agrees =
             |outcome: &Outcome| outcome.stdout == expected && outcome.stat("collections") > 0;
         // Without stress, allocation takes its inline path and objects grow old where they are.
-        step(
-            "the run with explicit collections",
-            run("ROOTLE_VERIFY=1"),
-            agrees,
-        )?;
-        step(
-            "the run under stress",
-            run("ROOTLE_VERIFY=1").env(&self.stress),
-            |outcome| agrees(outcome) && outcome.stat("objects_moved") > 0,
-        )?;
+        step("the run with explicit collections", run("ROOTLE_VERIFY=1"), agrees)?;
+        step("the run under stress", run("ROOTLE_VERIFY=1").env(&self.stress), |outcome| {
+            agrees(outcome) && outcome.stat("objects_moved") > 0
+        })?;
         Ok(())
     }
 
     fn plain_build(&self, libraries: &str) -> Command {
         let target = Target::current().clang_flags();
         self.scratch
-            .command(&format!(
-                "clang-22 {target} -w -funwind-tables program.ll support.o -o plain"
-            ))
+            .command(&format!("clang-22 {target} -w -funwind-tables program.ll support.o -o plain"))
             .argument(checkout().join("tests/generated/plain_heap.c"))
             .argument("-I")
             .argument(checkout().join("ffi/include"))
@@ -117,10 +85,7 @@ fn support_object(scratch: &Scratch) -> &'static [u8] {
     static OBJECT: OnceLock<Vec<u8>> = OnceLock::new();
     OBJECT.get_or_init(|| {
         let source = checkout().join("tests/generated/support.c");
-        scratch
-            .foreign("gcc", "-c -o support.o")
-            .argument(source)
-            .succeeds();
+        scratch.foreign("gcc", "-c -o support.o").argument(source).succeeds();
         scratch.read("support.o")
     })
 }
@@ -142,9 +107,8 @@ impl Failure {
     pub fn is_like(&self, other: &Self) -> bool {
         let symptom = |failure: &Self| {
             let words = failure.outcome.stderr.split_whitespace().take(4);
-            let words: String = words
-                .filter(|word| word.bytes().all(|byte| !byte.is_ascii_digit()))
-                .collect();
+            let words: String =
+                words.filter(|word| word.bytes().all(|byte| !byte.is_ascii_digit())).collect();
             (failure.step, failure.outcome.status, words)
         };
         symptom(self) == symptom(other)

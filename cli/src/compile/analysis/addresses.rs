@@ -16,19 +16,24 @@ pub const TAG_BITS: i64 = 7 | (-1 << 48);
 
 /// The reference that `value` casts to an integer.
 pub fn cast_from(value: Value) -> Option<Value> {
-    let is_cast = matches!(value.opcode(), Opcode::PtrToInt | Opcode::PtrToAddr) || markers::is_cast(value);
-    (is_cast && value.ty() == Type::word() && value.operand(0).ty().is_reference()).then(|| value.operand(0))
+    let is_cast =
+        matches!(value.opcode(), Opcode::PtrToInt | Opcode::PtrToAddr) || markers::is_cast(value);
+    (is_cast && value.ty() == Type::word() && value.operand(0).ty().is_reference())
+        .then(|| value.operand(0))
 }
 
 /// The integer that `value` casts to a reference.
 pub fn cast_to_reference(value: Value) -> Option<Value> {
     let is_cast = value.is(Opcode::IntToPtr) || markers::is_cast(value);
-    (is_cast && value.ty().is_reference() && value.operand(0).ty() == Type::word()).then(|| value.operand(0))
+    (is_cast && value.ty().is_reference() && value.operand(0).ty() == Type::word())
+        .then(|| value.operand(0))
 }
 
 /// Whether an integer is computed in a way that no address is, as a tagged immediate is.
 pub fn is_number(mut value: Value) -> bool {
-    while matches!(value.opcode(), Opcode::Or | Opcode::Add | Opcode::Sub) && value.operand(1).is_constant() {
+    while matches!(value.opcode(), Opcode::Or | Opcode::Add | Opcode::Sub)
+        && value.operand(1).is_constant()
+    {
         value = value.operand(0);
     }
     match value.opcode() {
@@ -70,7 +75,11 @@ impl<'a> Addresses<'a> {
     /// Also takes `members` for addresses.
     pub fn with_sources(instructions: &'a [Value], mut members: FxHashSet<Value>) -> Self {
         let is_immediate = |reference: Value| cast_to_reference(reference).is_some_and(is_number);
-        members.extend(instructions.iter().filter(|&&value| cast_from(value).is_some_and(|reference| !is_immediate(reference))));
+        members.extend(
+            instructions.iter().filter(|&&value| {
+                cast_from(value).is_some_and(|reference| !is_immediate(reference))
+            }),
+        );
         let mut this = Self { instructions, members };
         let mut known = 0;
         while std::mem::replace(&mut known, this.members.len()) != this.members.len() {
@@ -98,14 +107,17 @@ impl<'a> Addresses<'a> {
             return Vec::new();
         }
         match value.opcode() {
-            Opcode::Phi | Opcode::Freeze | Opcode::ExtractValue | Opcode::InsertValue => value.operands().collect(),
+            Opcode::Phi | Opcode::Freeze | Opcode::ExtractValue | Opcode::InsertValue => {
+                value.operands().collect()
+            }
             Opcode::Select => value.operands().skip(1).collect(),
             Opcode::Shl | Opcode::LShr | Opcode::AShr => unshifted(value).into_iter().collect(),
             Opcode::And if value.operands().any(drops_address) => Vec::new(),
             Opcode::Sub if self.contains(value.operand(1)) => Vec::new(),
             Opcode::Sub => vec![value.operand(0)],
             Opcode::Add | Opcode::And | Opcode::Or | Opcode::Xor => {
-                let (addresses, others): (Vec<_>, Vec<_>) = value.operands().partition(|&operand| self.contains(operand));
+                let (addresses, others): (Vec<_>, Vec<_>) =
+                    value.operands().partition(|&operand| self.contains(operand));
                 match addresses.len() {
                     0 => others,
                     1 => addresses,
@@ -119,10 +131,16 @@ impl<'a> Addresses<'a> {
     /// The integers that may hold an address on its way to becoming a reference again, whether it
     /// was cast in this function or came from a parameter, a call or memory.
     pub fn becoming_references(&self) -> Vec<Value> {
-        let mut pending: Vec<_> = self.instructions.iter().copied().filter_map(cast_to_reference).collect();
+        let mut pending: Vec<_> =
+            self.instructions.iter().copied().filter_map(cast_to_reference).collect();
         // clang's atomic operations on references are on integers.
-        let atomics = self.instructions.iter().filter(|instruction| instruction.memory_access().is_some() && instruction.is_atomic());
-        pending.extend(atomics.flat_map(|atomic| atomic.operands()).filter(|&operand| self.contains(operand)));
+        let atomics = self
+            .instructions
+            .iter()
+            .filter(|instruction| instruction.memory_access().is_some() && instruction.is_atomic());
+        pending.extend(
+            atomics.flat_map(|atomic| atomic.operands()).filter(|&operand| self.contains(operand)),
+        );
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         while let Some(value) = pending.pop() {
@@ -130,7 +148,9 @@ impl<'a> Addresses<'a> {
                 continue;
             }
             let inputs = self.inputs(value);
-            let comes_from_outside = value.is_call() || value.memory_access().is_some() || value.kind() == crate::llvm::ValueKind::Argument;
+            let comes_from_outside = value.is_call()
+                || value.memory_access().is_some()
+                || value.kind() == crate::llvm::ValueKind::Argument;
             if !inputs.is_empty() || comes_from_outside || self.contains(value) {
                 found.push(value);
             }

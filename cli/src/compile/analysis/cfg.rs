@@ -52,13 +52,22 @@ impl Cfg {
 
     /// The blocks that may run more than once in one call.
     pub fn repeated_blocks(&self) -> FxHashSet<Block> {
-        let is_cycle = |nodes: &Vec<usize>| nodes.len() > 1 || self.successors[nodes[0]].contains(&nodes[0]);
-        graph::components(&self.successors).into_iter().filter(is_cycle).flatten().map(|number| self.blocks[number]).collect()
+        let is_cycle =
+            |nodes: &Vec<usize>| nodes.len() > 1 || self.successors[nodes[0]].contains(&nodes[0]);
+        graph::components(&self.successors)
+            .into_iter()
+            .filter(is_cycle)
+            .flatten()
+            .map(|number| self.blocks[number])
+            .collect()
     }
 }
 
 fn number(blocks: &[Block]) -> (FxHashMap<Block, usize>, Edges) {
     let numbers: FxHashMap<_, _> = blocks.iter().copied().zip(0..).collect();
-    let edges = blocks.iter().map(|block| block.successors().iter().map(|next| numbers[next]).collect()).collect();
+    let edges = blocks
+        .iter()
+        .map(|block| block.successors().iter().map(|next| numbers[next]).collect())
+        .collect();
     (numbers, edges)
 }

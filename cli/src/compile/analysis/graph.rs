@@ -34,9 +34,15 @@ pub fn reversed(edges: &Edges) -> Edges {
 pub fn components(edges: &Edges) -> Vec<Vec<usize>> {
     let backwards = reversed(edges);
     let mut seen = vec![false; edges.len()];
-    let order: Vec<_> = (0..edges.len()).flat_map(|node| postorder(&backwards, node, &mut seen)).collect();
+    let order: Vec<_> =
+        (0..edges.len()).flat_map(|node| postorder(&backwards, node, &mut seen)).collect();
     seen.fill(false);
-    order.into_iter().rev().map(|node| postorder(edges, node, &mut seen)).filter(|nodes| !nodes.is_empty()).collect()
+    order
+        .into_iter()
+        .rev()
+        .map(|node| postorder(edges, node, &mut seen))
+        .filter(|nodes| !nodes.is_empty())
+        .collect()
 }
 
 #[cfg(test)]

@@ -24,23 +24,35 @@ pub struct HiddenReferences {
 impl HiddenReferences {
     pub fn new(module: &Module) -> Self {
         let layout = module.layout();
-        let [mut as_references, mut as_unions, mut copied_to, mut copied_from, mut given_away] = [const { Vec::new() }; 5];
+        let [mut as_references, mut as_unions, mut copied_to, mut copied_from, mut given_away] =
+            [const { Vec::new() }; 5];
         for function in module.definitions() {
             let cfg = Cfg::new(function);
             let instructions = cfg.instructions();
-            let loads = Addresses::new(&instructions).becoming_references().into_iter().filter(|value| value.is(Opcode::Load));
+            let loads = Addresses::new(&instructions)
+                .becoming_references()
+                .into_iter()
+                .filter(|value| value.is(Opcode::Load));
             as_references.extend(loads.map(|load| load.operand(0)));
             for instruction in instructions {
                 if let Some((address, value)) = instruction.memory_access() {
                     as_references.extend(value.ty().holds_references().then_some(address));
-                } else if instruction.is(Opcode::Gep) && instruction.indexed_type().contains(&|part| runs::is_wide_union(part, layout)) {
+                } else if instruction.is(Opcode::Gep)
+                    && instruction
+                        .indexed_type()
+                        .contains(&|part| runs::is_wide_union(part, layout))
+                {
                     as_unions.push(instruction);
                 } else if markers::is_copy(instruction) {
                     copied_to.push(instruction.operand(0));
                     copied_from.push(instruction.operand(1));
                 } else if instruction.is_call() && Callee::of(instruction) == Callee::Unknown {
                     let named = 0..instruction.signature().parameter_count();
-                    given_away.extend(named.filter(|&index| !only_borrows(instruction, index)).map(|index| instruction.operand(index)));
+                    given_away.extend(
+                        named
+                            .filter(|&index| !only_borrows(instruction, index))
+                            .map(|index| instruction.operand(index)),
+                    );
                 }
             }
         }
@@ -57,14 +69,19 @@ impl HiddenReferences {
     /// The root words of a variable whose declared type is `ty`.
     pub fn runs(&self, variable: Value, ty: Type) -> Vec<Run> {
         if self.hides_references(variable, ty) {
-            return vec![Run::ambiguous(self.layout.size(ty))].into_iter().filter(|run| run.count > 0).collect();
+            return vec![Run::ambiguous(self.layout.size(ty))]
+                .into_iter()
+                .filter(|run| run.count > 0)
+                .collect();
         }
         runs::runs_of(ty, self.layout)
     }
 
     /// Whether the memory at `pointer`, which has no declared type, may be given a reference.
     pub fn may_receive_references(&self, pointer: Value) -> bool {
-        [&self.as_references, &self.as_unions, &self.copied_to].iter().any(|uses| uses.contains(&pointer))
+        [&self.as_references, &self.as_unions, &self.copied_to]
+            .iter()
+            .any(|uses| uses.contains(&pointer))
     }
 
     pub fn hides_references(&self, variable: Value, ty: Type) -> bool {
@@ -75,8 +92,11 @@ impl HiddenReferences {
             return is_used_against_its_type(variable, ty, self.layout);
         }
         let is_global = variable.kind() == ValueKind::GlobalVariable;
-        let passes_through = self.copied_to.contains(&variable) && self.copied_from.contains(&variable);
-        let lent = !is_global && self.given_away.contains(&variable) && u64::from(variable.alignment()) >= WORD;
+        let passes_through =
+            self.copied_to.contains(&variable) && self.copied_from.contains(&variable);
+        let lent = !is_global
+            && self.given_away.contains(&variable)
+            && u64::from(variable.alignment()) >= WORD;
         self.as_references.contains(&variable)
             || (is_bytes(ty) && ((passes_through && !is_global) || lent))
             || (is_global && ty.is_literal_struct() && self.copied_to.contains(&variable))
@@ -94,15 +114,26 @@ pub fn is_bytes(ty: Type) -> bool {
 /// Whether some access puts a reference where `ty` has data, or data where it has a reference.
 pub fn is_used_against_its_type(variable: Value, ty: Type, layout: Layout) -> bool {
     let declared = runs::runs_of(ty, layout);
-    pointers::accesses(variable).into_iter().filter_map(|access| Some((access, access.memory_access()?))).any(|(access, (address, value))| {
-        let (_, Some(offset @ 0..)) = pointers::origin_and_offset(address, layout) else { return false };
-        let (offset, bytes) = (offset as u64, layout.store_size(value.ty()));
-        let words = |runs: &[Run]| -> FxHashSet<u64> { runs.iter().flat_map(|run| run.words_within(offset, bytes)).collect() };
-        let used: Vec<_> = runs::runs_of(value.ty(), layout).into_iter().map(|run| run.moved_by(offset)).collect();
-        let exact: Vec<_> = declared.iter().copied().filter(|run| run.is_exact()).collect();
-        let is_harmless = value.is_zero() || (access.is_atomic() && value.ty() == Type::word());
-        !words(&used).is_subset(&words(&declared)) || (!is_harmless && !words(&exact).is_subset(&words(&used)))
-    })
+    pointers::accesses(variable)
+        .into_iter()
+        .filter_map(|access| Some((access, access.memory_access()?)))
+        .any(|(access, (address, value))| {
+            let (_, Some(offset @ 0..)) = pointers::origin_and_offset(address, layout) else {
+                return false;
+            };
+            let (offset, bytes) = (offset as u64, layout.store_size(value.ty()));
+            let words = |runs: &[Run]| -> FxHashSet<u64> {
+                runs.iter().flat_map(|run| run.words_within(offset, bytes)).collect()
+            };
+            let used: Vec<_> = runs::runs_of(value.ty(), layout)
+                .into_iter()
+                .map(|run| run.moved_by(offset))
+                .collect();
+            let exact: Vec<_> = declared.iter().copied().filter(|run| run.is_exact()).collect();
+            let is_harmless = value.is_zero() || (access.is_atomic() && value.ty() == Type::word());
+            !words(&used).is_subset(&words(&declared))
+                || (!is_harmless && !words(&exact).is_subset(&words(&used)))
+        })
 }
 
 /// `pointers`, and all that they may have come from.
@@ -113,11 +144,19 @@ fn sources(mut pending: Vec<Value>) -> FxHashSet<Value> {
         if origin.ty().kind() != TypeKind::Pointer || !found.insert(origin) {
             continue;
         }
-        if matches!(origin.operation(), Opcode::Phi | Opcode::Select | Opcode::AddrSpaceCast) || markers::is_cast(origin) {
+        if matches!(origin.operation(), Opcode::Phi | Opcode::Select | Opcode::AddrSpaceCast)
+            || markers::is_cast(origin)
+        {
             pending.extend(origin.operands());
         } else if origin.kind() == ValueKind::Argument {
             let index = parameter_index(origin);
-            pending.extend(origin.function().callers().into_iter().filter_map(|call| call.arguments().get(index).copied()));
+            pending.extend(
+                origin
+                    .function()
+                    .callers()
+                    .into_iter()
+                    .filter_map(|call| call.arguments().get(index).copied()),
+            );
         }
     }
     found

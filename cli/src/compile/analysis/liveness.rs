@@ -55,13 +55,19 @@ impl<'a> Crossings<'a> {
         while let Some((block, place)) = pending.pop() {
             let starts_here = block == source_block && source_place < place;
             let calls = &self.calls[block];
-            if let Some(&(call_place, call)) = calls[..calls.partition_point(|&(at, _)| at < place)].last()
+            if let Some(&(call_place, call)) =
+                calls[..calls.partition_point(|&(at, _)| at < place)].last()
                 && !(starts_here && call_place <= source_place)
             {
                 return Some(call);
             }
             if !starts_here {
-                pending.extend(self.cfg.predecessors[block].iter().filter(|&&from| seen.insert(from)).map(|&from| (from, END)));
+                pending.extend(
+                    self.cfg.predecessors[block]
+                        .iter()
+                        .filter(|&&from| seen.insert(from))
+                        .map(|&from| (from, END)),
+                );
             }
         }
         None

@@ -6,7 +6,9 @@ use crate::llvm::{Layout, Opcode, Place, Type, Value, ValueKind};
 
 /// The pointer that `pointer` is computed from by offsets alone.
 pub fn origin(mut pointer: Value) -> Value {
-    while matches!(pointer.operation(), Opcode::Gep | Opcode::BitCast) || pointer.callee_name().starts_with("llvm.threadlocal.address") {
+    while matches!(pointer.operation(), Opcode::Gep | Opcode::BitCast)
+        || pointer.callee_name().starts_with("llvm.threadlocal.address")
+    {
         pointer = pointer.operand(0);
     }
     pointer
@@ -26,7 +28,8 @@ pub fn origin_and_offset(mut pointer: Value, layout: Layout) -> (Value, Option<i
 pub fn constant_offset(gep: Value, layout: Layout) -> Option<i64> {
     let mut ty = gep.indexed_type();
     let mut indices = gep.operands().skip(1);
-    let mut total = indices.next().map_or(Some(0), Value::integer)?.checked_mul(layout.size(ty) as i64)?;
+    let mut total =
+        indices.next().map_or(Some(0), Value::integer)?.checked_mul(layout.size(ty) as i64)?;
     for index in indices {
         let index = index.integer()?;
         if ty.kind() == crate::llvm::TypeKind::Struct {
@@ -60,12 +63,19 @@ pub fn parameter_type(parameter: Value, attribute: &str) -> Option<Type> {
 }
 
 pub fn parameter_index(parameter: Value) -> usize {
-    parameter.function().parameters().iter().position(|&other| other == parameter).expect("its function lists it")
+    parameter
+        .function()
+        .parameters()
+        .iter()
+        .position(|&other| other == parameter)
+        .expect("its function lists it")
 }
 
 /// Whether an alloca has one place in its frame for the whole call.
 pub fn is_static_alloca(value: Value) -> bool {
-    value.is(Opcode::Alloca) && value.operand(0).integer().is_some() && value.block() == value.function().entry()
+    value.is(Opcode::Alloca)
+        && value.operand(0).integer().is_some()
+        && value.block() == value.function().entry()
 }
 
 /// `pointer`, and all that is computed from it by offsets.
@@ -74,7 +84,12 @@ pub fn derivations(pointer: Value) -> Vec<Value> {
     let mut seen = FxHashSet::default();
     let mut next = 0;
     while let Some(&pointer) = found.get(next) {
-        found.extend(pointer.users().into_iter().filter(|&user| user.operation() == Opcode::Gep && seen.insert(user)));
+        found.extend(
+            pointer
+                .users()
+                .into_iter()
+                .filter(|&user| user.operation() == Opcode::Gep && seen.insert(user)),
+        );
         next += 1;
     }
     found
@@ -82,6 +97,11 @@ pub fn derivations(pointer: Value) -> Vec<Value> {
 
 /// The loads, stores and atomic instructions whose address is one of `pointer`'s [`derivations`].
 pub fn accesses(pointer: Value) -> Vec<Value> {
-    let through = |address: Value| address.users().into_iter().filter(move |user| user.memory_access().is_some_and(|(at, _)| at == address));
+    let through = |address: Value| {
+        address
+            .users()
+            .into_iter()
+            .filter(move |user| user.memory_access().is_some_and(|(at, _)| at == address))
+    };
     derivations(pointer).into_iter().flat_map(through).collect()
 }

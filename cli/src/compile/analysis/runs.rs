@@ -45,7 +45,9 @@ impl Run {
     /// The offsets of the run's words that overlap `bytes` bytes from `start`.
     pub fn words_within(self, start: u64, bytes: u64) -> impl Iterator<Item = u64> {
         let first = (start + 1).saturating_sub(self.offset + WORD).div_ceil(self.stride);
-        (first..self.count).map(move |index| self.offset + index * self.stride).take_while(move |&word| word < start + bytes)
+        (first..self.count)
+            .map(move |index| self.offset + index * self.stride)
+            .take_while(move |&word| word < start + bytes)
     }
 
     /// The count and the shape, as the runtime reads them.
@@ -60,7 +62,10 @@ pub fn has_roots(ty: Type, layout: Layout) -> bool {
 }
 
 pub fn is_wide_union(ty: Type, layout: Layout) -> bool {
-    ty.is_union() && ty.is_sized() && layout.size(ty) >= WORD && layout.size(ty).is_multiple_of(WORD)
+    ty.is_union()
+        && ty.is_sized()
+        && layout.size(ty) >= WORD
+        && layout.size(ty).is_multiple_of(WORD)
 }
 
 /// The root words of a variable of type `ty`.
@@ -71,10 +76,16 @@ pub fn runs_of(ty: Type, layout: Layout) -> Vec<Run> {
     match ty.kind() {
         TypeKind::Struct if ty.is_union() => vec![Run::ambiguous(layout.size(ty))],
         TypeKind::Struct => {
-            let field_runs = |(index, field)| runs_of(field, layout).into_iter().map(move |run| run.moved_by(layout.offset(ty, index)));
+            let field_runs = |(index, field)| {
+                runs_of(field, layout)
+                    .into_iter()
+                    .map(move |run| run.moved_by(layout.offset(ty, index)))
+            };
             joined(ty.fields().into_iter().enumerate().flat_map(field_runs))
         }
-        TypeKind::Array | TypeKind::Vector => repeated(&runs_of(ty.element(), layout), ty.length(), layout.size(ty.element())),
+        TypeKind::Array | TypeKind::Vector => {
+            repeated(&runs_of(ty.element(), layout), ty.length(), layout.size(ty.element()))
+        }
         _ => vec![Run::exact(1)],
     }
 }
@@ -84,7 +95,12 @@ pub fn joined(runs: impl IntoIterator<Item = Run>) -> Vec<Run> {
     let mut result: Vec<Run> = Vec::new();
     for run in runs {
         match result.last_mut() {
-            Some(last) if (last.stride, last.flags, last.offset + last.count * last.stride) == (run.stride, run.flags, run.offset) => last.count += run.count,
+            Some(last)
+                if (last.stride, last.flags, last.offset + last.count * last.stride)
+                    == (run.stride, run.flags, run.offset) =>
+            {
+                last.count += run.count
+            }
             _ => result.push(run),
         }
     }
@@ -98,7 +114,11 @@ pub fn repeated(runs: &[Run], times: u64, size: u64) -> Vec<Run> {
         if run.count * run.stride == size {
             result.push(Run { count: run.count * times, ..run });
         } else if run.count < times && size < STRIDE_LIMIT && run.count <= RUN_LIMIT {
-            result.extend((0..run.count).map(|word| Run { count: times, stride: size, ..run.moved_by(word * run.stride) }));
+            result.extend((0..run.count).map(|word| Run {
+                count: times,
+                stride: size,
+                ..run.moved_by(word * run.stride)
+            }));
         } else if times <= RUN_LIMIT {
             result.extend((0..times).map(|element| run.moved_by(element * size)));
         } else {

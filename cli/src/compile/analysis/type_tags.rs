@@ -2,11 +2,23 @@
 
 use crate::llvm::Value;
 
-const NUMBERS: [&str; 10] = ["_Bool", "bool", "short", "int", "long", "long long", "__int128", "float", "double", "long double"];
+const NUMBERS: [&str; 10] = [
+    "_Bool",
+    "bool",
+    "short",
+    "int",
+    "long",
+    "long long",
+    "__int128",
+    "float",
+    "double",
+    "long double",
+];
 
 /// A tag is (base type, accessed type, offset), and a type begins with its name.
 fn accessed_type(tag: Value) -> String {
-    let name = tag.metadata_operands().get(1).and_then(|ty| ty.metadata_operands().first().copied());
+    let name =
+        tag.metadata_operands().get(1).and_then(|ty| ty.metadata_operands().first().copied());
     name.map(Value::metadata_text).unwrap_or_default()
 }
 
@@ -17,5 +29,8 @@ pub fn is_number(tag: Value) -> bool {
 /// Names such as `any pointer` and `p1 _ZTS4Node`.
 pub fn is_pointer(tag: Value) -> bool {
     let name = accessed_type(tag);
-    name.ends_with(" pointer") || name.strip_prefix('p').is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
+    name.ends_with(" pointer")
+        || name
+            .strip_prefix('p')
+            .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
 }

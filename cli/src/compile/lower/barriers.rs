@@ -16,14 +16,24 @@ use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value, ValueKind};
 const LINE: u64 = 128;
 
 pub fn insert(module: &Module, safepoints: &Safepoints) {
-    for allocation in module.calls_of("rootle_alloc").into_iter().filter(|&call| is_allocation(call)) {
+    for allocation in
+        module.calls_of("rootle_alloc").into_iter().filter(|&call| is_allocation(call))
+    {
         new_objects::drop_zeroing(allocation, module.layout());
     }
     let mut new_objects = NewObjects::new(safepoints);
-    for function in Recursion::new(module, true).bottom_up.into_iter().filter(|function| function.gc().is_some()) {
+    for function in Recursion::new(module, true)
+        .bottom_up
+        .into_iter()
+        .filter(|function| function.gc().is_some())
+    {
         let tracked = new_objects.track(function);
         let instructions: Vec<_> = tracked.iter().map(|&(instruction, _)| instruction).collect();
-        let inserter = Inserter { module, addresses: Addresses::new(&instructions), has_plain_references: !strategy::uses_statepoints(function) };
+        let inserter = Inserter {
+            module,
+            addresses: Addresses::new(&instructions),
+            has_plain_references: !strategy::uses_statepoints(function),
+        };
         for &(instruction, newest) in &tracked {
             inserter.visit(instruction, newest);
         }
@@ -39,9 +49,11 @@ struct Inserter<'a> {
 impl Inserter<'_> {
     fn visit(&self, instruction: Value, newest: Option<Value>) {
         // A plain pointer may be a pinned object's, or the address of a field passed to a helper.
-        let may_be_old = |pointer| Some(origin(pointer)) != newest && variable_type(origin(pointer)).is_none();
+        let may_be_old =
+            |pointer| Some(origin(pointer)) != newest && variable_type(origin(pointer)).is_none();
         if let Some((slot, value)) = instruction.memory_access() {
-            let writes = !instruction.is(Opcode::Load) && (!instruction.is(Opcode::AtomicRmw) || instruction.is_exchange());
+            let writes = !instruction.is(Opcode::Load)
+                && (!instruction.is(Opcode::AtomicRmw) || instruction.is_exchange());
             if writes && may_be_old(slot) && self.may_be_reference(instruction, value) {
                 self.after_store(&Builder::after(instruction), slot, value);
             }
@@ -49,23 +61,64 @@ impl Inserter<'_> {
         }
         let name = instruction.callee_name();
         let argument = |index| instruction.operand(index);
-        let is = |names: &[&str], arguments| names.iter().any(|known| name == *known || (known.ends_with('.') && name.starts_with(known))) && instruction.arguments().len() >= arguments;
-        if is(&["llvm.memcpy.", "llvm.memmove.", "__memcpy_chk", "__memmove_chk", "mempcpy", "memcpy", "memmove"], 3) {
+        let is = |names: &[&str], arguments| {
+            names
+                .iter()
+                .any(|known| name == *known || (known.ends_with('.') && name.starts_with(known)))
+                && instruction.arguments().len() >= arguments
+        };
+        if is(
+            &[
+                "llvm.memcpy.",
+                "llvm.memmove.",
+                "__memcpy_chk",
+                "__memmove_chk",
+                "mempcpy",
+                "memcpy",
+                "memmove",
+            ],
+            3,
+        ) {
             let source = origin(argument(1));
-            if may_be_old(argument(0)) && !(source.kind() == ValueKind::GlobalVariable && source.is_read_only()) {
-                self.after_range(&Builder::after(instruction.with_own_normal_edge()), argument(0), argument(2));
+            if may_be_old(argument(0))
+                && !(source.kind() == ValueKind::GlobalVariable && source.is_read_only())
+            {
+                self.after_range(
+                    &Builder::after(instruction.with_own_normal_edge()),
+                    argument(0),
+                    argument(2),
+                );
             }
-        } else if is(&["llvm.masked.store.", "llvm.masked.compressstore."], 2) && self.may_be_reference(instruction, argument(0)) {
+        } else if is(&["llvm.masked.store.", "llvm.masked.compressstore."], 2)
+            && self.may_be_reference(instruction, argument(0))
+        {
             self.after_store(&Builder::after(instruction), argument(1), argument(0));
-        } else if is(&["llvm.masked.scatter."], 2) && self.may_be_reference(instruction, argument(0)) {
+        } else if is(&["llvm.masked.scatter."], 2)
+            && self.may_be_reference(instruction, argument(0))
+        {
             let builder = Builder::after(instruction);
             for lane in 0..argument(1).ty().length() {
-                self.mark_line(&builder, builder.freeze(builder.address(builder.lane(argument(1), lane))), None);
+                self.mark_line(
+                    &builder,
+                    builder.freeze(builder.address(builder.lane(argument(1), lane))),
+                    None,
+                );
             }
-        } else if is(&["qsort", "qsort_r"], 4) && may_be_old(argument(0)) && argument(1).ty().bits().is_some() {
+        } else if is(&["qsort", "qsort_r"], 4)
+            && may_be_old(argument(0))
+            && argument(1).ty().bits().is_some()
+        {
             // It moves references between lines. Any that is young stays so only until the next collection.
             let builder = Builder::before(instruction);
-            self.after_range(&builder, argument(0), builder.binary(Opcode::Mul, argument(1), builder.resize(argument(2), argument(1).ty())));
+            self.after_range(
+                &builder,
+                argument(0),
+                builder.binary(
+                    Opcode::Mul,
+                    argument(1),
+                    builder.resize(argument(2), argument(1).ty()),
+                ),
+            );
         }
     }
 
@@ -74,20 +127,36 @@ impl Inserter<'_> {
         if value.is_constant() || (value.is(Opcode::IntToPtr) && is_number(value.operand(0))) {
             return false;
         }
-        if ty.holds_references() || self.addresses.contains(value) || (self.has_plain_references && ty.contains(&|part| part == Type::pointer())) {
+        if ty.holds_references()
+            || self.addresses.contains(value)
+            || (self.has_plain_references && ty.contains(&|part| part == Type::pointer()))
+        {
             return true;
         }
         let has_words = ty.contains(&|part| part.bits().is_some_and(|bits| bits >= 64));
         let tag = store.metadata("tbaa");
-        let is_in_heap = store.memory_access().is_none_or(|(slot, _)| slot.ty().is_reference() || store.is_atomic() || self.has_plain_references);
-        has_words && (is_in_heap || tag.is_some_and(type_tags::is_pointer)) && !tag.is_some_and(type_tags::is_number) && is_only_moved(value)
+        let is_in_heap = store.memory_access().is_none_or(|(slot, _)| {
+            slot.ty().is_reference() || store.is_atomic() || self.has_plain_references
+        });
+        has_words
+            && (is_in_heap || tag.is_some_and(type_tags::is_pointer))
+            && !tag.is_some_and(type_tags::is_number)
+            && is_only_moved(value)
     }
 
     fn after_store(&self, builder: &Builder, slot: Value, value: Value) {
         match value.ty().kind() {
-            TypeKind::Pointer => self.mark_line(builder, builder.address(slot), Some(builder.address(value))),
-            _ if value.ty() == Type::word() => self.mark_line(builder, builder.address(slot), Some(value)),
-            _ => self.after_range(builder, slot, Value::word(self.module.layout().store_size(value.ty()))),
+            TypeKind::Pointer => {
+                self.mark_line(builder, builder.address(slot), Some(builder.address(value)))
+            }
+            _ if value.ty() == Type::word() => {
+                self.mark_line(builder, builder.address(slot), Some(value))
+            }
+            _ => self.after_range(
+                builder,
+                slot,
+                Value::word(self.module.layout().store_size(value.ty())),
+            ),
         }
     }
 
@@ -101,17 +170,31 @@ impl Inserter<'_> {
             Some(bytes @ ..=LINE) => {
                 let first = builder.address(start);
                 self.mark_line(builder, first, None);
-                self.mark_line(builder, builder.binary(Opcode::Add, first, Value::word(bytes - 1)), None);
+                self.mark_line(
+                    builder,
+                    builder.binary(Opcode::Add, first, Value::word(bytes - 1)),
+                    None,
+                );
             }
             _ => {
-                let arguments = [builder.cast(Opcode::IntToPtr, builder.address(start), Type::pointer()), builder.resize(bytes, Type::word())];
-                support::call_leaf(self.module, builder, "rootle_remember_range", Type::void(), &arguments);
+                let arguments = [
+                    builder.cast(Opcode::IntToPtr, builder.address(start), Type::pointer()),
+                    builder.resize(bytes, Type::word()),
+                ];
+                support::call_leaf(
+                    self.module,
+                    builder,
+                    "rootle_remember_range",
+                    Type::void(),
+                    &arguments,
+                );
             }
         }
     }
 
     fn mark_line(&self, builder: &Builder, slot: Value, value: Option<Value>) {
-        let arguments = [slot, value.unwrap_or(Value::word(0)), Type::int(1).constant(value.is_some().into())];
+        let arguments =
+            [slot, value.unwrap_or(Value::word(0)), Type::int(1).constant(value.is_some().into())];
         support::call_leaf(self.module, builder, "rootle.barrier", Type::void(), &arguments);
     }
 }
@@ -127,10 +210,24 @@ fn is_only_moved(value: Value) -> bool {
             Opcode::Select => pending.extend(value.operands().skip(1)),
             Opcode::ExtractElement => pending.push(value.operand(0)),
             Opcode::InsertElement => pending.extend(value.operands().take(2)),
-            Opcode::Phi | Opcode::Freeze | Opcode::BitCast | Opcode::ShuffleVector | Opcode::ExtractValue | Opcode::InsertValue => pending.extend(value.operands()),
+            Opcode::Phi
+            | Opcode::Freeze
+            | Opcode::BitCast
+            | Opcode::ShuffleVector
+            | Opcode::ExtractValue
+            | Opcode::InsertValue => pending.extend(value.operands()),
             Opcode::Load if value.metadata("tbaa").is_some_and(type_tags::is_number) => {}
-            Opcode::Load | Opcode::CmpXchg | Opcode::AtomicRmw | Opcode::PtrToInt | Opcode::Invoke => return true,
-            Opcode::Call if !value.callee().is_intrinsic() || value.callee_name().starts_with("llvm.masked.") => return true,
+            Opcode::Load
+            | Opcode::CmpXchg
+            | Opcode::AtomicRmw
+            | Opcode::PtrToInt
+            | Opcode::Invoke => return true,
+            Opcode::Call
+                if !value.callee().is_intrinsic()
+                    || value.callee_name().starts_with("llvm.masked.") =>
+            {
+                return true;
+            }
             _ if value.kind() == ValueKind::Argument => return true,
             _ => {}
         }

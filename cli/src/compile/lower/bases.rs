@@ -10,9 +10,13 @@ use crate::llvm::{Builder, Module, Opcode, Value};
 pub fn derive_masked_pointers(function: Value) {
     for call in function.calls() {
         if call.ty().scalar().is_reference() && call.callee_name().starts_with("llvm.ptrmask") {
-            let (builder, pointer, mask) = (Builder::before(call), call.operand(0), call.operand(1));
+            let (builder, pointer, mask) =
+                (Builder::before(call), call.operand(0), call.operand(1));
             let address = builder.cast(Opcode::PtrToInt, pointer, mask.ty());
-            call.replace_with(builder.offset(pointer, builder.binary(Opcode::Sub, builder.binary(Opcode::And, address, mask), address)));
+            call.replace_with(builder.offset(
+                pointer,
+                builder.binary(Opcode::Sub, builder.binary(Opcode::And, address, mask), address),
+            ));
         }
     }
 }
@@ -22,20 +26,38 @@ pub fn derive_masked_pointers(function: Value) {
 pub fn mark(module: &Module, function: Value) {
     for cast in function.instructions() {
         // The rewrite cannot follow these, but takes any call's result for a base.
-        let is_opaque = cast.is(Opcode::AddrSpaceCast) || (cast.is(Opcode::IntToPtr) && !cast.ty().is_reference());
+        let is_opaque = cast.is(Opcode::AddrSpaceCast)
+            || (cast.is(Opcode::IntToPtr) && !cast.ty().is_reference());
         if is_opaque && cast.ty().scalar().is_reference() {
-            cast.replace_with(markers::cast(module, &Builder::before(cast), cast.operand(0), cast.ty()));
+            cast.replace_with(markers::cast(
+                module,
+                &Builder::before(cast),
+                cast.operand(0),
+                cast.ty(),
+            ));
         }
     }
-    let is_merge = |value: Value| matches!(value.opcode(), Opcode::Phi | Opcode::Select) && value.ty().is_reference();
-    let may_be_derived = |value: Value| matches!(value.opcode(), Opcode::Gep | Opcode::Freeze | Opcode::BitCast | Opcode::ExtractElement) && value.ty().is_reference();
+    let is_merge = |value: Value| {
+        matches!(value.opcode(), Opcode::Phi | Opcode::Select) && value.ty().is_reference()
+    };
+    let may_be_derived = |value: Value| {
+        matches!(
+            value.opcode(),
+            Opcode::Gep | Opcode::Freeze | Opcode::BitCast | Opcode::ExtractElement
+        ) && value.ty().is_reference()
+    };
     let instructions = function.instructions();
-    let mut pending: Vec<_> = instructions.iter().copied().filter(|&value| may_be_derived(value)).collect();
+    let mut pending: Vec<_> =
+        instructions.iter().copied().filter(|&value| may_be_derived(value)).collect();
     let mut derived = FxHashSet::default();
     while let Some(value) = pending.pop() {
-        pending.extend(value.users().into_iter().filter(|&user| is_merge(user) && derived.insert(user)));
+        pending.extend(
+            value.users().into_iter().filter(|&user| is_merge(user) && derived.insert(user)),
+        );
     }
-    for merge in instructions.into_iter().filter(|&value| is_merge(value) && !derived.contains(&value)) {
+    for merge in
+        instructions.into_iter().filter(|&value| is_merge(value) && !derived.contains(&value))
+    {
         merge.set_metadata("is_base_value", Some(Value::metadata_node(&[])));
     }
 }

@@ -10,10 +10,22 @@ use crate::compile::{strategy, support};
 use crate::llvm::{Builder, CallingConvention, Module, Place, TailKind, Type, Value};
 
 pub fn guard(module: &Module, whole_program: bool) {
-    let uses_references = |value: &Value| is_allocation(*value) || value.callee_name() == "llvm.gcroot" || value.memory_access().is_some_and(|(address, held)| address.ty().is_reference() || held.ty().holds_references()) || (value.is_call() && value.operands().chain([*value]).any(|operand| operand.ty().holds_references()));
-    let touching = with_callers(module, |function| function.instructions().iter().any(uses_references));
+    let uses_references = |value: &Value| {
+        is_allocation(*value)
+            || value.callee_name() == "llvm.gcroot"
+            || value.memory_access().is_some_and(|(address, held)| {
+                address.ty().is_reference() || held.ty().holds_references()
+            })
+            || (value.is_call()
+                && value.operands().chain([*value]).any(|operand| operand.ty().holds_references()))
+    };
+    let touching =
+        with_callers(module, |function| function.instructions().iter().any(uses_references));
     for function in strategy::managed_functions(module) {
-        if touching.contains(&function) && function.function_convention() == CallingConvention::C && is_entry_point(function, whole_program) {
+        if touching.contains(&function)
+            && function.function_convention() == CallingConvention::C
+            && is_entry_point(function, whole_program)
+        {
             add_check(module, function);
         }
     }
@@ -25,7 +37,13 @@ fn add_check(module: &Module, function: Value) {
     let (old_branch, blocked) = (function.entry().terminator(), function.append_block());
     let position = body.start();
     let builder = Builder::before(old_branch).located(position);
-    builder.branch_if(support::call_leaf(module, &builder, "rootle.is_blocked", Type::int(1), &[]), blocked, body).set_unlikely();
+    builder
+        .branch_if(
+            support::call_leaf(module, &builder, "rootle.is_blocked", Type::int(1), &[]),
+            blocked,
+            body,
+        )
+        .set_unlikely();
     old_branch.erase();
 
     let (builder, parameters) = (Builder::at_end(blocked).located(position), function.parameters());
@@ -40,12 +58,21 @@ fn add_check(module: &Module, function: Value) {
     let jump = builder.call(define_reentry(module, function), &parameters);
     copy_passing(jump, function);
     jump.add_flag(LEAF);
-    jump.set_tail_kind(if strategy::uses_statepoints(function) { TailKind::MustTail } else { TailKind::None });
+    jump.set_tail_kind(if strategy::uses_statepoints(function) {
+        TailKind::MustTail
+    } else {
+        TailKind::None
+    });
     support::return_result(&builder, jump);
 }
 
 fn define_reentry(module: &Module, function: Value) -> Value {
-    let (reentry, builder) = support::new_function(module, &format!("rootle.reenter.{}", function.name()), function.value_type(), Some(function));
+    let (reentry, builder) = support::new_function(
+        module,
+        &format!("rootle.reenter.{}", function.name()),
+        function.value_type(),
+        Some(function),
+    );
     copy_passing(reentry, function);
     let token = support::call(module, &builder, "rootle_enter_managed", Type::pointer(), &[]);
     let call = builder.call(function, &reentry.parameters());
@@ -58,7 +85,11 @@ fn define_reentry(module: &Module, function: Value) -> Value {
 
 fn copy_passing(holder: Value, function: Value) {
     for place in (0..function.parameters().len()).map(Place::Parameter).chain([Place::Result]) {
-        for attribute in ["sret", "zeroext", "signext", "inreg", "nest", "alignstack", "swiftself", "swifterror"].iter().filter_map(|name| function.attribute(place, name)) {
+        for attribute in
+            ["sret", "zeroext", "signext", "inreg", "nest", "alignstack", "swiftself", "swifterror"]
+                .iter()
+                .filter_map(|name| function.attribute(place, name))
+        {
             holder.add_attribute(place, attribute);
         }
     }

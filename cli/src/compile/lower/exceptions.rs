@@ -10,7 +10,11 @@ use crate::llvm::{Builder, Linkage, Module, Opcode, Predicate, Type, Value};
 const INSTALL_CONTEXT: i64 = 7;
 
 pub fn use_token_pads(module: &Module, function: Value) {
-    let pads: Vec<_> = function.instructions().into_iter().filter(|pad| pad.is(Opcode::LandingPad) && pad.ty() != Type::token()).collect();
+    let pads: Vec<_> = function
+        .instructions()
+        .into_iter()
+        .filter(|pad| pad.is(Opcode::LandingPad) && pad.ty() != Type::token())
+        .collect();
     let Some(personality) = function.personality().filter(|_| !pads.is_empty()) else { return };
     let landing = landing_variable(module);
     function.set_personality(wrapper(module, personality, landing, function));
@@ -24,7 +28,13 @@ pub fn use_token_pads(module: &Module, function: Value) {
     for resume in function.instructions().into_iter().filter(|resume| resume.is(Opcode::Resume)) {
         let builder = Builder::before(resume);
         let thrown = resume.operand(0);
-        support::call(module, &builder, "_Unwind_Resume", Type::void(), &[if thrown.ty().is_aggregate() { builder.extract(thrown, 0) } else { thrown }]);
+        support::call(
+            module,
+            &builder,
+            "_Unwind_Resume",
+            Type::void(),
+            &[if thrown.ty().is_aggregate() { builder.extract(thrown, 0) } else { thrown }],
+        );
         builder.unreachable();
         resume.erase();
     }
@@ -43,8 +53,15 @@ fn landing_variable(module: &Module) -> Value {
 fn thread_address(module: &Module, builder: &Builder, landing: Value) -> Value {
     const NAME: &str = "rootle.landing_address";
     if module.function(NAME).is_none() {
-        let (_, body) = support::new_function(module, NAME, Type::function(Type::pointer(), &[]), module.definitions().first().copied());
-        body.ret(Some(body.call(module.intrinsic("llvm.threadlocal.address", &[landing.ty()]), &[landing])));
+        let (_, body) = support::new_function(
+            module,
+            NAME,
+            Type::function(Type::pointer(), &[]),
+            module.definitions().first().copied(),
+        );
+        body.ret(Some(
+            body.call(module.intrinsic("llvm.threadlocal.address", &[landing.ty()]), &[landing]),
+        ));
     }
     support::call_leaf(module, builder, NAME, Type::pointer(), &[])
 }
@@ -60,13 +77,23 @@ fn wrapper(module: &Module, personality: Value, landing: Value, neighbour: Value
     let parameters = wrapper.parameters();
     let reason = builder.call_site(signature, personality, &parameters, &[], None);
     let (save, done) = (wrapper.append_block(), wrapper.append_block());
-    builder.branch_if(builder.compare(Predicate::Eq, reason, int.constant(INSTALL_CONTEXT)), save, done);
+    builder.branch_if(
+        builder.compare(Predicate::Eq, reason, int.constant(INSTALL_CONTEXT)),
+        save,
+        done,
+    );
 
     // On both architectures, a landing pad gets its two values in DWARF registers 0 and 1.
     let builder = Builder::at_end(save);
     let address = thread_address(module, &builder, landing);
     for register in 0..2 {
-        let value = support::call(module, &builder, "_Unwind_GetGR", Type::word(), &[parameters[4], int.constant(register)]);
+        let value = support::call(
+            module,
+            &builder,
+            "_Unwind_GetGR",
+            Type::word(),
+            &[parameters[4], int.constant(register)],
+        );
         builder.store(value, builder.field(address, 8 * register as u64));
     }
     builder.branch(done);

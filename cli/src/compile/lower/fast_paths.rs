@@ -11,14 +11,23 @@ use crate::llvm::{Builder, Module, Opcode, Place, Type, Value, ValueKind};
 const BLOCK_LIMIT: usize = 512;
 
 pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
-    for (public, fast) in [("rootle_alloc", "rootle.alloc"), ("rootle_alloc_array", "rootle.alloc_array")] {
-        let calls = module.function(public).filter(|function| function.is_declaration()).map(Value::callers);
+    for (public, fast) in
+        [("rootle_alloc", "rootle.alloc"), ("rootle_alloc_array", "rootle.alloc_array")]
+    {
+        let calls = module
+            .function(public)
+            .filter(|function| function.is_declaration())
+            .map(Value::callers);
         calls.into_iter().flatten().for_each(|call| use_fast_path(module, call, fast));
     }
     for function in strategy::managed_functions(module) {
         hoist_allocas(function);
         for block in function.blocks() {
-            let calls = block.instructions().into_iter().enumerate().filter(|(_, call)| call.callee_name().starts_with("rootle."));
+            let calls = block
+                .instructions()
+                .into_iter()
+                .enumerate()
+                .filter(|(_, call)| call.callee_name().starts_with("rootle."));
             let mut last_split = 0;
             for (position, call) in calls.collect::<Vec<_>>() {
                 if position - last_split > BLOCK_LIMIT {
@@ -34,10 +43,18 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
     }
     support::link_fast_paths(module, compiler.options.target)?;
     if compiler.options.beside_runtime {
-        ["rootle_stop_requested", "rootle_barrier"].into_iter().filter_map(|name| module.global(name)).for_each(Value::set_dso_local);
+        ["rootle_stop_requested", "rootle_barrier"]
+            .into_iter()
+            .filter_map(|name| module.global(name))
+            .for_each(Value::set_dso_local);
     }
     compiler.run_passes(module, "always-inline")?;
-    for call in module.definitions().into_iter().flat_map(Value::calls).filter(|call| call.callee().kind() == ValueKind::InlineAssembly) {
+    for call in module
+        .definitions()
+        .into_iter()
+        .flat_map(Value::calls)
+        .filter(|call| call.callee().kind() == ValueKind::InlineAssembly)
+    {
         call.add_flag(LEAF);
     }
     Ok(())
@@ -45,7 +62,9 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
 
 fn use_fast_path(module: &Module, call: Value, name: &str) {
     // The frontend's own ID or bundle asks for a record of this very call.
-    let has_own_id = call.attribute(Place::Function, "statepoint-id").is_some_and(|id| id.as_text() != DEFAULT_ID.to_string());
+    let has_own_id = call
+        .attribute(Place::Function, "statepoint-id")
+        .is_some_and(|id| id.as_text() != DEFAULT_ID.to_string());
     if has_own_id || call.has_flag(LEAF) || !call.bundles().is_empty() {
         return;
     }
@@ -55,7 +74,11 @@ fn use_fast_path(module: &Module, call: Value, name: &str) {
     let call = call.with_own_normal_edge();
     let object = call.similar_call(fast_path.value_type(), fast_path, &arguments, &[]);
     let is_plain = call.ty() != reference;
-    call.replace_with(if is_plain { Builder::after(call).cast(Opcode::AddrSpaceCast, object, call.ty()) } else { object });
+    call.replace_with(if is_plain {
+        Builder::after(call).cast(Opcode::AddrSpaceCast, object, call.ty())
+    } else {
+        object
+    });
 }
 
 /// The ID of a statepoint that was given none.
@@ -64,7 +87,8 @@ const DEFAULT_ID: u32 = 0xABCD_EF00;
 /// Moves the static allocas to the top, where no split of the entry block can make them dynamic.
 /// Returns the first instruction after them.
 pub fn hoist_allocas(function: Value) -> Value {
-    let (allocas, others): (Vec<_>, Vec<_>) = function.entry().instructions().into_iter().partition(|&value| is_static_alloca(value));
+    let (allocas, others): (Vec<_>, Vec<_>) =
+        function.entry().instructions().into_iter().partition(|&value| is_static_alloca(value));
     allocas.into_iter().for_each(|alloca| alloca.move_before(others[0]));
     others[0]
 }

@@ -34,14 +34,26 @@ struct Variable {
 pub fn lay_out(module: &Module, hidden: &HiddenReferences, safepoints: &Safepoints) -> Vec<Frame> {
     let layout = module.layout();
     markers::take_marked(module, markers::KEEP);
-    let ambiguous: FxHashSet<_> = markers::take_marked(module, markers::AMBIGUOUS).into_iter().map(origin).collect();
-    let pin_lists: FxHashSet<_> = markers::take_marked(module, markers::PIN_LIST).into_iter().collect();
-    let runs_of = |variable, ty| if ambiguous.contains(&variable) { vec![Run::ambiguous(layout.size(ty))] } else { hidden.runs(variable, ty) };
+    let ambiguous: FxHashSet<_> =
+        markers::take_marked(module, markers::AMBIGUOUS).into_iter().map(origin).collect();
+    let pin_lists: FxHashSet<_> =
+        markers::take_marked(module, markers::PIN_LIST).into_iter().collect();
+    let runs_of = |variable, ty| {
+        if ambiguous.contains(&variable) {
+            vec![Run::ambiguous(layout.size(ty))]
+        } else {
+            hidden.runs(variable, ty)
+        }
+    };
     let mut frames = Vec::new();
-    for function in strategy::statepoint_functions(module).into_iter().filter(|&function| safepoints.are_in(function)) {
+    for function in strategy::statepoint_functions(module)
+        .into_iter()
+        .filter(|&function| safepoints.are_in(function))
+    {
         let mut frame = Frame { function, runs: Vec::new(), pin_lists: Vec::new() };
         for parameter in function.parameters() {
-            let runs = variable_type(parameter).map(|ty| runs_of(parameter, ty)).unwrap_or_default();
+            let runs =
+                variable_type(parameter).map(|ty| runs_of(parameter, ty)).unwrap_or_default();
             if !runs.is_empty() {
                 markers::mark_variable(module, markers::KEEP, parameter);
             }
@@ -60,7 +72,9 @@ pub fn lay_out(module: &Module, hidden: &HiddenReferences, safepoints: &Safepoin
             }
         }
         if is_wholly_ambiguous {
-            frame.runs.push((Type::pointer().zero(), Run { flags: runs::WHOLE_FRAME, ..Run::exact(0) }));
+            frame
+                .runs
+                .push((Type::pointer().zero(), Run { flags: runs::WHOLE_FRAME, ..Run::exact(0) }));
         }
         frame.gather(module, variables, &pin_lists);
         frames.extend((!frame.runs.is_empty()).then_some(frame));
@@ -71,14 +85,22 @@ pub fn lay_out(module: &Module, hidden: &HiddenReferences, safepoints: &Safepoin
 impl Frame {
     /// Replaces `variables` with one area. Alike ones lie together, so that a few runs describe them all.
     fn gather(&mut self, module: &Module, variables: Vec<Variable>, pin_lists: &FxHashSet<Value>) {
-        let Some(alignment) = variables.iter().map(|variable| variable.alloca.alignment().max(WORD as u32)).max() else { return };
+        let Some(alignment) =
+            variables.iter().map(|variable| variable.alloca.alignment().max(WORD as u32)).max()
+        else {
+            return;
+        };
         let layout = module.layout();
         let (mut size, mut runs, mut places) = (0_u64, Vec::new(), Vec::new());
         for group in group_alike(variables, layout) {
             let alignment = u64::from(group[0].alloca.alignment()).max(WORD);
             let stride = layout.size(group[0].ty).next_multiple_of(alignment);
             size = size.next_multiple_of(alignment);
-            runs.extend(runs::repeated(&group[0].runs, group.len() as u64, stride).into_iter().map(|run| run.moved_by(size)));
+            runs.extend(
+                runs::repeated(&group[0].runs, group.len() as u64, stride)
+                    .into_iter()
+                    .map(|run| run.moved_by(size)),
+            );
             for variable in group {
                 places.push((variable, size));
                 size += stride;
@@ -100,7 +122,12 @@ impl Frame {
 
     /// Call this once the slow paths are inlined.
     pub fn describe_at_safepoints(&self) {
-        let is_leaf = |call: &Value| call.has_flag(LEAF) || call.called_function().is_some_and(|callee| callee.is_intrinsic() || callee.has_flag(LEAF));
+        let is_leaf = |call: &Value| {
+            call.has_flag(LEAF)
+                || call
+                    .called_function()
+                    .is_some_and(|callee| callee.is_intrinsic() || callee.has_flag(LEAF))
+        };
         for call in self.function.calls().into_iter().filter(|call| !is_leaf(call)) {
             let mut values = Vec::new();
             for &(address, run) in &self.runs {
@@ -110,7 +137,11 @@ impl Frame {
             for &list in &self.pin_lists {
                 let builder = Builder::before(call);
                 let [_, shape] = Run::ambiguous(0).encoded();
-                values.extend([builder.load(Type::pointer(), list), builder.load(Type::word(), builder.field(list, WORD)), shape]);
+                values.extend([
+                    builder.load(Type::pointer(), list),
+                    builder.load(Type::word(), builder.field(list, WORD)),
+                    shape,
+                ]);
             }
             values.extend([values.len() as u64 / 3, SIGNATURE].map(Value::word));
             let mut bundles = call.bundles();
@@ -128,22 +159,46 @@ fn group_alike(variables: Vec<Variable>, layout: Layout) -> Vec<Vec<Variable>> {
     let mut groups: Vec<Vec<Variable>> = Vec::new();
     let mut numbers = FxHashMap::default();
     for variable in variables {
-        let key = (variable.ty, variable.alloca.alignment(), variable.runs[0].flags, variable.runs[0].count, variable.runs.len());
+        let key = (
+            variable.ty,
+            variable.alloca.alignment(),
+            variable.runs[0].flags,
+            variable.runs[0].count,
+            variable.runs.len(),
+        );
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push(variable);
     }
-    groups.sort_by_key(|group| (group[0].runs[0].count * WORD == layout.size(group[0].ty), group[0].runs[0].flags));
+    groups.sort_by_key(|group| {
+        (group[0].runs[0].count * WORD == layout.size(group[0].ty), group[0].runs[0].flags)
+    });
     groups
 }
 
 /// With lifetime markers, another variable could take the slot. Without them, it would keep garbage alive.
 fn clear_at_end_of_scope(variable: &Variable, layout: Layout) {
     let bytes = layout.size(variable.ty);
-    for marker in derivations(variable.alloca).into_iter().flat_map(Value::users).filter(|user| user.callee_name().starts_with("llvm.lifetime.")).collect::<Vec<_>>() {
-        let is_final = marker.block().terminator().is(Opcode::Return) && std::iter::successors(marker.next(), |next| next.next()).take(16).all(|next| !next.is_call() || next.callee().is_intrinsic());
-        if marker.callee_name().starts_with("llvm.lifetime.end") && bytes <= CLEARED_BYTES && !is_final {
-            Builder::before(marker).fill(variable.alloca, Type::int(8).zero(), Value::word(bytes), WORD as u32);
+    for marker in derivations(variable.alloca)
+        .into_iter()
+        .flat_map(Value::users)
+        .filter(|user| user.callee_name().starts_with("llvm.lifetime."))
+        .collect::<Vec<_>>()
+    {
+        let is_final = marker.block().terminator().is(Opcode::Return)
+            && std::iter::successors(marker.next(), |next| next.next())
+                .take(16)
+                .all(|next| !next.is_call() || next.callee().is_intrinsic());
+        if marker.callee_name().starts_with("llvm.lifetime.end")
+            && bytes <= CLEARED_BYTES
+            && !is_final
+        {
+            Builder::before(marker).fill(
+                variable.alloca,
+                Type::int(8).zero(),
+                Value::word(bytes),
+                WORD as u32,
+            );
         }
         marker.erase();
     }

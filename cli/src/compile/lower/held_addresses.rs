@@ -13,12 +13,19 @@ use crate::llvm::{Builder, Module, Value};
 
 pub fn pin(module: &Module, safepoints: &Safepoints) {
     let visible = Safepoints::ignoring(module, module.function(POLL));
-    for function in strategy::statepoint_functions(module).into_iter().filter(|&function| safepoints.are_in(function)) {
+    for function in strategy::statepoint_functions(module)
+        .into_iter()
+        .filter(|&function| safepoints.are_in(function))
+    {
         let held = held_integers(function, safepoints, &visible);
         held.iter().for_each(|integer| _ = integer.with_own_normal_edge());
         for integer in held {
             let slot = markers::new_pin_slot(module, function, integer.ty());
-            let builder = if integer.kind() == crate::llvm::ValueKind::Argument { Builder::after(slot) } else { Builder::after(integer) };
+            let builder = if integer.kind() == crate::llvm::ValueKind::Argument {
+                Builder::after(slot)
+            } else {
+                Builder::after(integer)
+            };
             builder.store(integer, slot);
         }
     }
@@ -35,7 +42,9 @@ fn held_integers(function: Value, safepoints: &Safepoints, visible: &Safepoints)
     let any = Crossings::new(&cfg, |call| safepoints.contains(call));
     let seen_by_frontend = Crossings::new(&cfg, |call| visible.contains(call));
     let listed: rustc_hash::FxHashSet<_> = held.iter().copied().collect();
-    held.extend(addresses.members().filter(|address| !listed.contains(address) && seen_by_frontend.crossed_by(*address).is_none()));
+    held.extend(addresses.members().filter(|address| {
+        !listed.contains(address) && seen_by_frontend.crossed_by(*address).is_none()
+    }));
     held.retain(|&integer| any.crossed_by(integer).is_some());
     held
 }

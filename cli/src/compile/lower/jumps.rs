@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::compile::analysis::call_graph::Safepoints;
 use crate::compile::analysis::callee::returns_twice;
 use crate::compile::support;
-use crate::llvm::{Block, Builder, CallingConvention, Module, Opcode, Place, TailKind, Type, TypeKind, Value};
+use crate::llvm::{
+    Block, Builder, CallingConvention, Module, Opcode, Place, TailKind, Type, TypeKind, Value,
+};
 use crate::target::Target;
 
 /// Marks a call that has no stack map record, and so must not return to its caller.
@@ -16,9 +18,16 @@ const FLOAT_REGISTERS: usize = 8;
 pub fn choose(function: Value, safepoints: &Safepoints, target: Target) {
     let calls = function.calls();
     let may_jump = !calls.iter().any(|&call| returns_twice(call))
-        && function.attribute(Place::Function, "disable-tail-calls").is_none_or(|disabled| disabled.as_text() != "true");
+        && function
+            .attribute(Place::Function, "disable-tail-calls")
+            .is_none_or(|disabled| disabled.as_text() != "true");
     for call in calls {
-        if may_jump && call.tail_kind() == TailKind::Tail && safepoints.contains(call) && is_last(call) && fits(call, function, target) {
+        if may_jump
+            && call.tail_kind() == TailKind::Tail
+            && safepoints.contains(call)
+            && is_last(call)
+            && fits(call, function, target)
+        {
             call.add_flag(JUMP);
         }
     }
@@ -37,10 +46,17 @@ pub fn force(module: &Module) {
             call.set_tail_kind(TailKind::MustTail);
             let block = call.block();
             let exit = block.terminator();
-            block.successors().into_iter().for_each(|next| _ = bypassed.entry(next).or_default().insert(block));
+            block
+                .successors()
+                .into_iter()
+                .for_each(|next| _ = bypassed.entry(next).or_default().insert(block));
             let builder = Builder::before(exit);
             let between: Vec<_> = std::iter::successors(call.next(), |next| next.next()).collect();
-            if function.value_type().result() == Type::void() { _ = builder.ret(None) } else { support::return_result(&builder, call) }
+            if function.value_type().result() == Type::void() {
+                _ = builder.ret(None)
+            } else {
+                support::return_result(&builder, call)
+            }
             // All that followed only passed the result on, perhaps member by member.
             between.into_iter().for_each(|old| old.replace_with(old.ty().poison()));
         }
@@ -57,8 +73,13 @@ fn is_last(call: Value) -> bool {
     if exit.is(Opcode::Branch) && exit.condition().is_none() {
         exit = call.block().successors()[0].start();
         result = exit.operands().next();
-        if let Some(phi) = result.filter(|&phi| phi.is(Opcode::Phi) && phi.block() == exit.block()) {
-            result = phi.incoming().into_iter().find(|&(_, from)| from == call.block()).map(|(value, _)| value);
+        if let Some(phi) = result.filter(|&phi| phi.is(Opcode::Phi) && phi.block() == exit.block())
+        {
+            result = phi
+                .incoming()
+                .into_iter()
+                .find(|&(_, from)| from == call.block())
+                .map(|(value, _)| value);
         }
     }
     exit.is(Opcode::Return) && result.is_none_or(|result| result == call)
@@ -67,8 +88,17 @@ fn is_last(call: Value) -> bool {
 /// Whether the code generator is sure to manage the jump.
 fn fits(call: Value, caller: Value, target: Target) -> bool {
     let (convention, arguments) = (call.convention(), call.arguments());
-    let is_special = |holder: Value, count| (0..count).any(|index| ["byval", "sret", "inalloca", "nest", "swifterror"].iter().any(|name| holder.attribute(Place::Parameter(index), name).is_some()));
-    let extends_alike = ["zeroext", "signext"].iter().all(|name| caller.attribute(Place::Result, name).is_none() || call.call_attribute(Place::Result, name).is_some());
+    let is_special = |holder: Value, count| {
+        (0..count).any(|index| {
+            ["byval", "sret", "inalloca", "nest", "swifterror"]
+                .iter()
+                .any(|name| holder.attribute(Place::Parameter(index), name).is_some())
+        })
+    };
+    let extends_alike = ["zeroext", "signext"].iter().all(|name| {
+        caller.attribute(Place::Result, name).is_none()
+            || call.call_attribute(Place::Result, name).is_some()
+    });
     // The runtime's messages and backtraces should name the function that called it.
     let is_plain = !call.callee_name().starts_with("rootle")
         && call.bundles().is_empty()
@@ -83,16 +113,23 @@ fn fits(call: Value, caller: Value, target: Target) -> bool {
     if [CallingConvention::TAIL, CallingConvention::SWIFT_TAIL].contains(&convention) {
         return convention == caller.function_convention();
     }
-    let is_usual = |convention| [CallingConvention::C, CallingConvention::FAST].contains(&convention);
-    let is_integer = |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
+    let is_usual =
+        |convention| [CallingConvention::C, CallingConvention::FAST].contains(&convention);
+    let is_integer =
+        |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
     let integers = arguments.iter().filter(|argument| is_integer(argument.ty())).count();
-    let floats = arguments.iter().filter(|argument| argument.ty().kind() == TypeKind::Float).count();
+    let floats =
+        arguments.iter().filter(|argument| argument.ty().kind() == TypeKind::Float).count();
     let result = call.ty();
-    let is_scalar = |ty: Type| is_integer(ty) || matches!(ty.kind(), TypeKind::Void | TypeKind::Float);
+    let is_scalar =
+        |ty: Type| is_integer(ty) || matches!(ty.kind(), TypeKind::Void | TypeKind::Float);
     is_usual(convention)
         && is_usual(caller.function_convention())
         && integers + floats == arguments.len()
         && integers <= target.argument_registers()
         && floats <= FLOAT_REGISTERS
-        && (is_scalar(result) || (result.kind() == TypeKind::Struct && result.fields().len() <= 2 && result.fields().into_iter().all(is_scalar)))
+        && (is_scalar(result)
+            || (result.kind() == TypeKind::Struct
+                && result.fields().len() <= 2
+                && result.fields().into_iter().all(is_scalar)))
 }

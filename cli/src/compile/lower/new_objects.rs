@@ -44,15 +44,26 @@ impl<'a> NewObjects<'a> {
     }
 
     fn on_entry(&self, cfg: &Cfg, number: usize, at_end: &[Option<Value>]) -> Option<Value> {
-        let has_safepoint = |&block: &usize| cfg.blocks[block].instructions().into_iter().any(|call| self.safepoints.contains(call));
-        let forward: Vec<_> = cfg.predecessors[number].iter().filter(|&&from| from < number).map(|&from| at_end[from]).collect();
+        let has_safepoint = |&block: &usize| {
+            cfg.blocks[block].instructions().into_iter().any(|call| self.safepoints.contains(call))
+        };
+        let forward: Vec<_> = cfg.predecessors[number]
+            .iter()
+            .filter(|&&from| from < number)
+            .map(|&from| at_end[from])
+            .collect();
         let first = (*forward.first()?)?;
         if forward.iter().all(|&newest| newest == Some(first)) {
             let body = cfg.loop_body(number, |_| true);
-            let is_closed = |&block: &usize| block == number || cfg.predecessors[block].iter().all(|from| body.contains(from));
-            return (body.iter().all(is_closed) && !body.iter().any(has_safepoint)).then_some(first);
+            let is_closed = |&block: &usize| {
+                block == number || cfg.predecessors[block].iter().all(|from| body.contains(from))
+            };
+            return (body.iter().all(is_closed) && !body.iter().any(has_safepoint))
+                .then_some(first);
         }
-        let is_new = |(value, from)| cfg.number(from).is_none_or(|from| at_end.get(from) == Some(&Some(value)));
+        let is_new = |(value, from)| {
+            cfg.number(from).is_none_or(|from| at_end.get(from) == Some(&Some(value)))
+        };
         cfg.blocks[number].phis().into_iter().find(|phi| phi.incoming().into_iter().all(is_new))
     }
 }
@@ -64,18 +75,30 @@ pub fn drop_zeroing(allocation: Value, layout: Layout) {
     while let Some(instruction) = cursor {
         cursor = instruction.next();
         let (pointer, value, bytes) = match instruction.opcode() {
-            Opcode::Store if !instruction.is_atomic() && !instruction.is_volatile() => {
-                (instruction.operand(1), instruction.operand(0), Some(layout.store_size(instruction.operand(0).ty()) as i64))
+            Opcode::Store if !instruction.is_atomic() && !instruction.is_volatile() => (
+                instruction.operand(1),
+                instruction.operand(0),
+                Some(layout.store_size(instruction.operand(0).ty()) as i64),
+            ),
+            Opcode::Call if instruction.callee_name().starts_with("llvm.memset.p") => {
+                (instruction.operand(0), instruction.operand(1), instruction.operand(2).integer())
             }
-            Opcode::Call if instruction.callee_name().starts_with("llvm.memset.p") => (instruction.operand(0), instruction.operand(1), instruction.operand(2).integer()),
-            _ if instruction.is_call() || (instruction.memory_access().is_some() && !instruction.is(Opcode::Load)) => return,
+            _ if instruction.is_call()
+                || (instruction.memory_access().is_some() && !instruction.is(Opcode::Load)) =>
+            {
+                return;
+            }
             _ => continue,
         };
         let (object, offset) = origin_and_offset(pointer, layout);
-        let range = offset.zip(bytes).map_or(i64::MIN..i64::MAX, |(offset, bytes)| offset..offset.saturating_add(bytes));
+        let range = offset
+            .zip(bytes)
+            .map_or(i64::MIN..i64::MAX, |(offset, bytes)| offset..offset.saturating_add(bytes));
         if object != allocation || written.len() > 64 {
             return;
-        } else if value.is_zero() && written.iter().all(|other| other.end <= range.start || range.end <= other.start) {
+        } else if value.is_zero()
+            && written.iter().all(|other| other.end <= range.start || range.end <= other.start)
+        {
             instruction.erase();
         } else {
             written.push(range);

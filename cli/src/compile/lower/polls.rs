@@ -45,12 +45,23 @@ impl Placer<'_> {
             && match Callee::of(instruction) {
                 Callee::Leaf => false,
                 Callee::Defined(function) => self.always_polling.contains(&function),
-                Callee::Unknown => is_allocation(instruction) || matches!(instruction.callee_name().as_str(), POLL | "rootle_poll" | "rootle_collect"),
+                Callee::Unknown => {
+                    is_allocation(instruction)
+                        || matches!(
+                            instruction.callee_name().as_str(),
+                            POLL | "rootle_poll" | "rootle_collect"
+                        )
+                }
             }
     }
 
     fn polling_blocks(&self, cfg: &Cfg) -> Vec<bool> {
-        cfg.blocks.iter().map(|block| block.instructions().into_iter().any(|instruction| self.polls(instruction))).collect()
+        cfg.blocks
+            .iter()
+            .map(|block| {
+                block.instructions().into_iter().any(|instruction| self.polls(instruction))
+            })
+            .collect()
     }
 
     /// Every cycle has a block with the lowest number, and a back edge into it. Inner loops go first.
@@ -63,9 +74,15 @@ impl Placer<'_> {
             if !body.contains(&header) {
                 continue;
             }
-            let makes_calls = || body.iter().flat_map(|&block| cfg.blocks[block].instructions()).any(|call| call.is_call() && Callee::of(call) != Callee::Leaf);
+            let makes_calls = || {
+                body.iter()
+                    .flat_map(|&block| cfg.blocks[block].instructions())
+                    .any(|call| call.is_call() && Callee::of(call) != Callee::Leaf)
+            };
             match CountedLoop::recognise(&cfg, header, &body, self.module.layout()) {
-                Some(short) if short.most_iterations().is_some_and(|most| most <= ITERATIONS_PER_POLL) && !makes_calls() => {}
+                Some(short)
+                    if short.most_iterations().is_some_and(|most| most <= ITERATIONS_PER_POLL)
+                        && !makes_calls() => {}
                 Some(_) if !makes_calls() => counted.push(header),
                 _ => {
                     for latch in reached_latches(&cfg, header, &body) {
@@ -91,7 +108,9 @@ impl Placer<'_> {
     fn cover_recursion(&self, function: Value, recursion: &Recursion) -> bool {
         let cfg = Cfg::new(function);
         let polling = self.polling_blocks(&cfg);
-        let is_exit = |block: usize| matches!(cfg.blocks[block].terminator().opcode(), Opcode::Return | Opcode::Resume);
+        let is_exit = |block: usize| {
+            matches!(cfg.blocks[block].terminator().opcode(), Opcode::Return | Opcode::Resume)
+        };
         // The blocks from whose end the function can be left with no poll.
         let mut escapes = vec![false; cfg.blocks.len()];
         let mut pending: Vec<_> = (0..cfg.blocks.len()).filter(|&block| is_exit(block)).collect();
@@ -108,7 +127,11 @@ impl Placer<'_> {
             if std::mem::replace(&mut seen[block], true) || polling[block] || !escapes[block] {
                 continue;
             }
-            match cfg.blocks[block].instructions().into_iter().find(|&call| call.is_call() && recursion.includes(call)) {
+            match cfg.blocks[block]
+                .instructions()
+                .into_iter()
+                .find(|&call| call.is_call() && recursion.includes(call))
+            {
                 Some(call) => poll_before(self.module, call),
                 None if is_exit(block) => always_polls = false,
                 None => pending.extend(&cfg.successors[block]),

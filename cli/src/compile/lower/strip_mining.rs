@@ -17,7 +17,8 @@ pub const ITERATIONS_PER_POLL: u64 = 4096;
 pub fn poll_between_strips(module: &Module, counted: &CountedLoop) {
     let &CountedLoop { entry, header, latch, exit, tested, continues, end, .. } = counted;
     let function = header.function();
-    let (strip, check, resume) = (header.new_before(), function.append_block(), function.append_block());
+    let (strip, check, resume) =
+        (header.new_before(), function.append_block(), function.append_block());
     let old_branch = latch.terminator();
     let at_end = |block| Builder::at_end(block).located(old_branch);
 
@@ -54,12 +55,26 @@ pub fn poll_between_strips(module: &Module, counted: &CountedLoop) {
 fn strip_limit(builder: &Builder, counted: &CountedLoop, first: Value) -> Value {
     let (end, span) = (counted.end, counted.step * ITERATIONS_PER_POLL as i64);
     let is_integer = first.ty().bits().is_some();
-    let [from, to] = [first, end].map(|value| if is_integer { value } else { builder.address(value) });
-    let distance = if span > 0 { builder.binary(Opcode::Sub, to, from) } else { builder.binary(Opcode::Sub, from, to) };
+    let [from, to] =
+        [first, end].map(|value| if is_integer { value } else { builder.address(value) });
+    let distance = if span > 0 {
+        builder.binary(Opcode::Sub, to, from)
+    } else {
+        builder.binary(Opcode::Sub, from, to)
+    };
     let mut is_far = builder.compare(Predicate::Ugt, distance, from.ty().constant(span.abs()));
     if counted.continues != Predicate::Ne {
-        is_far = builder.binary(Opcode::And, is_far, builder.compare(counted.continues, first, end));
+        is_far =
+            builder.binary(Opcode::And, is_far, builder.compare(counted.continues, first, end));
     }
     let span = from.ty().constant(span);
-    builder.select(is_far, if is_integer { builder.binary(Opcode::Add, first, span) } else { builder.offset(first, span) }, end)
+    builder.select(
+        is_far,
+        if is_integer {
+            builder.binary(Opcode::Add, first, span)
+        } else {
+            builder.offset(first, span)
+        },
+        end,
+    )
 }

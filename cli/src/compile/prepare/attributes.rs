@@ -17,8 +17,14 @@ pub fn set(module: &Module, options: &Options) {
         // It would skip the passes that put references in registers.
         function.remove_attribute(Place::Function, "optnone");
         if protects("pac-ret") && !function.has_flag("sign-return-address") {
-            set("sign-return-address", if protections.contains(&"leaf") { "all" } else { "non-leaf" });
-            set("sign-return-address-key", if protections.contains(&"b-key") { "b_key" } else { "a_key" });
+            set(
+                "sign-return-address",
+                if protections.contains(&"leaf") { "all" } else { "non-leaf" },
+            );
+            set(
+                "sign-return-address-key",
+                if protections.contains(&"b-key") { "b_key" } else { "a_key" },
+            );
         }
         if protects("bti") {
             set("branch-target-enforcement", "");
@@ -28,10 +34,15 @@ pub fn set(module: &Module, options: &Options) {
 
 /// Returns whether the module types its references as plain pointers, as `llvm.gcroot` frontends do.
 pub fn choose_strategies(module: &Module) -> bool {
-    let with_gcroot: FxHashSet<_> = module.calls_of("llvm.gcroot").into_iter().map(Value::function).collect();
-    let is_plain = |call: &Value| is_allocation(*call) && !call.ty().is_reference() && !is_only_cast(*call);
+    let with_gcroot: FxHashSet<_> =
+        module.calls_of("llvm.gcroot").into_iter().map(Value::function).collect();
+    let is_plain =
+        |call: &Value| is_allocation(*call) && !call.ty().is_reference() && !is_only_cast(*call);
     let has_plain_references = module.calls_of("rootle_alloc").iter().any(is_plain)
-        || module.calls_of("llvm.gcroot").iter().any(|call| call.operand(0).is(Opcode::Alloca) && !call.operand(0).allocated_type().holds_references());
+        || module.calls_of("llvm.gcroot").iter().any(|call| {
+            call.operand(0).is(Opcode::Alloca)
+                && !call.operand(0).allocated_type().holds_references()
+        });
     for function in module.definitions() {
         let is_shadow = with_gcroot.contains(&function)
             || function.gc().as_deref() == Some(SHADOW_STACK)
@@ -48,5 +59,9 @@ pub fn is_only_cast(pointer: Value) -> bool {
 }
 
 fn handles_references(function: Value) -> bool {
-    function.parameters().into_iter().chain(function.instructions()).any(|value| value.ty().holds_references())
+    function
+        .parameters()
+        .into_iter()
+        .chain(function.instructions())
+        .any(|value| value.ty().holds_references())
 }

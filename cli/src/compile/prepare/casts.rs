@@ -16,8 +16,12 @@ const HELPER_SIZE: usize = 40;
 /// its whole path lies in one function. Returns whether there were any.
 pub fn inline_helpers(module: &Module) -> bool {
     let is_helper = |function: &Value| {
-        let passes_integers = function.value_type().result() == Type::word() || function.parameters().iter().any(|parameter| parameter.ty() == Type::word());
-        if !passes_integers || !function.is_exact_definition() || !function.callers().iter().any(|call| call.signature() == function.value_type()) {
+        let passes_integers = function.value_type().result() == Type::word()
+            || function.parameters().iter().any(|parameter| parameter.ty() == Type::word());
+        if !passes_integers
+            || !function.is_exact_definition()
+            || !function.callers().iter().any(|call| call.signature() == function.value_type())
+        {
             return false;
         }
         let body = function.instructions();
@@ -25,7 +29,8 @@ pub fn inline_helpers(module: &Module) -> bool {
             && body.iter().any(|&value| cast_from(value).or(cast_to_reference(value)).is_some())
             && body.iter().all(|&value| !value.is_call() || Callee::of(value) == Callee::Leaf)
     };
-    let helpers: Vec<_> = strategy::statepoint_functions(module).into_iter().filter(is_helper).collect();
+    let helpers: Vec<_> =
+        strategy::statepoint_functions(module).into_iter().filter(is_helper).collect();
     for target in helpers.iter().flat_map(|helper| helper.callers().into_iter().chain([*helper])) {
         target.remove_attribute(Place::Function, "noinline");
         target.add_flag("alwaysinline");
@@ -37,13 +42,20 @@ pub fn fix_in_place(module: &Module, function: Value) {
     for instruction in Cfg::new(function).instructions() {
         if instruction.is(Opcode::Sub) {
             cast_operands_again(instruction);
-        } else if let Some(integer) = cast_to_reference(instruction).filter(|_| instruction.is(Opcode::IntToPtr))
+        } else if let Some(integer) =
+            cast_to_reference(instruction).filter(|_| instruction.is(Opcode::IntToPtr))
             && let Some(reference) = as_reference(module, &Builder::before(instruction), integer, 0)
         {
             instruction.replace_with(reference);
         }
     }
-    let is_dead = |value: Value| !value.is_used() && matches!(value.opcode(), Opcode::Add | Opcode::Sub | Opcode::And | Opcode::PtrToInt | Opcode::AddrSpaceCast);
+    let is_dead = |value: Value| {
+        !value.is_used()
+            && matches!(
+                value.opcode(),
+                Opcode::Add | Opcode::Sub | Opcode::And | Opcode::PtrToInt | Opcode::AddrSpaceCast
+            )
+    };
     let mut pinned_down = Vec::new();
     for instruction in Cfg::new(function).instructions().into_iter().rev() {
         if is_dead(instruction) {
@@ -56,7 +68,10 @@ pub fn fix_in_place(module: &Module, function: Value) {
         let marker = markers::cast(module, &Builder::before(cast), cast.operand(0), cast.ty());
         let is_to_integer = !cast.is(Opcode::IntToPtr) && !cast.is(Opcode::AddrSpaceCast);
         if is_to_integer {
-            cast.users().into_iter().filter(|&user| !reads_only_tags(user)).for_each(|user| user.replace_operand(cast, marker));
+            cast.users()
+                .into_iter()
+                .filter(|&user| !reads_only_tags(user))
+                .for_each(|user| user.replace_operand(cast, marker));
         } else {
             cast.replace_with(marker);
         }
@@ -80,7 +95,8 @@ fn as_reference(module: &Module, builder: &Builder, integer: Value, depth: u32) 
     if let Some(reference) = cast_from(integer) {
         return Some(reference);
     }
-    if depth == DEPTH_LIMIT || !matches!(integer.opcode(), Opcode::Add | Opcode::Sub | Opcode::And) {
+    if depth == DEPTH_LIMIT || !matches!(integer.opcode(), Opcode::Add | Opcode::Sub | Opcode::And)
+    {
         return None;
     }
     let operand = integer.operand(1);
@@ -88,18 +104,28 @@ fn as_reference(module: &Module, builder: &Builder, integer: Value, depth: u32) 
         Opcode::And => operand.integer().is_some_and(|mask| mask | TAG_BITS == -1),
         _ => is_number(operand),
     };
-    let reference = is_allowed.then(|| as_reference(module, builder, integer.operand(0), depth + 1))??;
+    let reference =
+        is_allowed.then(|| as_reference(module, builder, integer.operand(0), depth + 1))??;
     Some(match integer.opcode() {
         Opcode::Add => builder.offset(reference, operand),
-        Opcode::Sub => builder.offset(reference, builder.binary(Opcode::Sub, Value::word(0), operand)),
-        _ => builder.call(module.intrinsic("llvm.ptrmask", &[reference.ty(), operand.ty()]), &[reference, operand]),
+        Opcode::Sub => {
+            builder.offset(reference, builder.binary(Opcode::Sub, Value::word(0), operand))
+        }
+        _ => builder.call(
+            module.intrinsic("llvm.ptrmask", &[reference.ty(), operand.ty()]),
+            &[reference, operand],
+        ),
     })
 }
 
 fn depends_on_position(cast: Value) -> bool {
     let is_reference = |value: Value| value.ty().scalar().is_reference();
     match cast.opcode() {
-        Opcode::PtrToInt | Opcode::PtrToAddr => is_reference(cast.operand(0)) && !cast.operand(0).is_constant() && !cast.users().into_iter().all(reads_only_tags),
+        Opcode::PtrToInt | Opcode::PtrToAddr => {
+            is_reference(cast.operand(0))
+                && !cast.operand(0).is_constant()
+                && !cast.users().into_iter().all(reads_only_tags)
+        }
         Opcode::IntToPtr => is_reference(cast) && !is_number(cast.operand(0)),
         Opcode::AddrSpaceCast => is_reference(cast) || is_reference(cast.operand(0)),
         _ => false,

@@ -13,7 +13,9 @@ use crate::compile::analysis::call_graph::Safepoints;
 use crate::compile::analysis::callee::is_allocation;
 use crate::compile::analysis::cfg::Cfg;
 use crate::compile::analysis::liveness::Crossings;
-use crate::compile::analysis::pointers::{accesses, derivations, origin, origin_and_offset, variable_type};
+use crate::compile::analysis::pointers::{
+    accesses, derivations, origin, origin_and_offset, variable_type,
+};
 use crate::compile::analysis::runs::has_roots;
 use crate::llvm::{Layout, Opcode, Type, Value};
 
@@ -46,26 +48,52 @@ pub fn refuse(function: Value, safepoints: &Safepoints, layout: Layout) -> Resul
     for value in addresses.members().chain(addresses.members()) {
         let arrive = |input: Value, after: Value| {
             let history = *histories.get(&input)?;
-            Some(History { safepoint: history.safepoint.or_else(|| crossings.between(after, &[value])), ..history })
+            Some(History {
+                safepoint: history.safepoint.or_else(|| crossings.between(after, &[value])),
+                ..history
+            })
         };
         let history = if let Some(reference) = cast_from(value) {
-            Some(History { safepoint: None, is_of_new_object: is_allocation(origin(reference)), change: Change::None })
+            Some(History {
+                safepoint: None,
+                is_of_new_object: is_allocation(origin(reference)),
+                change: Change::None,
+            })
         } else if let Some(store) = reloads.get(&value) {
             arrive(store.operand(0), *store)
         } else {
-            let arrivals = addresses.inputs(value).into_iter().filter_map(|input| arrive(input, input));
-            arrivals.max_by_key(|history| history.safepoint.is_some()).map(|history| History { change: changed(history.change, value), ..history })
+            let arrivals =
+                addresses.inputs(value).into_iter().filter_map(|input| arrive(input, input));
+            arrivals
+                .max_by_key(|history| history.safepoint.is_some())
+                .map(|history| History { change: changed(history.change, value), ..history })
         };
         histories.extend(history.map(|history| (value, history)));
     }
 
     for &cast in &instructions {
-        let Some((integer, history)) = cast_to_reference(cast).and_then(|integer| Some((integer, histories.get(&integer)?))) else { continue };
-        let is_address = history.is_of_new_object || history.change == Change::None || is_dereferenced(cast);
-        if is_address && let Some(safepoint) = history.safepoint.or_else(|| crossings.between(integer, &[cast])) {
-            let callee = safepoint.called_function().map_or("an indirect call".to_owned(), |callee| format!("the call of `{}`", callee.name()));
-            let line = safepoint.source_line().map(|(_, line)| format!(" on line {line}")).unwrap_or_default();
-            let problem = format!("an integer is turned back into a reference across a safepoint: its object may move or die during {callee}{line}");
+        let Some((integer, history)) =
+            cast_to_reference(cast).and_then(|integer| Some((integer, histories.get(&integer)?)))
+        else {
+            continue;
+        };
+        let is_address =
+            history.is_of_new_object || history.change == Change::None || is_dereferenced(cast);
+        if is_address
+            && let Some(safepoint) =
+                history.safepoint.or_else(|| crossings.between(integer, &[cast]))
+        {
+            let callee =
+                safepoint.called_function().map_or("an indirect call".to_owned(), |callee| {
+                    format!("the call of `{}`", callee.name())
+                });
+            let line = safepoint
+                .source_line()
+                .map(|(_, line)| format!(" on line {line}"))
+                .unwrap_or_default();
+            let problem = format!(
+                "an integer is turned back into a reference across a safepoint: its object may move or die during {callee}{line}"
+            );
             let cure = "keep the reference itself across the call, and cast it afterwards; or hold it with rootle_handle_new or rootle_pin";
             return Err(Refusal::new(cast, problem, cure).into());
         }
@@ -84,20 +112,29 @@ fn changed(before: Change, operation: Value) -> Change {
 
 /// Whether a reference is used as an address, with no look at its tags.
 fn is_dereferenced(reference: Value) -> bool {
-    !accesses(reference).is_empty() && reference.users().into_iter().all(|user| cast_from(user).is_none())
+    !accesses(reference).is_empty()
+        && reference.users().into_iter().all(|user| cast_from(user).is_none())
 }
 
 /// The loads from integer variables in memory, each with the last store of an address before it.
 fn reloaded_addresses(instructions: &[Value], layout: Layout) -> FxHashMap<Value, Value> {
     let addresses = Addresses::new(instructions);
-    let (mut stores, mut reloads, mut rooted) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+    let (mut stores, mut reloads, mut rooted) =
+        (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
     for &access in instructions {
-        let Some((pointer, value)) = access.memory_access().filter(|(_, value)| value.ty() == Type::word()) else { continue };
+        let Some((pointer, value)) =
+            access.memory_access().filter(|(_, value)| value.ty() == Type::word())
+        else {
+            continue;
+        };
         let variable = origin(pointer);
         let key = (variable, origin_and_offset(pointer, layout).1);
         if access.is(Opcode::Load) {
             reloads.extend(stores.get(&key).map(|&store| (access, store)));
-        } else if access.is(Opcode::Store) && addresses.contains(value) && !*rooted.entry(variable).or_insert_with(|| may_be_root(variable, layout)) {
+        } else if access.is(Opcode::Store)
+            && addresses.contains(value)
+            && !*rooted.entry(variable).or_insert_with(|| may_be_root(variable, layout))
+        {
             stores.insert(key, access);
         }
     }
@@ -105,6 +142,11 @@ fn reloaded_addresses(instructions: &[Value], layout: Layout) -> FxHashMap<Value
 }
 
 fn may_be_root(variable: Value, layout: Layout) -> bool {
-    let is_registered = || derivations(variable).into_iter().flat_map(Value::users).any(|user| user.callee_name() == "rootle_add_root");
+    let is_registered = || {
+        derivations(variable)
+            .into_iter()
+            .flat_map(Value::users)
+            .any(|user| user.callee_name() == "rootle_add_root")
+    };
     variable_type(variable).is_none_or(|ty| has_roots(ty, layout) || is_registered())
 }

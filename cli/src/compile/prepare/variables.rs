@@ -14,7 +14,9 @@ pub fn protect(module: &Module, function: Value) {
     let layout = module.layout();
     let instructions = function.instructions();
     let mut may_stop = None;
-    for &alloca in &instructions.iter().copied().filter(|value| value.is(Opcode::Alloca)).collect::<Vec<_>>() {
+    for &alloca in
+        &instructions.iter().copied().filter(|value| value.is(Opcode::Alloca)).collect::<Vec<_>>()
+    {
         let ty = variable_type(alloca).expect("an alloca is a variable");
         let has_union = ty.contains(&|part| is_wide_union(part, layout));
         if ty.holds_references() {
@@ -23,7 +25,11 @@ pub fn protect(module: &Module, function: Value) {
         }
         let is_mixed = ty.holds_references() && is_used_against_its_type(alloca, ty, layout);
         if (has_union || is_mixed) && *may_stop.get_or_insert_with(|| has_call_or_loop(function)) {
-            markers::mark_variable(module, if is_mixed { markers::AMBIGUOUS } else { markers::KEEP }, alloca);
+            markers::mark_variable(
+                module,
+                if is_mixed { markers::AMBIGUOUS } else { markers::KEEP },
+                alloca,
+            );
             keep_current(alloca);
         }
     }
@@ -31,7 +37,8 @@ pub fn protect(module: &Module, function: Value) {
 }
 
 fn has_call_or_loop(function: Value) -> bool {
-    function.calls().into_iter().any(|call| Callee::of(call) != Callee::Leaf) || !Cfg::new(function).repeated_blocks().is_empty()
+    function.calls().into_iter().any(|call| Callee::of(call) != Callee::Leaf)
+        || !Cfg::new(function).repeated_blocks().is_empty()
 }
 
 /// A copy of an ambiguous word in a register stays valid only while the variable pins its object.
@@ -40,7 +47,11 @@ fn keep_current(variable: Value) {
         access.set_volatile();
     }
     for pointer in derivations(variable) {
-        for copy in pointer.users().into_iter().filter(|user| user.callee_name().starts_with("llvm.mem") && user.operand(0) == pointer) {
+        for copy in pointer
+            .users()
+            .into_iter()
+            .filter(|user| user.callee_name().starts_with("llvm.mem") && user.operand(0) == pointer)
+        {
             copy.set_operand(3, Type::int(1).constant(1));
         }
     }
@@ -49,7 +60,9 @@ fn keep_current(variable: Value) {
 /// clang moves references as integers for atomic operations, and to pass small structs on AArch64.
 /// Such accesses to a variable's references become typed ones, with casts.
 fn retype_access(access: Value, runs: &[Run], layout: Layout) {
-    let Some((address, value)) = access.memory_access().filter(|_| !access.is_atomic()) else { return };
+    let Some((address, value)) = access.memory_access().filter(|_| !access.is_atomic()) else {
+        return;
+    };
     let (_, Some(start @ 0..)) = origin_and_offset(address, layout) else { return };
     let ty = value.ty();
     if layout.store_size(ty) > 2 * WORD {
@@ -59,7 +72,10 @@ fn retype_access(access: Value, runs: &[Run], layout: Layout) {
     let offset = |index| if ty.is_aggregate() { layout.offset(ty, index) } else { 0 };
     let is_disguised = |index: usize| {
         let word = start as u64 + offset(index);
-        is_word_of_data(members[index], layout) && runs.iter().any(|run| run.is_exact() && run.words_within(word, WORD).any(|at| at == word))
+        is_word_of_data(members[index], layout)
+            && runs
+                .iter()
+                .any(|run| run.is_exact() && run.words_within(word, WORD).any(|at| at == word))
     };
     if !(0..members.len()).any(is_disguised) {
         return;
@@ -67,13 +83,23 @@ fn retype_access(access: Value, runs: &[Run], layout: Layout) {
     let builder = Builder::before(access);
     let mut loaded = Vec::new();
     for (index, &member) in members.iter().enumerate() {
-        let (held, field) = (if is_disguised(index) { Type::reference() } else { member }, builder.field(address, offset(index)));
+        let (held, field) = (
+            if is_disguised(index) { Type::reference() } else { member },
+            builder.field(address, offset(index)),
+        );
         let new = if access.is(Opcode::Load) {
             let load = builder.load(held, field);
             loaded.push(reinterpret(&builder, load, member));
             load
         } else {
-            builder.store(reinterpret(&builder, if ty.is_aggregate() { builder.extract(value, index) } else { value }, held), field)
+            builder.store(
+                reinterpret(
+                    &builder,
+                    if ty.is_aggregate() { builder.extract(value, index) } else { value },
+                    held,
+                ),
+                field,
+            )
         };
         new.set_alignment(new.alignment().min(access.alignment()));
         if access.is_volatile() {
@@ -81,7 +107,11 @@ fn retype_access(access: Value, runs: &[Run], layout: Layout) {
         }
     }
     if access.is(Opcode::Load) {
-        access.replace_uses_with(if ty.is_aggregate() { builder.aggregate(ty, loaded) } else { loaded[0] });
+        access.replace_uses_with(if ty.is_aggregate() {
+            builder.aggregate(ty, loaded)
+        } else {
+            loaded[0]
+        });
     }
     access.erase();
 }

@@ -70,10 +70,7 @@ impl<'a> Builder<'a> {
         } else {
             ""
         };
-        format!(
-            "define {heading}{personality} {{\n{}{}}}\n",
-            self.allocas, self.body
-        )
+        format!("define {heading}{personality} {{\n{}{}}}\n", self.allocas, self.body)
     }
 
     pub fn one_in(&mut self, chances: u32) -> bool {
@@ -120,10 +117,7 @@ impl<'a> Builder<'a> {
         };
         if let Some(landing) = self.landing.clone() {
             let next = self.name("returned");
-            perform!(
-                self,
-                "{assignment}invoke {call} to label {next} unwind label {landing}"
-            );
+            perform!(self, "{assignment}invoke {call} to label {next} unwind label {landing}");
             self.start_block(&next);
         } else {
             perform!(self, "{assignment}call {call}");

@@ -34,11 +34,7 @@ impl Signature {
         }
         let mut parameters = vec![(Type::Node, Passing::Value)];
         // Enough, now and then, that some go on the stack on every architecture.
-        let count = if random.u8(..6) == 0 {
-            9
-        } else {
-            random.u8(..4)
-        };
+        let count = if random.u8(..6) == 0 { 9 } else { random.u8(..4) };
         for _ in 0..count {
             let mut allowed = features.types();
             allowed.nesting = allowed.nesting.min(1);
@@ -61,25 +57,13 @@ impl Signature {
             2 | 3 if may_preserve => "preserve_mostcc",
             _ => "ccc",
         };
-        Self {
-            name,
-            convention,
-            parameters,
-            result,
-            cost: 0,
-        }
+        Self { name, convention, parameters, result, cost: 0 }
     }
 
     /// What foreign code can call: two nodes in, one out.
     pub fn procedure(name: String) -> Self {
         let parameters = vec![(Type::Node, Passing::Value); 2];
-        Self {
-            name,
-            convention: "ccc",
-            parameters,
-            result: Type::Node,
-            cost: 0,
-        }
+        Self { name, convention: "ccc", parameters, result: Type::Node, cost: 0 }
     }
 
     pub fn is_procedure(&self) -> bool {
@@ -90,23 +74,14 @@ impl Signature {
 
     /// The text that follows `call` or `define`, given a name or value for each parameter.
     pub fn apply(&self, operands: &[String]) -> String {
-        let operands = self
-            .parameters
-            .iter()
-            .zip(operands)
-            .map(|((kind, passing), operand)| match passing {
+        let operands =
+            self.parameters.iter().zip(operands).map(|((kind, passing), operand)| match passing {
                 Passing::Value => format!("{kind} {operand}"),
                 Passing::Address => format!("ptr {operand}"),
                 Passing::ByVal => format!("ptr byval({kind}) {operand}"),
             });
         let operands: Vec<_> = operands.collect();
-        format!(
-            "{} {} {}({})",
-            self.convention,
-            self.result,
-            self.name,
-            operands.join(", ")
-        )
+        format!("{} {} {}({})", self.convention, self.result, self.name, operands.join(", "))
     }
 }
 

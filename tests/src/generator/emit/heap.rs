@@ -40,9 +40,7 @@ impl Builder<'_> {
             }
         };
         self.spend(1);
-        let array = self.invoke(format!(
-            "ref @rootle_alloc_array(i64 8, i64 0, i64 {length})"
-        ));
+        let array = self.invoke(format!("ref @rootle_alloc_array(i64 8, i64 0, i64 {length})"));
         perform!(self, "store i64 {length}, ref {array}");
         let index = self.random.usize(..MIN_ARRAY_LENGTH).to_string();
         let (item, node) = (self.item(&array, &index), self.value(&Type::Node, depth));
@@ -51,38 +49,24 @@ impl Builder<'_> {
     }
 
     pub fn field(&mut self, node: &str, index: usize) -> String {
-        compute!(
-            self,
-            "getelementptr inbounds %Node, ref {node}, i32 0, i32 {index}"
-        )
+        compute!(self, "getelementptr inbounds %Node, ref {node}, i32 0, i32 {index}")
     }
 
     pub fn item(&mut self, array: &str, index: &str) -> String {
-        compute!(
-            self,
-            "getelementptr inbounds %Array, ref {array}, i32 0, i32 1, i64 {index}"
-        )
+        compute!(self, "getelementptr inbounds %Array, ref {array}, i32 0, i32 1, i64 {index}")
     }
 
     pub fn word(&mut self, depth: u32) -> String {
         // Reading a row's member takes an index, which takes a word: here that recursion ends.
-        let node = if depth == 0 {
-            self.plain_node()
-        } else {
-            self.value(&Type::Node, depth)
-        };
+        let node = if depth == 0 { self.plain_node() } else { self.value(&Type::Node, depth) };
         let index = self.pick(&[1, 3]);
         self.field(&node, index)
     }
 
     /// The value of a variable that is just a node. Every function has one.
     fn plain_node(&mut self) -> String {
-        let nodes: Vec<_> = self
-            .places
-            .iter()
-            .filter(|place| place.kind == Type::Node)
-            .cloned()
-            .collect();
+        let nodes: Vec<_> =
+            self.places.iter().filter(|place| place.kind == Type::Node).cloned().collect();
         let place = self.pick(&nodes);
         let address = self.address(&place);
         compute!(self, "load ref, ptr {address}")
@@ -91,10 +75,8 @@ impl Builder<'_> {
     pub fn slot(&mut self, depth: u32) -> String {
         if self.one_in(3) {
             let array = self.value(&Type::Array, depth);
-            let (length, any) = (
-                compute!(self, "load i64, ref {array}"),
-                self.index_below(1 << 20),
-            );
+            let (length, any) =
+                (compute!(self, "load i64, ref {array}"), self.index_below(1 << 20));
             let index = compute!(self, "urem i64 {any}, {length}");
             return self.item(&array, &index);
         }
@@ -112,10 +94,8 @@ impl Builder<'_> {
     pub fn mutate_heap(&mut self, depth: u32) {
         match self.random.u8(..12) {
             0 => {
-                let (word, value) = (
-                    self.value(&Type::Word, depth),
-                    self.value(&Type::Integer, depth),
-                );
+                let (word, value) =
+                    (self.value(&Type::Word, depth), self.value(&Type::Integer, depth));
                 perform!(self, "store i64 {value}, ref {word}");
             }
             1 | 2 if self.features.atomics => self.exchange(depth),
@@ -129,10 +109,7 @@ impl Builder<'_> {
             7 => self.shift_items(depth),
             8 => self.fill_array(depth),
             _ => {
-                let (slot, node) = (
-                    self.value(&Type::Slot, depth),
-                    self.value(&Type::Node, depth),
-                );
+                let (slot, node) = (self.value(&Type::Slot, depth), self.value(&Type::Node, depth));
                 perform!(self, "store ref {node}, ref {slot}");
             }
         }
@@ -145,10 +122,8 @@ impl Builder<'_> {
         let old = if self.one_in(2) {
             compute!(self, "atomicrmw xchg ref {slot}, ref {node} seq_cst")
         } else {
-            let result = compute!(
-                self,
-                "cmpxchg ref {slot}, ref {expected}, ref {node} seq_cst seq_cst"
-            );
+            let result =
+                compute!(self, "cmpxchg ref {slot}, ref {expected}, ref {node} seq_cst seq_cst");
             compute!(self, "extractvalue {{ ref, i1 }} {result}, 0")
         };
         self.observe(&Type::Node, &old);
@@ -189,10 +164,7 @@ impl Builder<'_> {
 
     /// A loop that LLVM may vectorise.
     fn fill_array(&mut self, depth: u32) {
-        let (array, node) = (
-            self.value(&Type::Array, depth),
-            self.value(&Type::Node, depth),
-        );
+        let (array, node) = (self.value(&Type::Array, depth), self.value(&Type::Node, depth));
         let length = compute!(self, "load i64, ref {array}");
         self.count_up(&length, 1, |this, index| {
             let item = this.item(&array, index);

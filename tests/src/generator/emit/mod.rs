@@ -20,12 +20,7 @@ use types::{Allowed, Type};
 /// The text of a whole program.
 pub fn program(random: &mut Rng) -> String {
     let features = Features::random(random);
-    let mut program = Program {
-        random,
-        features,
-        globals: Vec::new(),
-        callees: Vec::new(),
-    };
+    let mut program = Program { random, features, globals: Vec::new(), callees: Vec::new() };
     let mut text = String::from(include_str!("../../../generated/prelude.ll"));
     for index in 0..program.random.u8(..3) {
         text += &program.global(format!("@global{index}"));
@@ -55,13 +50,7 @@ impl Program<'_> {
     }
 
     fn global(&mut self, name: String) -> String {
-        let kind = Type::random(
-            self.random,
-            Allowed {
-                interior: false,
-                ..self.features.types()
-            },
-        );
+        let kind = Type::random(self.random, Allowed { interior: false, ..self.features.types() });
         let (storage, definition) = match self.random.bool() {
             true => (Storage::ThreadLocal, format!("thread_local global {kind}")),
             false if self.features.threads => {
@@ -71,20 +60,13 @@ impl Program<'_> {
         };
         let linkage = if self.random.bool() { "internal " } else { "" };
         let text = format!("{name} = {linkage}{definition} zeroinitializer\n");
-        self.globals.push(Place {
-            name,
-            kind,
-            storage,
-        });
+        self.globals.push(Place { name, kind, storage });
         text
     }
 
     /// `@initialise` gives the calling thread's globals their first values.
     fn initialise(&mut self) -> String {
-        let features = Features {
-            exceptions: false,
-            ..self.features
-        };
+        let features = Features { exceptions: false, ..self.features };
         let mut builder = Builder::new(self.random, features, &[], &[]);
         builder.bind(Type::Node, "%node");
         for global in &self.globals {
@@ -97,9 +79,8 @@ impl Program<'_> {
 
     fn function(&mut self, name: String) -> String {
         let mut signature = Signature::random(self.random, self.features, name);
-        let names: Vec<_> = (0..signature.parameters.len())
-            .map(|index| format!("%parameter{index}"))
-            .collect();
+        let names: Vec<_> =
+            (0..signature.parameters.len()).map(|index| format!("%parameter{index}")).collect();
         let mut builder = self.builder();
         let globals = builder.places.len();
         for ((kind, passing), name) in signature.parameters.iter().zip(&names) {
@@ -116,17 +97,13 @@ impl Program<'_> {
         builder.close_scope(globals);
         perform!(builder, "ret {} {result}", signature.result);
         signature.cost = builder.cost;
-        let (linkage, inlining) = (
-            builder.pick(&["", "internal "]),
-            builder.pick(&["", " noinline", " noinline"]),
-        );
+        let (linkage, inlining) =
+            (builder.pick(&["", "internal "]), builder.pick(&["", " noinline", " noinline"]));
         let text = builder.finish(&format!("{linkage}{}{inlining}", signature.apply(&names)));
         let mut text = removable(&signature.name, &text);
 
-        let can_forward = signature
-            .parameters
-            .iter()
-            .all(|(_, passing)| *passing != Passing::ByVal);
+        let can_forward =
+            signature.parameters.iter().all(|(_, passing)| *passing != Passing::ByVal);
         if can_forward && signature.result.members().is_empty() && self.random.u8(..6) == 0 {
             let call = signature.apply(&names);
             signature.name += ".forward";
@@ -152,10 +129,7 @@ impl Program<'_> {
         run_outermost(&mut builder, "%node", |builder| builder.block(2, 1));
         builder.observe(&Type::Node, "%shared");
         builder.perform("ret ref %node");
-        removable(
-            "@worker",
-            &builder.finish("internal ref @worker(ref %node, ref %shared)"),
-        )
+        removable("@worker", &builder.finish("internal ref @worker(ref %node, ref %shared)"))
     }
 
     fn main(&mut self) -> String {
@@ -197,13 +171,9 @@ fn run_outermost<'a>(builder: &mut Builder<'a>, node: &str, body: impl FnOnce(&m
 }
 
 fn run_threads(builder: &mut Builder) {
-    let (shared, count) = (
-        builder.value(&Type::Node, 1),
-        builder.random.usize(2..THREADS),
-    );
-    let results = builder.invoke(format!(
-        "ref @support_run_threads(ptr @worker, ref {shared}, i64 {count})"
-    ));
+    let (shared, count) = (builder.value(&Type::Node, 1), builder.random.usize(2..THREADS));
+    let results =
+        builder.invoke(format!("ref @support_run_threads(ptr @worker, ref {shared}, i64 {count})"));
     builder.collect();
     builder.observe(&Type::Array, &results);
 }

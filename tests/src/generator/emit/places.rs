@@ -33,22 +33,15 @@ impl Builder<'_> {
             }
             Storage::PerThread => {
                 let thread = compute!(self, "load i64, ptr @thread_number");
-                compute!(
-                    self,
-                    "getelementptr inbounds {kind}, ptr {name}, i64 {thread}"
-                )
+                compute!(self, "getelementptr inbounds {kind}, ptr {name}, i64 {thread}")
             }
         }
     }
 
     /// The address of some variable or member of this type, if one is in scope.
     pub fn find_address(&mut self, wanted: &Type) -> Option<String> {
-        let places: Vec<_> = self
-            .places
-            .iter()
-            .filter(|place| place.kind.holds(wanted))
-            .cloned()
-            .collect();
+        let places: Vec<_> =
+            self.places.iter().filter(|place| place.kind.holds(wanted)).cloned().collect();
         let place = (!places.is_empty()).then(|| self.pick(&places))?;
         let (mut address, mut kind) = (self.address(&place), place.kind);
         while kind != *wanted {
@@ -60,10 +53,8 @@ impl Builder<'_> {
             } else {
                 format!("i32 {index}")
             };
-            address = compute!(
-                self,
-                "getelementptr inbounds {kind}, ptr {address}, i32 0, {index}"
-            );
+            address =
+                compute!(self, "getelementptr inbounds {kind}, ptr {address}, i32 0, {index}");
             kind = member;
         }
         Some(address)
@@ -85,11 +76,7 @@ impl Builder<'_> {
     }
 
     pub fn add_variable(&mut self, name: String, kind: Type) {
-        self.places.push(Place {
-            name,
-            kind,
-            storage: Storage::Direct,
-        });
+        self.places.push(Place { name, kind, storage: Storage::Direct });
     }
 
     /// Declares a variable that starts with this value.
@@ -120,10 +107,7 @@ impl Builder<'_> {
         self.removable(&name, |this| {
             let value = this.value(&kind, depth);
             if name.starts_with("%local") {
-                perform!(
-                    this,
-                    "call void @llvm.lifetime.start.p0(i64 -1, ptr {name})"
-                );
+                perform!(this, "call void @llvm.lifetime.start.p0(i64 -1, ptr {name})");
             }
             perform!(this, "store {kind} {value}, ptr {name}");
         });
@@ -138,11 +122,7 @@ impl Builder<'_> {
             }
             if place.name.starts_with("%local") {
                 self.removable("", |this| {
-                    perform!(
-                        this,
-                        "call void @llvm.lifetime.end.p0(i64 -1, ptr {})",
-                        place.name
-                    )
+                    perform!(this, "call void @llvm.lifetime.end.p0(i64 -1, ptr {})", place.name)
                 });
             }
         }

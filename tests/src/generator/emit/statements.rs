@@ -93,9 +93,7 @@ impl Builder<'_> {
             let payload = this.value(&Type::Integer, 1);
             let exception = compute!(this, "call ptr @__cxa_allocate_exception(i64 8)");
             perform!(this, "store i64 {payload}, ptr {exception}");
-            this.invoke(format!(
-                "void @__cxa_throw(ptr {exception}, ptr @_ZTIl, ptr null)"
-            ));
+            this.invoke(format!("void @__cxa_throw(ptr {exception}, ptr @_ZTIl, ptr null)"));
         };
         self.either(&throws, throw, |_| {});
     }

@@ -38,10 +38,7 @@ pub struct Allowed {
 impl Type {
     /// Never `Far`, which must stay within its function.
     pub fn random(random: &mut Rng, allowed: Allowed) -> Self {
-        let inner = Allowed {
-            nesting: allowed.nesting.saturating_sub(1),
-            ..allowed
-        };
+        let inner = Allowed { nesting: allowed.nesting.saturating_sub(1), ..allowed };
         match random.u8(..14) {
             0 => Self::Integer,
             1 => Self::Float,
@@ -49,19 +46,13 @@ impl Type {
             3 | 4 if allowed.interior => Self::Word,
             5 if allowed.interior => Self::Slot,
             6 | 7 if allowed.vectors => {
-                let lane = if allowed.interior && random.bool() {
-                    Self::Word
-                } else {
-                    Self::Node
-                };
+                let lane = if allowed.interior && random.bool() { Self::Word } else { Self::Node };
                 Self::Vector(lane.into(), 2 << random.u8(..2))
             }
             8 if allowed.nesting > 0 => Self::Row(Self::random(random, inner).into(), 2),
-            9 | 10 if allowed.nesting > 0 => Self::Struct(
-                (0..random.u8(1..4))
-                    .map(|_| Self::random(random, inner))
-                    .collect(),
-            ),
+            9 | 10 if allowed.nesting > 0 => {
+                Self::Struct((0..random.u8(1..4)).map(|_| Self::random(random, inner)).collect())
+            }
             _ => Self::Node,
         }
     }

@@ -13,10 +13,7 @@ impl Builder<'_> {
             6 if self.one_in(2) => {
                 let (yes, no) = (self.value(kind, depth - 1), self.value(kind, 0));
                 let condition = self.condition();
-                Some(compute!(
-                    self,
-                    "select i1 {condition}, {kind} {yes}, {kind} {no}"
-                ))
+                Some(compute!(self, "select i1 {condition}, {kind} {yes}, {kind} {no}"))
             }
             _ => None,
         };
@@ -93,9 +90,7 @@ impl Builder<'_> {
             // The base is one node or a vector of them.
             let base_kind = self.pick(&[Type::Node, nodes]);
             let base = self.value(&base_kind, depth);
-            let offsets: Vec<_> = (0..count)
-                .map(|_| self.pick(&["i64 8", "i64 24"]))
-                .collect();
+            let offsets: Vec<_> = (0..count).map(|_| self.pick(&["i64 8", "i64 24"])).collect();
             let offsets = offsets.join(", ");
             return compute!(
                 self,
@@ -105,9 +100,8 @@ impl Builder<'_> {
         let others = self.value(&nodes, 0);
         if self.one_in(2) {
             let more = self.compose(&nodes, depth);
-            let lanes: Vec<_> = (0..count)
-                .map(|_| format!("i32 {}", self.random.usize(..2 * count)))
-                .collect();
+            let lanes: Vec<_> =
+                (0..count).map(|_| format!("i32 {}", self.random.usize(..2 * count))).collect();
             let lanes = lanes.join(", ");
             return compute!(
                 self,
@@ -118,10 +112,7 @@ impl Builder<'_> {
         let items = self.item(&array, "0");
         let loaded = compute!(self, "load {nodes}, ref {items}, align 8");
         let empty = compute!(self, "icmp eq {nodes} {loaded}, zeroinitializer");
-        compute!(
-            self,
-            "select <{count} x i1> {empty}, {nodes} {others}, {nodes} {loaded}"
-        )
+        compute!(self, "select <{count} x i1> {empty}, {nodes} {others}, {nodes} {loaded}")
     }
 
     fn compose(&mut self, kind: &Type, depth: u32) -> String {
@@ -130,14 +121,10 @@ impl Builder<'_> {
             let depth = if self.one_in(2) { depth } else { 0 };
             let value = self.value(member, depth);
             whole = match kind {
-                Type::Vector(..) => compute!(
-                    self,
-                    "insertelement {kind} {whole}, {member} {value}, i32 {index}"
-                ),
-                _ => compute!(
-                    self,
-                    "insertvalue {kind} {whole}, {member} {value}, {index}"
-                ),
+                Type::Vector(..) => {
+                    compute!(self, "insertelement {kind} {whole}, {member} {value}, i32 {index}")
+                }
+                _ => compute!(self, "insertvalue {kind} {whole}, {member} {value}, {index}"),
             };
         }
         whole
@@ -176,10 +163,7 @@ impl Builder<'_> {
     pub fn observe(&mut self, kind: &Type, value: &str) {
         let (observer, argument) = match kind {
             Type::Integer => ("integer(i64", value.to_owned()),
-            Type::Float => (
-                "integer(i64",
-                compute!(self, "bitcast double {value} to i64"),
-            ),
+            Type::Float => ("integer(i64", compute!(self, "bitcast double {value} to i64")),
             Type::Word => ("integer(i64", compute!(self, "load i64, ref {value}")),
             Type::Node => ("node(ref", value.to_owned()),
             Type::Slot => ("node(ref", compute!(self, "load ref, ref {value}")),
