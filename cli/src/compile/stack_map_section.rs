@@ -26,15 +26,15 @@ fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
     // Without its dot the name is a C identifier, for which linkers define `__start_` and `__stop_`.
     // Writable, its absolute addresses need no text relocations. Retained, it survives `--gc-sections`.
     let header = file.e_shoff(LE) as usize + index.0 * size_of::<Header>();
-    let flags = section.sh_flags.get(LE) | u64::from(elf::SHF_WRITE | elf::SHF_GNU_RETAIN);
+    let flags = section.sh_flags.get(LE) | elf::SHF_WRITE | elf::SHF_GNU_RETAIN;
     let mut edits = vec![
         (
             header + offset_of!(Header, sh_name),
             (section.sh_name.get(LE) + 1).to_le_bytes().to_vec(),
         ),
-        (header + offset_of!(Header, sh_flags), flags.to_le_bytes().to_vec()),
+        (header + offset_of!(Header, sh_flags), flags.0.to_le_bytes().to_vec()),
         // GNU ld and gold honour the retain flag only in objects of this ABI.
-        (offset_of!(elf::Ident, os_abi), vec![elf::ELFOSABI_GNU]),
+        (offset_of!(elf::Ident, os_abi), vec![elf::ELFOSABI_GNU.0]),
     ];
 
     // A function's symbol may resolve to another copy of it, with other safepoints. Its section cannot.
@@ -58,7 +58,7 @@ fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
             else {
                 continue;
             };
-            let info = section_symbol << 32 | u64::from(relocation.r_type(LE, false));
+            let info = section_symbol << 32 | u64::from(relocation.r_type(LE, false).0);
             let addend = relocation.r_addend.get(LE) + symbol.st_value(LE) as i64;
             let entry = table.sh_offset.get(LE) as usize + place * size_of::<Rela64<LE>>();
             edits.push((

@@ -34,7 +34,7 @@ pub struct Edit {
 
 #[derive(Default)]
 pub struct ObjectFile<'data> {
-    pub machine: u16,
+    pub machine: elf::Machine,
     pub defined_symbols: Vec<&'data [u8]>,
     pub needs_cxx_library: bool,
     /// What makes a stack map section, as `llc` writes it, survive the link. Empty if it has none.
@@ -76,11 +76,14 @@ impl<'data> ObjectFile<'data> {
 /// Without its dot, it joins the maps of `rootle cc` between `__start_` and `__stop_` symbols.
 fn retain(section: &Section, offset: usize) -> [Edit; 3] {
     let name = section.sh_name(LittleEndian) + 1;
-    let flags = section.sh_flags(LittleEndian) | u64::from(elf::SHF_WRITE | elf::SHF_GNU_RETAIN);
+    let flags = section.sh_flags(LittleEndian) | elf::SHF_WRITE | elf::SHF_GNU_RETAIN;
     [
         Edit { offset: offset + offset_of!(Section, sh_name), bytes: name.to_le_bytes().into() },
-        Edit { offset: offset + offset_of!(Section, sh_flags), bytes: flags.to_le_bytes().into() },
+        Edit {
+            offset: offset + offset_of!(Section, sh_flags),
+            bytes: flags.0.to_le_bytes().into(),
+        },
         // GNU ld honours the retain flag only under this ABI.
-        Edit { offset: offset_of!(elf::Ident, os_abi), bytes: vec![elf::ELFOSABI_GNU] },
+        Edit { offset: offset_of!(elf::Ident, os_abi), bytes: vec![elf::ELFOSABI_GNU.0] },
     ]
 }
