@@ -3,7 +3,7 @@
 #include "workload.h"
 
 typedef struct Node {
-  struct Node HEAP *left, HEAP *right;
+  struct Node HEAP *left, *right;
   int32_t i, j;
 } Node;
 

@@ -5,7 +5,7 @@
 enum { KEY_LENGTH = 8 };
 
 typedef struct Entry {
-  Text HEAP *key, HEAP *value;
+  Text HEAP *key, *value;
   struct Entry HEAP *next;
   long hash;
 } Entry;
@@ -39,7 +39,7 @@ static int holds(Entry HEAP *entry, long hash, Text HEAP *key) {
 static void grow(void) {
   Entry HEAP *HEAP *larger = new_references((size_t)(2 * capacity));
   for (long i = 0; i < capacity; i++)
-    for (Entry HEAP *entry = buckets[i], HEAP * next; entry; entry = next) {
+    for (Entry HEAP *entry = buckets[i], *next; entry; entry = next) {
       long index = entry->hash & (2 * capacity - 1);
       next = entry->next;
       entry->next = larger[index];
@@ -68,7 +68,7 @@ static void put(Text HEAP *key, Text HEAP *value) {
 
 static Text HEAP *take(Text HEAP *key) {
   long hash = hash_of(key), index = hash & (capacity - 1);
-  for (Entry HEAP *entry = buckets[index], HEAP *before = NULL; entry; before = entry, entry = entry->next)
+  for (Entry HEAP *entry = buckets[index], *before = NULL; entry; before = entry, entry = entry->next)
     if (holds(entry, hash, key)) {
       if (before)
         before->next = entry->next;

@@ -12,7 +12,7 @@ static const char *source = "=fn?<n2n+@f-n1@f-n2"  /* Fibonacci */
 
 typedef struct Expression {
   long token, number;
-  struct Expression HEAP *first, HEAP *second, HEAP *third;
+  struct Expression HEAP *first, *second, *third;
 } Expression;
 
 typedef enum { INTEGER, PAIR, CLOSURE } Kind;
@@ -29,7 +29,7 @@ typedef struct {
 } Integer;
 typedef struct {
   Value base;
-  Value HEAP *head, HEAP *tail;
+  Value HEAP *head, *tail;
 } Pair;
 typedef struct {
   Value base;

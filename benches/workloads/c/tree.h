@@ -5,7 +5,7 @@
 #include "collector.h"
 
 typedef struct Tree {
-  struct Tree HEAP *left, HEAP *right;
+  struct Tree HEAP *left, *right;
 } Tree;
 
 #ifdef TREES_IN_IR /* see probes/tree_*.ll */

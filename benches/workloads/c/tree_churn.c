@@ -4,7 +4,7 @@
 enum { MAX_REPLACED_DEPTH = 6 };
 
 typedef struct Node {
-  struct Node HEAP *left, HEAP *right;
+  struct Node HEAP *left, *right;
   long value;
 } Node;
 
