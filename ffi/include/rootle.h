@@ -78,8 +78,9 @@ rootle_ref rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, si
 
 /* Calls visit(slot, tracer) for each word of `part` that holds a reference now, and for no word
  * that holds an immediate. It runs during collections, on any thread, and may read only the
- * object. A prefix's function may report slots anywhere in the object. */
-typedef void (*rootle_trace_fn)(void *part, void (*visit)(void *slot, void *tracer), void *tracer);
+ * `bytes` at `part`: one element, or for a prefix the whole object, rounded up to words. */
+typedef void (*rootle_trace_fn)(void *part, size_t bytes, void (*visit)(void *slot, void *tracer),
+                                void *tracer);
 
 /* A prefix or an element: its size, and the byte offsets of its references. */
 typedef struct rootle_fields {
