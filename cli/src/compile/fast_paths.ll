@@ -1,14 +1,12 @@
 ; The fast paths of allocation, polls and barriers. They are inlined after optimisation and just
 ; before rewrite-statepoints-for-gc, with no pass between, so that nothing moves their casts across
-; a safepoint. Each target's fast_paths.ll adds access to the thread's rootle_tlab.
+; a safepoint. Each target adds access to the thread's rootle_tlab, and jumps to the slow paths.
 
 @rootle_stop_requested = external global i32
 @rootle_barrier = external global { ptr, i64, ptr }
 
 declare ptr addrspace(1) @rootle_alloc(i64, i64)
 declare ptr addrspace(1) @rootle_alloc_array(i64, i64, i64)
-declare preserve_mostcc ptr addrspace(1) @rootle_alloc_slow(i64) nonlazybind
-declare preserve_mostcc void @rootle_poll_slow() nonlazybind
 
 ; Allocates `words` words, the header among them.
 define linkonce_odr ptr addrspace(1) @rootle.bump(i64 %words, i64 %header) alwaysinline {
@@ -27,8 +25,7 @@ fast:
   %object = inttoptr i64 %address to ptr addrspace(1)
   ret ptr addrspace(1) %object
 slow:
-  %callee = call ptr @rootle.bound(ptr @rootle_alloc_slow)
-  %refilled = call preserve_mostcc ptr addrspace(1) %callee(i64 %header)
+  %refilled = call preserve_mostcc ptr addrspace(1) @rootle.alloc_slow(i64 %header)
   ret ptr addrspace(1) %refilled
 }
 
@@ -93,25 +90,32 @@ general:
   ret ptr addrspace(1) %other
 }
 
+; The load is volatile, and not atomic, so that x86-64 folds it into the comparison.
 define linkonce_odr void @rootle.poll() alwaysinline {
-  %requested = load atomic i32, ptr @rootle_stop_requested monotonic, align 4
+  %requested = load volatile i32, ptr @rootle_stop_requested, align 4
   %is_clear = icmp eq i32 %requested, 0
   br i1 %is_clear, label %done, label %slow, !prof !0
 slow:
-  %callee = call ptr @rootle.bound(ptr @rootle_poll_slow)
-  call preserve_mostcc void %callee()
+  call preserve_mostcc void @rootle.poll_slow()
   br label %done
 done:
   ret void
 }
 
+; The number of the line that holds `address`. The load is volatile so that it folds into its one
+; use, and no register holds the mask for the rare path.
+define linkonce_odr i64 @rootle.line(i64 %address) alwaysinline {
+  %mask = load volatile i64, ptr getelementptr (i8, ptr @rootle_barrier, i64 8), align 8
+  %unmasked = lshr i64 %address, 7
+  %line = and i64 %unmasked, %mask
+  ret i64 %line
+}
+
 ; Follows a store to `slot`. A line's byte is 0 if young, 1 if old and clean, and 2 if old and dirty.
 ; Relaxed accesses are enough: the collector reads these bytes only after every thread has stopped.
 define linkonce_odr void @rootle.barrier(i64 %slot, i64 %value, i1 %value_is_known) alwaysinline {
+  %index = call i64 @rootle.line(i64 %slot)
   %lines = load ptr, ptr @rootle_barrier, align 8
-  %mask = load i64, ptr getelementptr (i8, ptr @rootle_barrier, i64 8), align 8
-  %slot_line = lshr i64 %slot, 7
-  %index = and i64 %slot_line, %mask
   %state_byte = getelementptr i8, ptr %lines, i64 %index
   %state = load atomic i8, ptr %state_byte unordered, align 1
   %is_not_clean = icmp ne i8 %state, 1
@@ -120,8 +124,7 @@ old:
   br i1 %value_is_known, label %filter, label %remember
 filter:
   %inside = sub i64 %value, 1
-  %value_line = lshr i64 %inside, 7
-  %value_index = and i64 %value_line, %mask
+  %value_index = call i64 @rootle.line(i64 %inside)
   %value_byte = getelementptr i8, ptr %lines, i64 %value_index
   %value_state = load atomic i8, ptr %value_byte unordered, align 1
   %is_young = icmp eq i8 %value_state, 0

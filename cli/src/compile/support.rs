@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use super::Options;
 use super::analysis::callee::LEAF;
 use crate::llvm::{Attribute, Builder, Linkage, Module, Place, Type, Value};
-use crate::target::Target;
 
 /// The attributes that say which instructions a function may use, and how it is protected.
 const CODE_GENERATION: [&str; 8] = [
@@ -52,8 +52,8 @@ pub fn call_leaf(
 }
 
 /// Gives bodies to the fast paths that `module` declares.
-pub fn link_fast_paths(module: &Module, target: Target) -> Result<()> {
-    let text = [include_str!("fast_paths.ll"), target.fast_paths()].concat();
+pub fn link_fast_paths(module: &Module, options: &Options) -> Result<()> {
+    let text = options.target.runtime_access(options.beside_runtime) + include_str!("fast_paths.ll");
     module.link(Module::parse(text.as_bytes(), "fast_paths.ll")?)
 }
 

@@ -59,12 +59,6 @@ impl Builder {
         LLVMInsertIntoBuilderWithName(self.0, instruction, c_string(&instruction.name()).as_ptr());
     }
 
-    pub fn copy_of(&self, instruction: Value) -> Value {
-        let copy = LLVMInstructionClone(instruction);
-        self.insert(copy);
-        copy
-    }
-
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         LLVMBuildBinOp(self.0, opcode as u32, left, right, UNNAMED)
     }

@@ -39,10 +39,6 @@ impl Value {
         LLVMGetCalledValue(self)
     }
 
-    pub fn set_callee(self, callee: Self) {
-        self.set_operand(self.operand_count() - 1, callee);
-    }
-
     /// The function that this value calls, if it is a direct call.
     pub fn called_function(self) -> Option<Self> {
         self.is_call().then(|| self.callee()).filter(|callee| callee.kind() == ValueKind::Function)

@@ -61,7 +61,6 @@ functions! {
     fn LLVMPointerTypeInContext(context: Raw, space: u32) -> Type;
     fn LLVMStructTypeInContext(context: Raw, fields: *const Type, count: u32, packed: i32) -> Type;
     fn LLVMArrayType2(element: Type, count: u64) -> Type;
-    fn LLVMVectorType(element: Type, count: u32) -> Type;
     fn LLVMFunctionType(result: Type, parameters: *const Type, count: u32, variadic: i32) -> Type;
     fn LLVMGetIntTypeWidth(ty: Type) -> u32;
     fn LLVMGetPointerAddressSpace(ty: Type) -> u32;
@@ -85,7 +84,6 @@ functions! {
     fn LLVMTypeOf(value: Value) -> Type;
     fn LLVMGetValueKind(value: Value) -> u32;
     fn LLVMGetValueName2(value: Value, length: *mut usize) -> Text;
-    fn LLVMSetValueName2(value: Value, name: Text, length: usize);
     fn LLVMPrintValueToString(value: Value) -> Message;
     fn LLVMReplaceAllUsesWith(value: Value, new: Value);
     fn LLVMGetFirstUse(value: Value) -> Option<Raw>;
@@ -123,7 +121,6 @@ functions! {
     fn LLVMIsThreadLocal(value: Value) -> i32;
     fn LLVMSetThreadLocalMode(value: Value, mode: u32);
     fn LLVMDeleteGlobal(value: Value);
-    fn LLVMDeleteFunction(value: Value);
     fn LLVMGetIntrinsicID(value: Value) -> u32;
     fn LLVMCountParams(value: Value) -> u32;
     fn LLVMGetParams(value: Value, parameters: *mut Option<Value>);
@@ -171,12 +168,10 @@ functions! {
     fn LLVMGetInstructionOpcode(value: Value) -> u32;
     fn LLVMInstructionEraseFromParent(value: Value);
     fn LLVMInstructionRemoveFromParent(value: Value);
-    fn LLVMInstructionClone(value: Value) -> Value;
     fn LLVMGetNumSuccessors(value: Value) -> u32;
     fn LLVMGetSuccessor(value: Value, index: u32) -> Block;
     fn LLVMSetSuccessor(value: Value, index: u32, block: Block);
     fn LLVMGetCondition(value: Value) -> Value;
-    fn LLVMSetCondition(value: Value, condition: Value);
     fn LLVMGetICmpPredicate(value: Value) -> u32;
     fn LLVMGetAllocatedType(value: Value) -> Type;
     fn LLVMGetGEPSourceElementType(value: Value) -> Type;

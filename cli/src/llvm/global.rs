@@ -9,7 +9,6 @@ pub struct Linkage(u32);
 
 impl Linkage {
     pub const EXTERNAL: Self = Self(0);
-    pub const AVAILABLE_EXTERNALLY: Self = Self(1);
     pub const WEAK: Self = Self(5);
     pub const APPENDING: Self = Self(7);
     pub const INTERNAL: Self = Self(8);
@@ -79,10 +78,6 @@ impl Value {
 
     pub fn delete_global(self) {
         LLVMDeleteGlobal(self);
-    }
-
-    pub fn delete_function(self) {
-        LLVMDeleteFunction(self);
     }
 
     pub fn is_intrinsic(self) -> bool {

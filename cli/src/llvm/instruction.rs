@@ -114,6 +114,14 @@ impl Value {
         self.erase();
     }
 
+    /// Erases an instruction whose uses, if it has any, are about to go too.
+    pub fn discard(self) {
+        if self.is_used() {
+            self.replace_uses_with(self.ty().poison());
+        }
+        self.erase();
+    }
+
     pub fn predicate(self) -> Predicate {
         Predicate::ALL[LLVMGetICmpPredicate(self) as usize - Predicate::Eq as usize]
     }
@@ -121,10 +129,6 @@ impl Value {
     /// The condition of a two-way branch.
     pub fn condition(self) -> Option<Self> {
         (self.is(Opcode::Branch) && LLVMGetNumSuccessors(self) == 2).then(|| LLVMGetCondition(self))
-    }
-
-    pub fn set_condition(self, condition: Self) {
-        LLVMSetCondition(self, condition);
     }
 
     pub fn allocated_type(self) -> Type {

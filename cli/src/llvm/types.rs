@@ -108,15 +108,6 @@ impl Type {
         if self.kind() == TypeKind::Vector { self.element() } else { self }
     }
 
-    /// `scalar`, in as many lanes as this type has.
-    pub fn with_scalar(self, scalar: Self) -> Self {
-        if self.kind() == TypeKind::Vector {
-            LLVMVectorType(scalar, LLVMGetVectorSize(self))
-        } else {
-            scalar
-        }
-    }
-
     /// The width of an integer type.
     pub fn bits(self) -> Option<u32> {
         (self.kind() == TypeKind::Integer).then(|| LLVMGetIntTypeWidth(self))

@@ -45,10 +45,6 @@ impl Value {
         counted_text(|length| LLVMGetValueName2(self, length))
     }
 
-    pub fn set_name(self, name: &str) {
-        LLVMSetValueName2(self, name.as_ptr().cast(), name.len());
-    }
-
     pub fn operand(self, index: usize) -> Self {
         LLVMGetOperand(self, index as u32).expect("only metadata has null operands")
     }

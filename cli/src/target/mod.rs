@@ -17,7 +17,9 @@ struct Description {
     triple: &'static str,
     gnu_triple: &'static str,
     backend: &'static str,
-    fast_paths: &'static str,
+    tlab: &'static str,
+    tlab_beside_runtime: &'static str,
+    slow_paths: &'static str,
     argument_registers: usize,
     result_registers: usize,
 }
@@ -67,9 +69,10 @@ impl Target {
         self.description().backend
     }
 
-    /// IR that reaches the thread's allocation buffer.
-    pub fn fast_paths(self) -> &'static str {
-        self.description().fast_paths
+    /// IR that reaches the thread's allocation buffer and the runtime's slow paths.
+    pub fn runtime_access(self, beside_runtime: bool) -> String {
+        let this = self.description();
+        [if beside_runtime { this.tlab_beside_runtime } else { this.tlab }, this.slow_paths].concat()
     }
 
     /// How many integers and pointers a call passes in registers.

@@ -41,7 +41,7 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
             holder.remove_attribute(Place::Function, "alwaysinline");
         }
     }
-    support::link_fast_paths(module, compiler.options.target)?;
+    support::link_fast_paths(module, compiler.options)?;
     if compiler.options.beside_runtime {
         ["rootle_stop_requested", "rootle_barrier"]
             .into_iter()

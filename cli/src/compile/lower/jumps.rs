@@ -58,7 +58,7 @@ pub fn force(module: &Module) {
                 support::return_result(&builder, call)
             }
             // All that followed only passed the result on, perhaps member by member.
-            between.into_iter().for_each(|old| old.replace_with(old.ty().poison()));
+            between.into_iter().for_each(Value::discard);
         }
         for (block, gone) in bypassed {
             block.map_phi_predecessors(|from| (!gone.contains(&from)).then_some(from));

@@ -4,6 +4,7 @@ mod attributes;
 mod casts;
 mod copies;
 mod coroutines;
+mod dead_code;
 mod element_atomic;
 mod pins;
 mod round_trips;
@@ -24,7 +25,8 @@ const HELPER_DEPTH: usize = 3;
 
 pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     attributes::set(module, compiler.options);
-    compiler.run_passes(module, "inferattrs,function(unreachableblockelim)")?;
+    module.definitions().into_iter().for_each(dead_code::remove);
+    compiler.run_passes(module, "inferattrs")?;
     statepoints::undo(module)?;
     let has_plain_references = attributes::choose_strategies(module);
     runtime_calls::normalise(module)?;

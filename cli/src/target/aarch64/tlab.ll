@@ -1,4 +1,3 @@
-
 ; The address of this thread's rootle_tlab. A fiber may move to another thread at any call, so the
 ; asm has side effects: LLVM would keep its own reading of tpidr_el0 for the whole function.
 define linkonce_odr i64 @rootle.tlab() alwaysinline {
@@ -21,11 +20,4 @@ define linkonce_odr void @rootle.tlab_store(i64 %tlab, i64 %offset, i64 %word) a
   %field = getelementptr i8, ptr %start, i64 %offset
   store i64 %word, ptr %field, align 8
   ret void
-}
-
-; The function itself, never a lazy PLT entry, which would clobber registers that preserve_mostcc
-; keeps. LLVM ignores `nonlazybind` here, so the asm makes it load the address from the GOT.
-define linkonce_odr ptr @rootle.bound(ptr %function) alwaysinline {
-  %address = call ptr asm sideeffect "", "=r,0"(ptr %function) nounwind memory(none)
-  ret ptr %address
 }

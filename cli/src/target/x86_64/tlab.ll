@@ -1,4 +1,3 @@
-
 ; rootle_tlab is named by its offset from %fs, which is the same on every thread, so a fiber that
 ; moves to another thread cannot keep the old one's. The asm has side effects only so that the
 ; offset, which costs nothing to make again, is not held in a callee-saved register.
@@ -19,10 +18,4 @@ define linkonce_odr void @rootle.tlab_store(i64 %tlab, i64 %offset, i64 %word) a
   %field = getelementptr i8, ptr addrspace(257) %start, i64 %offset
   store i64 %word, ptr addrspace(257) %field, align 8
   ret void
-}
-
-; The function itself, never a lazy PLT entry, which would clobber registers that preserve_mostcc
-; keeps. Here `nonlazybind` sees to that.
-define linkonce_odr ptr @rootle.bound(ptr %function) alwaysinline {
-  ret ptr %function
 }
