@@ -1,6 +1,7 @@
 //! Builds one generated program in a random way, and compares its runs.
 
-use crate::{Command, Outcome, Scratch, Target, checkout};
+use crate::product::cargo_target_folder;
+use crate::{Command, Outcome, Scratch, Target, checkout, release_folder};
 use fastrand::Rng;
 use std::fmt;
 use std::sync::OnceLock;
@@ -12,6 +13,8 @@ pub struct Trial<'a> {
     stress: String,
     /// Both runs share one build, so now and then a build with no part of Rootle checks that one.
     checks_compiler: bool,
+    /// Linking the static runtime takes longer than all other steps together, so few trials do.
+    has_static_runtime: bool,
 }
 
 /// The step that went wrong, and what its process did.
@@ -38,8 +41,9 @@ impl<'a> Trial<'a> {
             pick(&["ROOTLE_STRESS=1", "ROOTLE_STRESS=1", "ROOTLE_STRESS=2", "ROOTLE_STRESS=3"]),
             pick(&["ROOTLE_WORKERS=1", "ROOTLE_WORKERS=1", "ROOTLE_WORKERS=2"]),
         ];
-        let checks_compiler = random.u8(..10) == 0;
-        Self { scratch, flags: flags.join(" "), stress: stress.join(" "), checks_compiler }
+        let [checks_compiler, has_static_runtime] = [(); 2].map(|()| random.u8(..20) == 0);
+        let (flags, stress) = (flags.join(" "), stress.join(" "));
+        Self { scratch, flags, stress, checks_compiler, has_static_runtime }
     }
 
     pub fn run(&self, program: &str) -> Result<(), Box<Failure>> {
@@ -47,7 +51,18 @@ impl<'a> Trial<'a> {
         scratch.write("program.ll", program).write("support.o", support_object(scratch));
         let libraries = if program.contains("personality ptr") { "-lstdc++" } else { "" };
         let build = format!("{} program.ll support.o -o program {libraries}", self.flags);
-        step("the build", scratch.link(&build), |_| true)?;
+        let mut build = scratch.link(&build);
+        if !self.has_static_runtime {
+            let folder = match Target::current() {
+                Target::Host => release_folder(),
+                Target::EmulatedAarch64 => {
+                    cargo_target_folder().join("aarch64-unknown-linux-gnu/release")
+                }
+            };
+            build = build.arguments("-fuse-ld=gold -lrootle -L").argument(&folder);
+            build = build.arguments("-Xlinker -rpath -Xlinker").argument(&folder);
+        }
+        step("the build", build, |_| true)?;
 
         let run = |settings: &str| scratch.program("program").env(settings).timeout(20);
         let expected = step("the run that never collects", run("NEVER_COLLECT=1"), |outcome| {
