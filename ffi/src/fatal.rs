@@ -71,6 +71,7 @@ fn is_own(symbolizer: &mut Symbolizer, address: CodeAddress) -> bool {
 
 /// Threads often fail together. The first speaks, and the others wait for the end.
 fn take_last_word() {
+    // Relaxed: it guards no memory.
     static SPEAKER: AtomicUsize = AtomicUsize::new(0);
     let thread = Thread::current();
     thread.set_mode(Mode::Runtime);

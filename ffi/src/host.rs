@@ -34,13 +34,14 @@ pub(crate) fn heap() -> Option<&'static Heap> {
 /// The heap, without which the exported `function` cannot work.
 #[inline]
 pub(crate) fn heap_for(function: &str) -> &'static Heap {
-    heap().unwrap_or_else(|| fatal::misuse(start::too_early(function)))
+    heap().unwrap_or_else(|| start::end_without_heap(function))
 }
 
 #[derive(Default)]
 pub(crate) struct Runtime {
     pub before_collection: Option<CollectionHook>,
     pub after_collection: Option<CollectionHook>,
+    /// Never changes. It is atomic only so that threads may share it.
     pub hook_data: AtomicPtr<c_void>,
     /// Set only during a pause. The collector orders it with its workers.
     pub pause: AtomicPtr<Pause>,

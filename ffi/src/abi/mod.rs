@@ -14,7 +14,6 @@ mod visit;
 mod weak;
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use rootle_collector::{Barrier, StopFlag};
 
@@ -26,10 +25,24 @@ type Ref = usize;
 /// The function that `rootle_blocking` and its like call.
 type Body = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 
-/// The section makes it thread-local, so it is reached only through [`Thread::current`].
-#[unsafe(no_mangle)]
-#[unsafe(link_section = ".tbss")]
-pub(crate) static mut rootle_tlab: MaybeUninit<Thread> = MaybeUninit::zeroed();
+// Stable Rust cannot export a thread-local variable. This one is reached through `Thread::current`.
+std::arch::global_asm!(
+    ".pushsection .tbss.rootle_tlab, \"awT\", @nobits",
+    ".globl rootle_tlab",
+    ".type rootle_tlab, @tls_object",
+    ".size rootle_tlab, {size}",
+    ".balign {alignment}",
+    "rootle_tlab: .zero {size}",
+    ".popsection",
+    size = const size_of::<Thread>(),
+    alignment = const align_of::<Thread>(),
+);
+
+/// rustc lists this name in the shared library's version script, where it is a pattern that exports
+/// the variable above. Given the plain name, rustc would also declare it as data that is not
+/// thread-local, and GNU ld would refuse the link.
+#[unsafe(export_name = "rootle_tla[b]")]
+static TLAB_EXPORT: u8 = 0;
 
 #[unsafe(no_mangle)]
 static rootle_stop_requested: StopFlag = StopFlag::new();

@@ -14,6 +14,7 @@ use crate::thread::{Thread, signal};
 use crate::{code, fatal};
 
 pub(super) static OUT_OF_MEMORY_HANDLER: OnceLock<unsafe extern "C" fn(usize)> = OnceLock::new();
+/// It only chooses a message, so relaxed accesses will do.
 static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
 /// `rootle_tagging`.
@@ -102,11 +103,19 @@ extern "C" fn rootle_init(config: Option<&Config>) -> c_int {
 
 /// The message for a call that needs the heap before there is one.
 pub(crate) fn too_early(function: &str) -> String {
+    format!("{function} was called before rootle_init: call rootle_init(NULL) first")
+}
+
+/// Ends the process, since `function` needs the heap and there is none.
+#[cold]
+pub(crate) fn end_without_heap(function: &str) -> ! {
     if HAS_FAILED.load(Relaxed) {
-        format!("{function} was called although rootle_init failed: check its result")
-    } else {
-        format!("{function} was called before rootle_init: call rootle_init(NULL) first")
+        // The cause has been given, and most often lies in the environment and not in the program.
+        fatal::write(&format!("  so there is no heap for {function}, and the program ends\n"));
+        // SAFETY: it only ends the process.
+        unsafe { libc::_exit(1) }
     }
+    fatal::misuse(too_early(function))
 }
 
 fn start(config: Option<&Config>) -> Result<&'static Heap, ConfigError> {

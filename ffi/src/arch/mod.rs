@@ -4,8 +4,8 @@
 //! - [`Frame`], with the same methods;
 //! - `thread_block()`, the address of this thread's `rootle_tlab`;
 //! - `entry_stub`, through which C reaches anything that may collect or call the program back;
-//! - `blocking_stub`, `lock_stub`, `variadic_stub` and `intercept_stub`, the bodies of the libc
-//!   wrappers;
+//! - `blocking_stub`, `lock_stub`, `variadic_stub`, `once_stub` and `intercept_stub`, the bodies
+//!   of the libc wrappers;
 //! - `thunk!`, the body of a function that passes a descriptor to one of those stubs, and
 //!   `bump_or_thunk!`, the body of `rootle_alloc`.
 

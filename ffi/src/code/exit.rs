@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::discovery::is_in_program;
 
+/// Relaxed: the exiting thread sets it, and then runs the destructors that ask.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 extern "C" fn note_exit() {

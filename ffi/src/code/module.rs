@@ -10,6 +10,7 @@ use std::slice;
 use libc::{
     Elf64_Phdr, Elf64_Sym, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_INTERP, PT_LOAD, dl_phdr_info,
 };
+use rustix_futex_sync::RwLock;
 
 use crate::arch::ADDRESS_RELOCATIONS;
 
@@ -53,8 +54,13 @@ pub(super) struct Changes {
     pub unloads: u64,
 }
 
+/// `fork` takes this for writing. glibc does not free the list's lock in a child, so no other
+/// thread of the runtime may be holding it then.
+pub(crate) static LIST_USERS: RwLock<()> = RwLock::new(());
+
 /// Runs `action` with the loader's list locked, so that no module is unmapped meanwhile.
 pub(super) fn with_list_locked<R>(action: impl FnOnce(&List, Changes) -> R) -> R {
+    let _no_fork = LIST_USERS.read();
     let (mut action, mut result) = (Some(action), None);
     iterate(&mut |info| {
         let changes = Changes { loads: info.dlpi_adds, unloads: info.dlpi_subs };

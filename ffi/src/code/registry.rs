@@ -21,7 +21,8 @@ pub(crate) struct Code {
     found: BTreeMap<usize, FoundSection>,
     jit: BTreeMap<usize, JitCode>,
     last_jit_id: usize,
-    /// Code that may have lacked barriers has gone since the last collection.
+    /// Code that may have lacked barriers has gone since the last collection. Relaxed: the
+    /// code's lock orders it.
     may_have_missed_stores: AtomicBool,
     has_barriers: OnceLock<Result<bool, WalkError>>,
     globals: OnceLock<Globals>,

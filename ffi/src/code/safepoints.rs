@@ -8,6 +8,7 @@ use crate::entry::keeping_errno;
 use crate::thread::Thread;
 
 /// Each is zero, a return address that is a safepoint, or the complement of one that is not.
+/// Relaxed: a word stands alone, and the loader orders `forget_all` before any new code runs.
 static VERDICTS: [AtomicUsize; 1024] = [const { AtomicUsize::new(0) }; _];
 
 /// Whether a stack may be scanned while a frame waits to resume at `return_address`.

@@ -9,7 +9,8 @@ use rustix_futex_sync::Mutex;
 use crate::code::{self, unit::Place};
 use crate::thread::Thread;
 
-/// Spares fiber switches a lock in the programs that have no shadow stack.
+/// Spares fiber switches a lock in the programs that have no shadow stack. Relaxed: it is set by
+/// a constructor, before the code that has one can run.
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 /// An `llvm_gc_root_chain` variable.

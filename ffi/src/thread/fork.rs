@@ -11,6 +11,7 @@ use crate::{code, host};
 
 /// In the order of taking, which is also that of a collection.
 struct Locks {
+    modules: RwLockWriteGuard<'static, ()>,
     heap: Option<ForkGuard<'static>>,
     code: RwLockWriteGuard<'static, code::Code>,
     fibers: RwLockWriteGuard<'static, fiber::Fibers>,
@@ -35,8 +36,9 @@ extern "C" fn before() {
     let thread = Thread::current();
     let mode = thread.mode();
     thread.set_mode(Mode::Runtime);
+    let modules = code::module::LIST_USERS.write();
     let heap = host::heap().map(|heap| heap.before_fork());
-    let locks = Locks { heap, code: code::write(), fibers: fiber::FIBERS.write(), mode };
+    let locks = Locks { modules, heap, code: code::write(), fibers: fiber::FIBERS.write(), mode };
     // The allocator's own handler runs after this one, and before the next two.
     HELD.set(Box::into_raw(Box::new(locks)));
 }
@@ -47,7 +49,7 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Locks { heap, code, mut fibers, mode } = held();
+    let Locks { modules, heap, code, mut fibers, mode } = held();
     let thread = Thread::current();
     let attachment = thread.is_attached().then(|| thread.attachment());
     fibers.forget_other_threads(attachment.and_then(|attachment| attachment.own_stack.get()));
@@ -57,7 +59,7 @@ extern "C" fn in_child() {
     if let Some(heap) = heap {
         heap.in_child(attachment.map(|attachment| &attachment.mutator));
     }
-    drop((code, fibers));
+    drop((modules, code, fibers));
     thread.set_mode(mode);
 }
 

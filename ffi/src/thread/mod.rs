@@ -46,7 +46,8 @@ pub(crate) struct Thread {
     pub tlab: Tlab,
     /// The stub's frame, while the thread is blocked.
     blocked_at: Cell<Option<NonNull<Frame>>>,
-    /// This and the next are atomic because signal handlers use them.
+    /// This and the next are atomic because signal handlers use them. No other thread does, so
+    /// compiler fences are all the ordering that they need.
     mode: AtomicU8,
     /// Bit `n - 1`: signal `n` arrived in the runtime, and waits for the thread to leave it.
     deferred_signals: AtomicU64,

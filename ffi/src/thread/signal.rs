@@ -30,7 +30,8 @@ const SYNCHRONOUS: [c_int; 7] = [
     libc::SIGABRT,
 ];
 
-/// What the program asked for.
+/// What the program asked for. Storing `function` releases what the program prepared for it, which
+/// may run on any thread at once. `flags` guards no other memory.
 struct Handler {
     function: AtomicUsize,
     flags: AtomicI32,

@@ -16,6 +16,8 @@ use crate::fatal;
 const SIGNAL: c_int = libc::SIGURG;
 const SIGNAL_PATIENCE: Duration = Duration::from_secs(1);
 
+// These two are sequentially consistent, since speed does not matter here.
+
 /// The thread that is being asked, until it answers or is given up on.
 static ASKED: AtomicI32 = AtomicI32::new(0);
 /// Its answer. It stays in its handler until this is cleared.

@@ -5,6 +5,7 @@
 
 pub(crate) mod blocking;
 mod loader;
+pub(crate) mod once;
 pub(crate) mod rebind;
 mod table;
 
@@ -42,6 +43,7 @@ impl Wrapper {
     }
 
     pub fn real(&self) -> usize {
+        // Relaxed: the word is filled before any import leads here, and never changes.
         self.real.load(Relaxed)
     }
 
@@ -110,6 +112,7 @@ macro_rules! wrappers {
         blocking_if_dynamic { $($dynamic:ident $dynamic_pins:literal,)* }
         lock { $($lock:ident $lock_pins:literal => $try_lock:path,)* }
         variadic { $($variadic:ident $fixed:literal => $takes_list:ident,)* }
+        once { $($once:ident,)* }
         intercept { $($caught:ident $caught_pins:literal $modes:tt => $begin:path,)* }
         intercept_if_dynamic { $($loader:ident $loader_pins:literal $loader_modes:tt => $loader_begin:path,)* }
     ) => {
@@ -120,12 +123,14 @@ macro_rules! wrappers {
         $(wrapper!(dynamic $dynamic, blocking_stub, $dynamic_pins, call_real, $dynamic, null(), 0);)*
         $(wrapper!(any $lock, lock_stub, $lock_pins, call_real, $lock, $try_lock as *const (), 0);)*
         $(wrapper!(any $variadic, variadic_stub, $fixed, call_real, $takes_list, null(), 0);)*
+        $(wrapper!(any $once, once_stub, 1, once::wait_or_run, $once, null(), mode_bits!([Running]));)*
         $(wrapper!(any $caught, intercept_stub, $caught_pins, $begin, $caught, null(), mode_bits!($modes));)*
         $(wrapper!(dynamic $loader, intercept_stub, $loader_pins, $loader_begin, $loader, null(), mode_bits!($loader_modes));)*
 
         pub(super) static ALL: &[&$crate::wrappers::Wrapper] = &[
             $(&$blocking::WRAPPER,)* $(&$dynamic::WRAPPER,)* $(&$lock::WRAPPER,)*
-            $(&$variadic::WRAPPER,)* $(&$caught::WRAPPER,)* $(&$loader::WRAPPER,)*
+            $(&$variadic::WRAPPER,)* $(&$once::WRAPPER,)* $(&$caught::WRAPPER,)*
+            $(&$loader::WRAPPER,)*
         ];
     };
 }

@@ -106,6 +106,7 @@ pub(crate) fn rebind(module: &Module) -> rustix::io::Result<()> {
         let Some(Binding { wrapper, is_default }) = BINDINGS.get(import.name) else { continue };
         // SAFETY: the loader has relocated this aligned word, and the module stays loaded.
         let word = unsafe { AtomicUsize::from_ptr(with_exposed_provenance_mut(import.address)) };
+        // Relaxed: the value is only compared.
         let target = word.load(Relaxed);
         let is_unbound = import.relocation == LAZY_RELOCATION && module.holds(target);
         if target == wrapper.real() || is_unbound && *is_default && target != wrapper.thunk as usize
@@ -122,6 +123,7 @@ pub(crate) fn rebind(module: &Module) -> rustix::io::Result<()> {
         mprotect(with_exposed_provenance_mut(sealed.start), sealed.len(), access)
     };
     protect(MprotectFlags::READ | MprotectFlags::WRITE)?;
+    // Release: a thread that calls through the word must find the real function's address stored.
     changes.iter().for_each(|(word, thunk)| word.store(*thunk, Release));
     protect(MprotectFlags::READ)
 }

@@ -3,7 +3,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::{loader, wrappers};
+use super::{blocking, loader, once, wrappers};
 use crate::thread::{fiber, signal as signals};
 
 unsafe extern "C" {
@@ -37,10 +37,11 @@ wrappers! {
         pthread_join 2, pthread_timedjoin_np 3, pthread_clockjoin_np 4, thrd_join 2,
         pthread_cond_wait 2, pthread_cond_timedwait 3, pthread_cond_clockwait 4,
         pthread_barrier_wait 1, sem_wait 1, sem_timedwait 2, sem_clockwait 3,
-        mtx_lock 1, mtx_timedlock 2, cnd_wait 2, cnd_timedwait 3, pthread_once 1, call_once 1,
+        mtx_lock 1, mtx_timedlock 2, cnd_wait 2, cnd_timedwait 3, pthread_cancel 0,
         // Streams. Each of these also waits for the stream's lock.
         fopen 2, fopen64 2, freopen 2, freopen64 2, fclose 0, fflush 0, fflush_unlocked 0,
-        fseek 0, fseeko 0, fseeko64 0, rewind 0,
+        fseek 0, fseeko 0, fseeko64 0, rewind 0, ftell 0, ftello 0, ftello64 0,
+        feof 0, ferror 0, clearerr 0, ungetc 0, setvbuf 2,
         fread 1, fread_unlocked 1, __fread_chk 1, __fread_unlocked_chk 1,
         fgets 1, fgets_unlocked 1, __fgets_chk 1, __fgets_unlocked_chk 1,
         fgetc 0, fgetc_unlocked 0, getc 0, getc_unlocked 0, _IO_getc 0, __uflow 0,
@@ -55,7 +56,7 @@ wrappers! {
     }
     blocking_if_dynamic {
         // A static program that links these gets warnings, and has no loader lock to wait for.
-        getaddrinfo 4, getnameinfo 5, gethostbyname 1, gethostbyname_r 6,
+        getaddrinfo 4, gethostbyname 1, gethostbyname_r 6,
         dladdr 0, __cxa_thread_atexit_impl 0,
     }
     lock {
@@ -79,8 +80,11 @@ wrappers! {
         __isoc99_scanf 1 => __isoc99_vscanf, __isoc99_fscanf 2 => __isoc99_vfscanf,
         __isoc23_scanf 1 => __isoc23_vscanf, __isoc23_fscanf 2 => __isoc23_vfscanf,
     }
+    once { pthread_once, call_once, }
     intercept {
-        syscall 6 [Running] => crate::wrappers::blocking::syscall,
+        // `blocking_stub` passes on six arguments, and these take seven.
+        syscall 6 [Running] => blocking::syscall,
+        __recvfrom_chk 6 [Running] => blocking::call_real,
         longjmp 0 [Blocked, Interrupted] => signals::long_jump,
         _longjmp 0 [Blocked, Interrupted] => signals::long_jump,
         siglongjmp 0 [Blocked, Interrupted] => signals::long_jump,
@@ -93,6 +97,7 @@ wrappers! {
         bsd_signal 0 [Unattached, Running, Blocked, Interrupted] => signals::signal,
     }
     intercept_if_dynamic {
+        getnameinfo 5 [Running] => blocking::call_real,
         dlopen 1 [Unattached, Running, Blocked] => loader::open,
         dlclose 0 [Unattached, Running, Blocked] => loader::close,
         dlsym 2 [Unattached, Running, Blocked] => loader::look_up,

@@ -3,7 +3,6 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
-use crate::abi::rootle_tlab;
 use crate::entry;
 use crate::thread::{Mode, Thread};
 use crate::wrappers::{self, Wrapper};
@@ -51,8 +50,8 @@ macro_rules! if_alone_go_to_2 {
 /// Leaves the thread's mode in w9.
 macro_rules! load_mode {
     () => {
-        "adrp x9, :gottprel:{thread}
-         ldr x9, [x9, :gottprel_lo12:{thread}]
+        "adrp x9, :gottprel:rootle_tlab
+         ldr x9, [x9, :gottprel_lo12:rootle_tlab]
          mrs x17, tpidr_el0
          add x9, x9, x17
          ldrb w9, [x9, #{mode}]"
@@ -148,7 +147,6 @@ pub(crate) unsafe extern "C" fn blocking_stub() {
         enter = sym wrappers::blocking::enter,
         leave = sym wrappers::blocking::leave,
         callee = const offset_of!(Wrapper, callee),
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         running = const Mode::Running as u8,
         real = const offset_of!(Wrapper, real),
@@ -235,11 +233,29 @@ pub(crate) unsafe extern "C" fn variadic_stub() {
         jump_to_real!(),
         ".cfi_endproc",
         blocking = sym blocking_stub,
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         running = const Mode::Running as u8,
         fixed = const offset_of!(Wrapper, entry.pinned_arguments),
         callee = const offset_of!(Wrapper, callee),
+        real = const offset_of!(Wrapper, real),
+    )
+}
+
+/// Steps aside if the routine has run.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn once_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        // A plain load will do: the real function reads the word again, and acquires.
+        "ldr w9, [x0]",
+        "tst w9, #{done}",
+        "b.ne 2f",
+        "b {intercept}",
+        "2:",
+        jump_to_real!(),
+        ".cfi_endproc",
+        done = const wrappers::once::DONE,
+        intercept = sym intercept_stub,
         real = const offset_of!(Wrapper, real),
     )
 }
@@ -258,7 +274,6 @@ pub(crate) unsafe extern "C" fn intercept_stub() {
         jump_to_real!(),
         ".cfi_endproc",
         entry = sym entry_stub,
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         modes = const offset_of!(Wrapper, modes),
         real = const offset_of!(Wrapper, real),

@@ -2,7 +2,6 @@
 
 use std::arch::asm;
 
-use crate::abi::rootle_tlab;
 use crate::thread::Thread;
 
 /// This thread's `rootle_tlab`. Stable Rust cannot name an initial-exec variable.
@@ -12,13 +11,12 @@ pub(crate) fn thread_block() -> *const Thread {
     // SAFETY: this is the ABI's initial-exec sequence, and it only reads.
     unsafe {
         asm!(
-            "adrp {offset}, :gottprel:{symbol}",
-            "ldr {offset}, [{offset}, :gottprel_lo12:{symbol}]",
+            "adrp {offset}, :gottprel:rootle_tlab",
+            "ldr {offset}, [{offset}, :gottprel_lo12:rootle_tlab]",
             "mrs {block}, tpidr_el0",
             "add {block}, {block}, {offset}",
             block = out(reg) block,
             offset = out(reg) _,
-            symbol = sym rootle_tlab,
             options(pure, nomem, nostack),
         );
     }

@@ -3,7 +3,6 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
-use crate::abi::rootle_tlab;
 use crate::entry;
 use crate::thread::{Mode, Thread};
 use crate::wrappers::{self, Wrapper};
@@ -95,7 +94,7 @@ pub(crate) unsafe extern "C" fn blocking_stub() {
         ".cfi_startproc",
         ".cfi_personality 0x1b, {personality}",
         if_alone_go_to!("2f"),
-        "mov r10, [rip + {thread}@GOTTPOFF]",
+        "mov r10, [rip + rootle_tlab@GOTTPOFF]",
         "cmp byte ptr fs:[r10 + {mode}], {running}",
         "jne 2f",
         "sub rsp, 168",
@@ -126,7 +125,6 @@ pub(crate) unsafe extern "C" fn blocking_stub() {
         enter = sym wrappers::blocking::enter,
         leave = sym wrappers::blocking::leave,
         callee = const offset_of!(Wrapper, callee),
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         running = const Mode::Running as u8,
         real = const offset_of!(Wrapper, real),
@@ -178,7 +176,7 @@ pub(crate) unsafe extern "C" fn variadic_stub() {
     naked_asm!(
         ".cfi_startproc",
         if_alone_go_to!("3f"),
-        "mov r10, [rip + {thread}@GOTTPOFF]",
+        "mov r10, [rip + rootle_tlab@GOTTPOFF]",
         "cmp byte ptr fs:[r10 + {mode}], {running}",
         "jne 3f",
         "mov r10, [r11 + {callee}]",
@@ -219,11 +217,26 @@ pub(crate) unsafe extern "C" fn variadic_stub() {
         "jmp [r11]",
         ".cfi_endproc",
         blocking = sym blocking_stub,
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         running = const Mode::Running as u8,
         fixed = const offset_of!(Wrapper, entry.pinned_arguments),
         callee = const offset_of!(Wrapper, callee),
+        real = const offset_of!(Wrapper, real),
+    )
+}
+
+/// Steps aside if the routine has run.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn once_stub() {
+    naked_asm!(
+        ".cfi_startproc",
+        "test byte ptr [rdi], {done}",
+        "jz {intercept}",
+        "mov r11, [r11 + {real}]",
+        "jmp [r11]",
+        ".cfi_endproc",
+        done = const wrappers::once::DONE,
+        intercept = sym intercept_stub,
         real = const offset_of!(Wrapper, real),
     )
 }
@@ -233,7 +246,7 @@ pub(crate) unsafe extern "C" fn variadic_stub() {
 pub(crate) unsafe extern "C" fn intercept_stub() {
     naked_asm!(
         ".cfi_startproc",
-        "mov r10, [rip + {thread}@GOTTPOFF]",
+        "mov r10, [rip + rootle_tlab@GOTTPOFF]",
         "movzx r10d, byte ptr fs:[r10 + {mode}]",
         "mov eax, [r11 + {modes}]",
         "bt eax, r10d",
@@ -242,7 +255,6 @@ pub(crate) unsafe extern "C" fn intercept_stub() {
         "jmp [r11]",
         ".cfi_endproc",
         entry = sym entry_stub,
-        thread = sym rootle_tlab,
         mode = const Thread::MODE_OFFSET,
         modes = const offset_of!(Wrapper, modes),
         real = const offset_of!(Wrapper, real),

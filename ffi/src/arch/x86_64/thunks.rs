@@ -2,7 +2,6 @@
 
 use std::arch::asm;
 
-use crate::abi::rootle_tlab;
 use crate::thread::Thread;
 
 /// This thread's `rootle_tlab`. Stable Rust cannot name an initial-exec variable.
@@ -13,9 +12,8 @@ pub(crate) fn thread_block() -> *const Thread {
     unsafe {
         asm!(
             "mov {block}, fs:[0]",
-            "add {block}, [rip + {symbol}@GOTTPOFF]",
+            "add {block}, [rip + rootle_tlab@GOTTPOFF]",
             block = out(reg) block,
-            symbol = sym rootle_tlab,
             options(pure, nomem, nostack),
         );
     }
