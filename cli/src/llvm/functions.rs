@@ -113,6 +113,8 @@ functions! {
     fn LLVMGetLinkage(value: Value) -> u32;
     fn LLVMSetLinkage(value: Value, linkage: u32);
     fn LLVMSetVisibility(value: Value, visibility: u32);
+    fn LLVMSetSection(value: Value, name: Text);
+    fn LLVMGetComdat(value: Value) -> Option<Raw>;
     fn LLVMSetComdat(value: Value, comdat: Option<Raw>);
     fn LLVMGlobalGetValueType(value: Value) -> Type;
     fn LLVMGetInitializer(value: Value) -> Option<Value>;

@@ -46,6 +46,14 @@ impl Value {
         LLVMSetVisibility(self, 0);
     }
 
+    pub fn set_section(self, name: &str) {
+        LLVMSetSection(self, c_string(name).as_ptr());
+    }
+
+    pub fn join_comdat_of(self, other: Self) {
+        LLVMSetComdat(self, LLVMGetComdat(other));
+    }
+
     pub fn leave_comdat(self) {
         LLVMSetComdat(self, None);
     }

@@ -4,6 +4,7 @@ mod aggregates;
 mod barriers;
 mod bases;
 mod callbacks;
+mod constructors;
 mod exceptions;
 mod fast_paths;
 mod frames;
@@ -71,6 +72,7 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
         compiler.run_passes(module, CLEAN_UP)?;
     }
     markers::take_marked(module, markers::KEEP);
+    constructors::place(module);
     Ok(())
 }
 
