@@ -60,7 +60,7 @@ macro_rules! wrapper {
             use super::*;
 
             unsafe extern "C" {
-                #[link_name = concat!("rootle_real_", stringify!($name))]
+                #[link_name = concat!("__rootle_real_", stringify!($name))]
                 pub safe static REAL: std::sync::atomic::AtomicUsize;
             }
 
@@ -98,9 +98,9 @@ macro_rules! symbols {
     (word $name:ident, $value:expr) => {
         concat!(
             ".pushsection .data.rootle_real, \"aw\"\n.balign 8\n",
-            ".globl rootle_real_", stringify!($name), "\n",
-            ".hidden rootle_real_", stringify!($name), "\n",
-            "rootle_real_", stringify!($name), ": .quad ", $value, "\n.popsection",
+            ".globl __rootle_real_", stringify!($name), "\n",
+            ".hidden __rootle_real_", stringify!($name), "\n",
+            "__rootle_real_", stringify!($name), ": .quad ", $value, "\n.popsection",
         )
     };
 }
