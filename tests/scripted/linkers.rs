@@ -14,7 +14,7 @@ pub fn link_with(scratch: &Scratch, linker: &str, arguments: &str) -> Command {
 fn objects() -> Scratch {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/linkers");
-    scratch.rootle_cc("-c main.c other.c").succeeds();
+    scratch.rootle_cc("-fPIC -c main.c other.c").succeeds();
     scratch
 }
 

@@ -15,7 +15,7 @@ mod support;
 use anyhow::{Context, Result, bail};
 
 pub use self::refusal::Refusal;
-pub use self::stack_map_section::make_linkable;
+pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 use crate::llvm::{self, FileKind, Llvm, Machine, Module};
 use crate::target::Target;
 

@@ -15,7 +15,8 @@ pub fn make_linkable(mut object: Vec<u8>) -> Result<Vec<u8>> {
     Ok(object)
 }
 
-fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
+/// The bytes to write into an object, each at its offset.
+pub fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
     type Header = SectionHeader64<LE>;
     let file = FileHeader64::<LE>::parse(data)?;
     let sections = file.sections(LE, data)?;
@@ -39,11 +40,16 @@ fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
 
     // A function's symbol may resolve to another copy of it, with other safepoints. Its section cannot.
     let symbols = sections.symbols(LE, data, elf::SHT_SYMTAB)?;
+    // A comdat's section may be discarded, though, and then nothing may refer to it.
     let mut section_symbols = rustc_hash::FxHashMap::default();
     for (number, symbol) in
         symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_SECTION)
     {
-        section_symbols.insert(symbols.symbol_section(LE, symbol, number)?, number.0 as u64);
+        if let Some(index) = symbols.symbol_section(LE, symbol, number)?
+            && !sections.section(index)?.sh_flags.get(LE).contains(elf::SHF_GROUP)
+        {
+            section_symbols.insert(Some(index), number.0 as u64);
+        }
     }
     for table in sections.iter().filter(|table| {
         table.sh_type.get(LE) == elf::SHT_RELA && table.sh_info.get(LE) as usize == index.0

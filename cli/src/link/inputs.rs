@@ -122,7 +122,7 @@ impl Inputs {
         if edits.is_empty() {
             return Ok(None);
         }
-        for Edit { offset, bytes } in edits {
+        for (offset, bytes) in edits {
             data[offset..][..bytes.len()].copy_from_slice(&bytes);
         }
         // The name stays, for the linker's messages.
@@ -153,7 +153,7 @@ impl Inputs {
             edits.extend(
                 self.read_object(&object)?
                     .into_iter()
-                    .map(|edit| Edit { offset: start + edit.offset, ..edit }),
+                    .map(|(offset, bytes)| (start + offset, bytes)),
             );
         }
         Ok(edits)

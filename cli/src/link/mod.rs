@@ -4,6 +4,7 @@ mod inputs;
 mod object_file;
 mod output;
 mod runtime;
+mod wrapping;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -47,16 +48,14 @@ pub fn link(job: &LinkJob) -> Result<()> {
     command.arg("-o").arg(&job.output).args(&inputs.arguments);
     if kind != OutputKind::Relocatable {
         if !inputs.names_runtime {
-            command.args(runtime_flags(job.target, kind, &inputs, scratch.path())?);
+            command.args(runtime_flags(job.target, kind, &driver, &inputs, scratch.path())?);
         }
         command.args(kind.flags()).args(SYSTEM_LIBRARIES);
     }
     if job.verbose {
         eprintln!("{command:?}");
     }
-    let status = command.status().with_context(|| {
-        format!("cannot run `{driver}`, which links the program: install it, or put it on the PATH")
-    })?;
+    let status = command.status().with_context(|| cannot_run(&driver))?;
     ensure!(status.success(), "the link failed");
     Ok(())
 }
@@ -68,6 +67,10 @@ pub fn library_flags(target: Target) -> Result<Vec<OsString>> {
     flags.extend(EXPORTED_SYMBOLS.map(|glob| format!("-Wl,--export-dynamic-symbol={glob}").into()));
     flags.extend(SYSTEM_LIBRARIES.map(OsString::from));
     Ok(flags)
+}
+
+fn cannot_run(driver: &str) -> String {
+    format!("cannot run `{driver}`, which links the program: install it, or put it on the PATH")
 }
 
 fn driver_name(target: Target, cxx: bool) -> String {
@@ -82,6 +85,7 @@ fn driver_name(target: Target, cxx: bool) -> String {
 fn runtime_flags(
     target: Target,
     kind: OutputKind,
+    driver: &str,
     inputs: &Inputs,
     scratch: &Path,
 ) -> Result<Vec<OsString>> {
@@ -95,12 +99,7 @@ fn runtime_flags(
     let library = Library::Static.find(target)?;
     let mut flags = Vec::new();
     if kind == OutputKind::StaticProgram {
-        // With no loader there are no imports for the runtime to rebind, so the linker does it.
-        for name in runtime::wrapped_functions(&library)? {
-            if !inputs.defined_symbols.contains(name.as_bytes()) {
-                flags.push(format!("-Wl,--wrap={name},--undefined={name}").into());
-            }
-        }
+        flags.extend(wrapping::flags(&library, driver, &inputs.defined_symbols)?);
     } else {
         // gold takes globs in a dynamic list, but not in --export-dynamic-symbol.
         let list = scratch.join("exports");

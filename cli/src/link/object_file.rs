@@ -1,14 +1,13 @@
 //! What the link needs to know about one ELF object.
 
-use std::mem::offset_of;
-
 use anyhow::{Context, Result};
-use object::elf::{self, FileHeader64, SectionHeader64};
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::elf::{self, FileHeader64};
+use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian, ReadRef};
 
+use crate::compile::stack_map_edits;
+
 type Header = FileHeader64<LittleEndian>;
-type Section = SectionHeader64<LittleEndian>;
 
 /// Undefined symbols that begin like this come from the C++ library.
 const CXX_PREFIXES: [&[u8]; 12] = [
@@ -26,11 +25,8 @@ const CXX_PREFIXES: [&[u8]; 12] = [
     b"__dynamic_cast",
 ];
 
-/// Bytes to write at an offset into the object.
-pub struct Edit {
-    pub offset: usize,
-    pub bytes: Vec<u8>,
-}
+/// An offset into the object, and the bytes to write there.
+pub type Edit = (usize, Vec<u8>);
 
 #[derive(Default)]
 pub struct ObjectFile<'data> {
@@ -52,13 +48,7 @@ impl<'data> ObjectFile<'data> {
         }
         let mut object = Self { machine: header.e_machine(LittleEndian), ..Self::default() };
         let sections = header.sections(LittleEndian, data)?;
-        for (index, section) in sections.enumerate() {
-            if sections.section_name(LittleEndian, section)? == b".llvm_stackmaps" {
-                let table = usize::try_from(header.e_shoff(LittleEndian))?;
-                let offset = table + index.0 * size_of::<Section>();
-                object.stack_map_edits.extend(retain(section, offset));
-            }
-        }
+        object.stack_map_edits = stack_map_edits(data)?;
         let symbols = sections.symbols(LittleEndian, data, elf::SHT_SYMTAB)?;
         for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
             let name = symbols.symbol_name(LittleEndian, symbol).context("a symbol has no name")?;
@@ -70,20 +60,4 @@ impl<'data> ObjectFile<'data> {
         }
         Ok(Some(object))
     }
-}
-
-/// As written, the section is dropped by `--gc-sections`, and needs text relocations in a PIE.
-/// Without its dot, it joins the maps of `rootle cc` between `__start_` and `__stop_` symbols.
-fn retain(section: &Section, offset: usize) -> [Edit; 3] {
-    let name = section.sh_name(LittleEndian) + 1;
-    let flags = section.sh_flags(LittleEndian) | elf::SHF_WRITE | elf::SHF_GNU_RETAIN;
-    [
-        Edit { offset: offset + offset_of!(Section, sh_name), bytes: name.to_le_bytes().into() },
-        Edit {
-            offset: offset + offset_of!(Section, sh_flags),
-            bytes: flags.0.to_le_bytes().into(),
-        },
-        // GNU ld honours the retain flag only under this ABI.
-        Edit { offset: offset_of!(elf::Ident, os_abi), bytes: vec![elf::ELFOSABI_GNU.0] },
-    ]
 }

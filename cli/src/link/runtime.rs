@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use object::ReadCache;
-use object::read::archive::ArchiveFile;
 
 use crate::target::Target;
 
@@ -46,22 +44,6 @@ pub fn include_directory() -> Result<PathBuf> {
     ];
     let found = folders.into_iter().find(|f| f.join("rootle.h").is_file());
     found.context("cannot find rootle.h: install Rootle again")
-}
-
-/// The libc functions that the static runtime has a wrapper for.
-pub fn wrapped_functions(library: &Path) -> Result<Vec<String>> {
-    let read = || -> Result<Vec<String>> {
-        let file = ReadCache::new(std::fs::File::open(library)?);
-        let archive = ArchiveFile::parse(&file)?;
-        let mut names = Vec::new();
-        for symbol in archive.symbols()?.context("it has no index")? {
-            if let Some(name) = symbol?.name().strip_prefix(b"__wrap_") {
-                names.push(str::from_utf8(name)?.to_owned());
-            }
-        }
-        Ok(names)
-    };
-    read().with_context(|| format!("cannot read {}", library.display()))
 }
 
 fn library_folders(target: Target) -> Result<Vec<PathBuf>> {
