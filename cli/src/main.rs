@@ -2,10 +2,13 @@
 //!
 //! This is the only crate that touches libLLVM, which it loads at run time.
 
+mod check;
 mod compile;
 mod driver;
+mod dump;
 mod link;
 mod llvm;
+mod safepoints;
 mod target;
 
 use std::ffi::OsString;
@@ -29,6 +32,11 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// List whatever in IR or in an ELF file would lose a root or stop a walk
+    #[command(after_help = "Exit status: 0 if every file is sound, 1 for findings, 2 for an unreadable file.")]
+    Check(check::Request),
+    /// Print every safepoint of an ELF file: function, source line, CFA rule and roots
+    Dump(dump::Request),
     /// Print what a plain `cc` needs to use the header and link the library
     Flags(driver::FlagsRequest),
 }
@@ -37,6 +45,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Cc { arguments } => driver::cc(arguments),
         Command::Run { arguments } => driver::run(arguments),
+        Command::Check(request) => Ok(check::run(&request)),
+        Command::Dump(request) => Ok(dump::run(&request)),
         Command::Flags(request) => driver::flags(&request),
     };
     outcome.unwrap_or_else(|error| {
