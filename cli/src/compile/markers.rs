@@ -50,9 +50,13 @@ pub fn is_cast(value: Value) -> bool {
     value.callee_name().starts_with(CAST)
 }
 
+pub fn casts(module: &Module) -> Vec<Value> {
+    module.calls_of(CAST)
+}
+
 /// Replaces the casts with the instructions that they stand for.
 pub fn restore_casts(module: &Module) {
-    for marker in module.calls_of(CAST) {
+    for marker in casts(module) {
         let (builder, value, ty) = (Builder::before(marker), marker.operand(0), marker.ty());
         marker.replace_with(match (value.ty().scalar().kind(), ty.scalar().kind()) {
             (TypeKind::Pointer, TypeKind::Pointer) => {

@@ -53,7 +53,8 @@ pub fn call_leaf(
 
 /// Gives bodies to the fast paths that `module` declares.
 pub fn link_fast_paths(module: &Module, options: &Options) -> Result<()> {
-    let text = options.target.runtime_access(options.beside_runtime) + include_str!("fast_paths.ll");
+    let access = options.target.runtime_access(options.beside_runtime);
+    let text = [include_str!("fast_paths.ll"), include_str!("sort.ll"), &access].concat();
     module.link(Module::parse(text.as_bytes(), "fast_paths.ll")?)
 }
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{Layout, Opcode, Place, Type, Value, ValueKind};
+use crate::compile::markers;
+use crate::llvm::{Layout, Module, Opcode, Place, Type, Value, ValueKind};
 
 /// The pointer that `pointer` is computed from by offsets alone.
 pub fn origin(mut pointer: Value) -> Value {
@@ -91,6 +92,27 @@ pub fn derivations(pointer: Value) -> Vec<Value> {
                 .filter(|&user| user.operation() == Opcode::Gep && seen.insert(user)),
         );
         next += 1;
+    }
+    found
+}
+
+/// The plain pointers that come from casts of references, through offsets, merges and direct calls.
+pub fn cast_from_references(module: &Module) -> FxHashSet<Value> {
+    let is_to_plain = |cast: &Value| cast.ty() == Type::pointer();
+    let mut pending: Vec<_> = markers::casts(module).into_iter().filter(is_to_plain).collect();
+    let mut found = FxHashSet::default();
+    while let Some(pointer) = pending.pop() {
+        if !found.insert(pointer) {
+            continue;
+        }
+        for user in pointer.users() {
+            if matches!(user.opcode(), Opcode::Gep | Opcode::Phi | Opcode::Select) {
+                pending.push(user);
+            } else if let Some(callee) = user.called_function() {
+                let passed = callee.parameters().into_iter().zip(user.arguments());
+                pending.extend(passed.filter(|pair| pair.1 == pointer).map(|pair| pair.0));
+            }
+        }
     }
     found
 }

@@ -6,7 +6,7 @@ use super::new_objects::{self, NewObjects};
 use crate::compile::analysis::addresses::{Addresses, is_number};
 use crate::compile::analysis::call_graph::{Recursion, Safepoints};
 use crate::compile::analysis::callee::is_allocation;
-use crate::compile::analysis::pointers::{origin, variable_type};
+use crate::compile::analysis::pointers::{self, origin, variable_type};
 use crate::compile::analysis::runs::WORD;
 use crate::compile::analysis::type_tags;
 use crate::compile::{strategy, support};
@@ -21,6 +21,7 @@ pub fn insert(module: &Module, safepoints: &Safepoints) {
     {
         new_objects::drop_zeroing(allocation, module.layout());
     }
+    let into_heap = pointers::cast_from_references(module);
     let mut new_objects = NewObjects::new(safepoints);
     for function in Recursion::new(module, true)
         .bottom_up
@@ -31,6 +32,7 @@ pub fn insert(module: &Module, safepoints: &Safepoints) {
         let instructions: Vec<_> = tracked.iter().map(|&(instruction, _)| instruction).collect();
         let inserter = Inserter {
             module,
+            into_heap: &into_heap,
             addresses: Addresses::new(&instructions),
             has_plain_references: !strategy::uses_statepoints(function),
         };
@@ -42,6 +44,7 @@ pub fn insert(module: &Module, safepoints: &Safepoints) {
 
 struct Inserter<'a> {
     module: &'a Module,
+    into_heap: &'a FxHashSet<Value>,
     addresses: Addresses<'a>,
     has_plain_references: bool,
 }
@@ -108,7 +111,7 @@ impl Inserter<'_> {
             && may_be_old(argument(0))
             && argument(1).ty().bits().is_some()
         {
-            // It moves references between lines. Any that is young stays so only until the next collection.
+            // It moves references between lines, and no collection happens before it has done so.
             let builder = Builder::before(instruction);
             self.after_range(
                 &builder,
@@ -127,19 +130,20 @@ impl Inserter<'_> {
         if value.is_constant() || (value.is(Opcode::IntToPtr) && is_number(value.operand(0))) {
             return false;
         }
-        if ty.holds_references()
-            || self.addresses.contains(value)
-            || (self.has_plain_references && ty.contains(&|part| part == Type::pointer()))
-        {
+        if ty.holds_references() || self.addresses.contains(value) {
             return true;
         }
-        let has_words = ty.contains(&|part| part.bits().is_some_and(|bits| bits >= 64));
+        let is_in_heap = self.has_plain_references
+            || store.memory_access().is_none_or(|(slot, _)| {
+                slot.ty().is_reference() || self.into_heap.contains(&slot)
+            });
+        if ty.contains(&|part| part == Type::pointer()) {
+            return self.into_heap.contains(&value)
+                || (is_in_heap && variable_type(origin(value)).is_none());
+        }
         let tag = store.metadata("tbaa");
-        let is_in_heap = store.memory_access().is_none_or(|(slot, _)| {
-            slot.ty().is_reference() || store.is_atomic() || self.has_plain_references
-        });
-        has_words
-            && (is_in_heap || tag.is_some_and(type_tags::is_pointer))
+        ty.contains(&|part| part.bits().is_some_and(|bits| bits >= 64))
+            && (is_in_heap || store.is_atomic() || tag.is_some_and(type_tags::is_pointer))
             && !tag.is_some_and(type_tags::is_number)
             && is_only_moved(value)
     }

@@ -37,6 +37,11 @@ pub fn mark(module: &Module, function: Value) {
             ));
         }
     }
+    for value in function.instructions().into_iter().filter(|&value| has_unknown_base(value)) {
+        let users = value.users();
+        let base = markers::cast(module, &Builder::after(value), value, value.ty());
+        users.into_iter().for_each(|user| user.replace_operand(value, base));
+    }
     let is_merge = |value: Value| {
         matches!(value.opcode(), Opcode::Phi | Opcode::Select) && value.ty().is_reference()
     };
@@ -60,4 +65,14 @@ pub fn mark(module: &Module, function: Value) {
     {
         merge.set_metadata("is_base_value", Some(Value::metadata_node(&[])));
     }
+}
+
+/// Whether the rewrite would crash on this reference, which is its own base.
+fn has_unknown_base(value: Value) -> bool {
+    value.ty().scalar().is_reference()
+        && match value.opcode() {
+            Opcode::ExtractValue => !value.ty().is_reference(),
+            Opcode::VaArg | Opcode::AtomicRmw => true,
+            _ => false,
+        }
 }

@@ -6,10 +6,12 @@
 
 use crate::compile::analysis::call_graph::{is_entry_point, with_callers};
 use crate::compile::analysis::callee::{LEAF, is_allocation};
-use crate::compile::{strategy, support};
+use crate::compile::{Options, strategy, support};
+use crate::target::Target;
+use super::thunks::is_returned_in_memory;
 use crate::llvm::{Builder, CallingConvention, Module, Place, TailKind, Type, Value};
 
-pub fn guard(module: &Module, whole_program: bool) {
+pub fn guard(module: &Module, options: &Options) {
     let uses_references = |value: &Value| {
         is_allocation(*value)
             || value.callee_name() == "llvm.gcroot"
@@ -24,14 +26,14 @@ pub fn guard(module: &Module, whole_program: bool) {
     for function in strategy::managed_functions(module) {
         if touching.contains(&function)
             && function.function_convention() == CallingConvention::C
-            && is_entry_point(function, whole_program)
+            && is_entry_point(function, options.whole_program)
         {
-            add_check(module, function);
+            add_check(module, function, options.target);
         }
     }
 }
 
-fn add_check(module: &Module, function: Value) {
+fn add_check(module: &Module, function: Value, target: Target) {
     let body = function.entry();
     body.split_before(super::fast_paths::hoist_allocas(function));
     let (old_branch, blocked) = (function.entry().terminator(), function.append_block());
@@ -48,8 +50,8 @@ fn add_check(module: &Module, function: Value) {
 
     let (builder, parameters) = (Builder::at_end(blocked).located(position), function.parameters());
     let is_by_value = |index| function.attribute(Place::Parameter(index), "byval").is_some();
-    if function.value_type().is_variadic() || (0..parameters.len()).any(is_by_value) {
-        // These arguments cannot be passed on, so the thread stays managed until its blocking call ends.
+    if function.value_type().is_variadic() || is_returned_in_memory(function.value_type().result(), module.layout(), target) || (0..parameters.len()).any(is_by_value) {
+        // No jump can pass these on, so the thread stays managed until its blocking call ends.
         support::call_leaf(module, &builder, "rootle_enter_managed", Type::pointer(), &[]);
         builder.branch(body);
         return;

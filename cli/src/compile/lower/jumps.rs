@@ -3,11 +3,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::thunks::is_returned_in_memory;
 use crate::compile::analysis::call_graph::Safepoints;
 use crate::compile::analysis::callee::returns_twice;
 use crate::compile::support;
 use crate::llvm::{
-    Block, Builder, CallingConvention, Module, Opcode, Place, TailKind, Type, TypeKind, Value,
+    Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type, TypeKind, Value,
 };
 use crate::target::Target;
 
@@ -15,7 +16,7 @@ use crate::target::Target;
 const JUMP: &str = "rootle-jump";
 const FLOAT_REGISTERS: usize = 8;
 
-pub fn choose(function: Value, safepoints: &Safepoints, target: Target) {
+pub fn choose(function: Value, safepoints: &Safepoints, layout: Layout, target: Target) {
     let calls = function.calls();
     let may_jump = !calls.iter().any(|&call| returns_twice(call))
         && function
@@ -26,6 +27,7 @@ pub fn choose(function: Value, safepoints: &Safepoints, target: Target) {
             && call.tail_kind() == TailKind::Tail
             && safepoints.contains(call)
             && is_last(call)
+            && !is_returned_in_memory(call.ty(), layout, target)
             && fits(call, function, target)
         {
             call.add_flag(JUMP);

@@ -13,6 +13,7 @@ mod jumps;
 mod new_objects;
 mod polls;
 mod setjmp;
+mod sorts;
 mod strip_mining;
 mod thunks;
 
@@ -37,11 +38,12 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     held_addresses::pin(module, &safepoints);
     let hidden = HiddenReferences::new(module);
     markers::restore_copies(module);
+    sorts::redirect(module, &safepoints);
     barriers::insert(module, &safepoints);
 
     let mut thunks = thunks::Thunks::new(module, options.target);
     for function in strategy::statepoint_functions(module) {
-        jumps::choose(function, &safepoints, options.target);
+        jumps::choose(function, &safepoints, module.layout(), options.target);
         for call in function.calls() {
             classify(call, &safepoints, &mut thunks);
         }
@@ -59,7 +61,7 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
         function.remove_attribute(Place::Function, LEAF);
     }
     let frames = frames::lay_out(module, &hidden, &safepoints);
-    callbacks::guard(module, options.whole_program);
+    callbacks::guard(module, options);
 
     fast_paths::inline(compiler, module)?;
     frames.iter().for_each(frames::Frame::describe_at_safepoints);

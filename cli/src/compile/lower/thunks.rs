@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::compile::analysis::callee::LEAF;
 use crate::compile::{markers, support};
 use crate::llvm::{
-    Attribute, Builder, CallingConvention, Module, Place, TailKind, Type, TypeKind, Value,
+    Attribute, Builder, CallingConvention, Layout, Module, Place, TailKind, Type, TypeKind, Value,
 };
 use crate::target::Target;
 
@@ -27,7 +27,7 @@ impl<'a> Thunks<'a> {
 
     /// Returns the call that now stands in the place of `call`.
     pub fn wrap_if_needed(&mut self, call: Value) -> Value {
-        let is_in_memory = self.is_returned_in_memory(call.ty());
+        let is_in_memory = is_returned_in_memory(call.ty(), self.module.layout(), self.target);
         // The rewrite would take the callee's word for it, which may be another pipeline's workaround.
         let claims_leaf = call
             .called_function()
@@ -80,9 +80,10 @@ impl<'a> Thunks<'a> {
         }
         new
     }
+}
 
-    /// LLVM returns a large aggregate through hidden memory, which its statepoints do not allow for.
-    fn is_returned_in_memory(&self, ty: Type) -> bool {
+    /// LLVM returns a large aggregate through hidden memory, which statepoints and jumps do not allow for.
+    pub fn is_returned_in_memory(ty: Type, layout: Layout, target: Target) -> bool {
         fn count(ty: Type, test: &impl Fn(Type) -> bool) -> u64 {
             match ty.kind() {
                 TypeKind::Struct => ty.fields().into_iter().map(|field| count(field, test)).sum(),
@@ -92,13 +93,13 @@ impl<'a> Thunks<'a> {
         }
         let is_integer =
             |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
-        let is_wide = ty.is_sized() && self.module.layout().size(ty) > 32;
+        let is_wide = ty.is_sized() && layout.size(ty) > 32;
         let (integers, others) = (count(ty, &is_integer), count(ty, &|ty| !is_integer(ty)));
         is_wide
-            || integers > self.target.result_registers() as u64
+            || integers > target.result_registers() as u64
             || (ty.is_aggregate() && others > 0 && integers + others > 2)
     }
-}
+
 
 /// `arguments` are those of `call`, then its callee if that is not a function, then where to put the result.
 fn define(module: &Module, call: Value, arguments: &[Value], is_in_memory: bool) -> Value {

@@ -1,5 +1,6 @@
 //! Adds the constructor that tells the runtime about this object's stack map and global roots.
 
+use crate::compile::analysis::callee::returns_twice;
 use crate::compile::analysis::hidden_references::HiddenReferences;
 use crate::compile::analysis::runs::{self, Run};
 use crate::compile::{markers, strategy, support};
@@ -135,11 +136,12 @@ fn global_roots(module: &Module, has_plain_references: bool) -> Vec<(Value, Run)
 /// LLVM would define one chain for the whole process; each thread needs its own.
 fn shadow_chain(module: &Module) -> Option<Value> {
     const NAME: &str = "llvm_gc_root_chain";
-    if module
-        .definitions()
-        .iter()
-        .all(|function| function.gc().as_deref() != Some(strategy::SHADOW_STACK))
-    {
+    // A `longjmp` to this module may skip the shadow-stack frames of another.
+    let uses_chain = |function: Value| {
+        function.gc().as_deref() == Some(strategy::SHADOW_STACK)
+            || function.calls().into_iter().any(returns_twice)
+    };
+    if !module.definitions().into_iter().any(uses_chain) {
         return None;
     }
     let chain = module
