@@ -2,7 +2,7 @@
 //!
 //! Each twin gives:
 //! - [`Frame`], with the same methods;
-//! - `thread_block()`, the address of this thread's `rootle_tlab`;
+//! - `thread_block()`, the address of this thread's `rootle_tlab`, and `call_on_stack`;
 //! - `entry_stub`, through which C reaches anything that may collect or call the program back;
 //! - `blocking_stub`, `lock_stub`, `variadic_stub`, `once_stub` and `intercept_stub`, the bodies
 //!   of the libc wrappers;

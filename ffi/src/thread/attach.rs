@@ -1,6 +1,6 @@
 //! Attaching and detaching threads.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{NonNull, without_provenance};
 use std::sync::LazyLock;
@@ -9,6 +9,7 @@ use rootle_collector::{Heap, Mutator, ThreadContext};
 use rustix::thread::{Pid, gettid};
 
 use super::fiber::{self, Fiber};
+use super::spare_stack::SpareStack;
 use super::{BlockedAt, Mode, Thread};
 use crate::{code, fatal};
 
@@ -34,11 +35,18 @@ pub(super) struct Attachment {
     pub own_stack: Cell<Option<&'static Fiber>>,
     /// The stack that the thread runs on, if that is known.
     pub current_stack: Cell<Option<&'static Fiber>>,
+    /// Made when the thread first switches stacks.
+    pub spare_stack: OnceCell<SpareStack>,
 }
 
 impl Thread {
     pub fn is_attached(&self) -> bool {
         self.attachment.get().is_some()
+    }
+
+    #[inline]
+    pub(super) fn spare_stack(&self) -> Option<&SpareStack> {
+        self.is_attached().then(|| self.attachment().spare_stack.get())?
     }
 
     /// Leaves the thread running, whatever it was.
@@ -56,6 +64,7 @@ impl Thread {
             nested: RefCell::default(),
             own_stack: Cell::default(),
             current_stack: Cell::default(),
+            spare_stack: OnceCell::new(),
         });
         self.attachment.set(Some(NonNull::from(Box::leak(attachment))));
         self.set_mode(Mode::Running);

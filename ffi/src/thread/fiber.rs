@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rustix_futex_sync::{Mutex, RwLock};
 
+use super::spare_stack::SpareStack;
 use super::{Mode, Thread};
 use crate::arch::Frame;
 use crate::entry::Step;
@@ -132,6 +133,13 @@ fn suspend(frame: &Frame) {
     blocked_at.set(thread.unblock().map_or(0, |frame| frame.as_ptr().expose_provenance()));
     mode.set(thread.mode() as usize);
     thread.with_mutator("rootle_fiber_switch", |_| {
+        thread.attachment().spare_stack.get_or_init(|| {
+            SpareStack::new().unwrap_or_else(|error| {
+                fatal::abort(format_args!(
+                    "cannot map a stack for a thread that runs fibers: {error}"
+                ))
+            })
+        });
         let fiber = thread.stack_holding(frame);
         match fiber {
             Some(fiber) => {

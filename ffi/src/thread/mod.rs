@@ -4,6 +4,7 @@ mod attach;
 pub(crate) mod fiber;
 pub(crate) mod fork;
 pub(crate) mod signal;
+mod spare_stack;
 pub(crate) mod stall;
 
 use std::cell::Cell;
@@ -100,7 +101,15 @@ impl Thread {
     pub fn in_runtime<R>(&self, action: impl FnOnce() -> R) -> R {
         let before = self.mode();
         self.set_mode(Mode::Runtime);
-        let result = action();
+        let result = match self.spare_stack().filter(|_| before != Mode::Runtime) {
+            None => action(),
+            Some(stack) => {
+                let (mut action, mut result) = (Some(action), None);
+                // SAFETY: only the runtime runs on that stack, and the thread was not in it.
+                unsafe { stack.run(&mut || result = action.take().map(|action| action())) };
+                result.expect("the action has run")
+            }
+        };
         self.set_mode(before);
         result
     }

@@ -1,6 +1,7 @@
-//! The few instructions that lead to a stub, or to this thread's state.
+//! The few instructions that lead to a stub, to this thread's state, or to another stack.
 
-use std::arch::asm;
+use std::arch::{asm, naked_asm};
+use std::ffi::c_void;
 
 use crate::thread::Thread;
 
@@ -21,6 +22,33 @@ pub(crate) fn thread_block() -> *const Thread {
         );
     }
     block
+}
+
+/// Calls `function(argument)` on the stack that ends at `top`.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn call_on_stack<T>(
+    argument: &mut T,
+    function: extern "C" fn(&mut T),
+    top: *mut c_void,
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        "stp x29, x30, [sp, #-16]!",
+        ".cfi_adjust_cfa_offset 16",
+        ".cfi_offset x29, -16",
+        ".cfi_offset x30, -8",
+        "mov x29, sp",
+        ".cfi_def_cfa_register x29",
+        "mov sp, x2",
+        "blr x1",
+        "mov sp, x29",
+        "ldp x29, x30, [sp], #16",
+        ".cfi_def_cfa sp, 0",
+        ".cfi_restore x29",
+        ".cfi_restore x30",
+        "ret",
+        ".cfi_endproc",
+    )
 }
 
 /// The body of a naked function that gives `$descriptor` to `$stub`, after any `$lines`.

@@ -1,6 +1,7 @@
-//! The few instructions that lead to a stub, or to this thread's state.
+//! The few instructions that lead to a stub, to this thread's state, or to another stack.
 
-use std::arch::asm;
+use std::arch::{asm, naked_asm};
+use std::ffi::c_void;
 
 use crate::thread::Thread;
 
@@ -18,6 +19,30 @@ pub(crate) fn thread_block() -> *const Thread {
         );
     }
     block
+}
+
+/// Calls `function(argument)` on the stack that ends at `top`.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn call_on_stack<T>(
+    argument: &mut T,
+    function: extern "C" fn(&mut T),
+    top: *mut c_void,
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "mov rsp, rdx",
+        "call rsi",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        ".cfi_restore rbp",
+        "ret",
+        ".cfi_endproc",
+    )
 }
 
 /// The body of a naked function that gives `$descriptor` to `$stub`, after any `$lines`.
