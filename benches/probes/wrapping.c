@@ -1,34 +1,40 @@
-/* Calls that may block, and so are wrapped by Rootle, when they do not block.
-   Boehm wraps none of them, so its build gives the plain cost. */
+/* Calls that may block, and so are wrapped by Rootle, when they do not block. Each is timed through
+   its wrapper and straight into libc, in alternate batches, since the difference is small. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <semaphore.h>
 #include <unistd.h>
 
 #include "probe.h"
 
-enum { BATCH = 2000 };
+enum { BATCH = 500 };
 
 static long batches;
 
-/* The fastest batch: an interruption only ever adds time. */
-#define MEASURE(name, call)                                                                                  \
+/* The fastest batch of each: an interruption only ever adds time. RTLD_NEXT passes the wrapper by. */
+#define MEASURE(function, succeeds)                                                                          \
   do {                                                                                                       \
-    uint64_t best = UINT64_MAX;                                                                              \
-    for (long batch = 0; batch < batches; batch++) {                                                         \
+    __typeof__(function) *ways[] = {dlsym(RTLD_NEXT, #function), function};                                  \
+    require(ways[0] != ways[1], #function " is not wrapped");                                                \
+    uint64_t best[] = {UINT64_MAX, UINT64_MAX};                                                              \
+    for (long batch = 0; batch < 2 * batches; batch++) {                                                     \
+      __typeof__(function) *call = ways[batch % 2];                                                          \
       uint64_t start = now_ns();                                                                             \
       for (int i = 0; i < BATCH; i++)                                                                        \
-        require(call, name " failed");                                                                       \
+        require(succeeds, #function " failed");                                                              \
       uint64_t elapsed = now_ns() - start;                                                                   \
-      best = elapsed < best ? elapsed : best;                                                                \
+      best[batch % 2] = elapsed < best[batch % 2] ? elapsed : best[batch % 2];                               \
     }                                                                                                        \
-    report(name, (double)best / BATCH);                                                                      \
+    report("plain_" #function, (double)best[0] / BATCH);                                                     \
+    report("wrapped_" #function, (double)best[1] / BATCH);                                                   \
   } while (0)
 
 static long do_nothing(long argument) { return argument; }
 
 int main(int argc, char **argv) {
   workload_start(argc, argv, "BATCHES", 1, &batches);
-  /* glibc skips atomic instructions until a second thread has started. */
+  /* Until a second thread has started, the wrappers step aside and glibc skips atomic instructions. */
   Thread thread;
   thread_start(&thread, SMALL_STACK, do_nothing, 0);
   thread_join(&thread);
@@ -41,10 +47,10 @@ int main(int argc, char **argv) {
   int descriptor = open("/dev/zero", O_RDONLY);
   require(stream != NULL && descriptor >= 0, "cannot open /dev/zero");
 
-  MEASURE("mutex", pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
-  MEASURE("semaphore", sem_wait(&semaphore) == 0 && sem_post(&semaphore) == 0);
-  MEASURE("fgetc", fgetc(stream) == 0);
-  MEASURE("fread", fread(&byte, 1, 1, stream) == 1);
-  MEASURE("read", read(descriptor, &byte, 1) == 1);
+  MEASURE(pthread_mutex_lock, call(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
+  MEASURE(sem_wait, call(&semaphore) == 0 && sem_post(&semaphore) == 0);
+  MEASURE(fgetc, call(stream) == 0);
+  MEASURE(fread, call(&byte, 1, 1, stream) == 1);
+  MEASURE(read, call(descriptor, &byte, 1) == 1);
   return 0;
 }

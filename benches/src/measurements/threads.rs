@@ -31,18 +31,18 @@ pub fn stop(session: &Session) -> Result<Table> {
 }
 
 pub fn wrapping(session: &Session) -> Result<Table> {
-    let source = "probes/wrapping.c";
-    let programs = [session.rootle(source, &[])?, session.boehm(source)?];
-    let runs = session.compare(&programs.map(|program| program.sizes(&[session.scaled(500)])))?;
+    let program = session.rootle("probes/wrapping.c", &[])?.sizes(&[session.scaled(3000)]);
+    let runs = session.compare(&[program])?;
     let mut table = Table::new(["call", "plain", "wrapped", "added"]);
     for (name, call) in [
-        ("mutex", "`pthread_mutex_lock` and unlock"),
-        ("semaphore", "`sem_wait` and post"),
+        ("pthread_mutex_lock", "`pthread_mutex_lock` and unlock"),
+        ("sem_wait", "`sem_wait` and post"),
         ("fgetc", "`fgetc`"),
         ("fread", "`fread` of one byte"),
         ("read", "`read` of one byte"),
     ] {
-        let (wrapped, plain) = (runs[0].figure(name)?, runs[1].figure(name)?);
+        let figure = |way: &str| runs[0].figure(&format!("{way}_{name}"));
+        let (wrapped, plain) = (figure("wrapped")?, figure("plain")?);
         let added = format!("{:+.1} ns", wrapped - plain);
         table.row([call.into(), quantity(plain, "ns"), quantity(wrapped, "ns"), added]);
     }

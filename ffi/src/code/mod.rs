@@ -18,7 +18,7 @@ pub(crate) use registry::{Code, JitCode};
 use rootle_stackmap::Walker;
 use rootle_stackmap::unwind::{CodeAddress, Start};
 use rustix_futex_sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
-pub(crate) use safepoints::is_safepoint;
+pub(crate) use safepoints::{is_known_safepoint, is_safepoint};
 
 static CODE: LazyLock<RwLock<Code>> = LazyLock::new(|| RwLock::new(Code::default()));
 

@@ -12,11 +12,20 @@ use crate::thread::Thread;
 static VERDICTS: [AtomicUsize; 1024] = [const { AtomicUsize::new(0) }; _];
 
 /// Whether a stack may be scanned while a frame waits to resume at `return_address`.
-#[inline(always)]
 pub(crate) fn is_safepoint(return_address: usize) -> bool {
+    is_known_safepoint(return_address) || decide(verdict(return_address), return_address)
+}
+
+/// Whether [`is_safepoint`] has lately said so.
+#[inline(always)]
+pub(crate) fn is_known_safepoint(return_address: usize) -> bool {
+    verdict(return_address).load(Relaxed) == return_address
+}
+
+#[inline(always)]
+fn verdict(return_address: usize) -> &'static AtomicUsize {
     // Calls are at least four bytes apart, or nearly.
-    let verdict = &VERDICTS[return_address / 4 % VERDICTS.len()];
-    verdict.load(Relaxed) == return_address || decide(verdict, return_address)
+    &VERDICTS[return_address / 4 % VERDICTS.len()]
 }
 
 /// Called with the code's lock held for writing.

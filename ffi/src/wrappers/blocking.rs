@@ -25,6 +25,16 @@ const NEVER_BLOCKED: &[c_long] = &[
 /// LLVM gives no statepoint to a call that it knows as libc's, unless told otherwise. A thread in
 /// such a call has unknown roots, so collections must wait for it.
 pub(crate) extern "C" fn enter(frame: &Frame) {
+    if code::is_known_safepoint(frame.return_address()) {
+        Thread::current().block(frame);
+    } else {
+        enter_from_unknown_caller(frame);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn enter_from_unknown_caller(frame: &Frame) {
     let return_address = if Wrapper::of(frame).is_variadic() {
         let slot = frame.caller_stack_pointer() + Frame::VARIADIC_RETURN_ADDRESS;
         // SAFETY: the caller is `variadic_stub`, which keeps it there.

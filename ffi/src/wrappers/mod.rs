@@ -4,6 +4,7 @@
 //! points each module's imports at them. In a static one the linker does, through `--wrap`.
 
 pub(crate) mod blocking;
+mod buffered;
 mod loader;
 pub(crate) mod once;
 pub(crate) mod rebind;

@@ -1,6 +1,6 @@
 //! Points the imports of loaded modules at the wrappers.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null_mut, with_exposed_provenance_mut};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::Release};
@@ -21,11 +21,9 @@ struct Binding {
 
 /// By name. Empty in a static program.
 static BINDINGS: LazyLock<FxHashMap<&'static [u8], Binding>> = LazyLock::new(|| {
-    // SAFETY: `RTLD_NOLOAD` runs no code.
-    let libc = module::is_program_dynamic().then(|| unsafe {
-        libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD)
-    });
-    let Some(libc) = libc.filter(|handle| !handle.is_null()) else { return FxHashMap::default() };
+    let Some(libc) = module::is_program_dynamic().then(open_libc).flatten() else {
+        return FxHashMap::default();
+    };
     let bindings = table::ALL.iter().filter_map(|wrapper| {
         Some((wrapper.name.trim_end_matches('\0').as_bytes(), bind(libc, wrapper)?))
     });
@@ -34,6 +32,20 @@ static BINDINGS: LazyLock<FxHashMap<&'static [u8], Binding>> = LazyLock::new(|| 
     unsafe { libc::dlerror() };
     bindings
 });
+
+/// It looks `dlopen` up, because a static program that names it gets a warning from the linker.
+fn open_libc() -> Option<*mut c_void> {
+    type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+    // SAFETY: that is the type of `dlopen`, and with `RTLD_NOLOAD` it runs no code.
+    let handle = unsafe {
+        let open = libc::dlsym(libc::RTLD_DEFAULT, c"dlopen".as_ptr());
+        std::mem::transmute::<*mut c_void, Option<Open>>(open)?(
+            c"libc.so.6".as_ptr(),
+            libc::RTLD_LAZY | libc::RTLD_NOLOAD,
+        )
+    };
+    (!handle.is_null()).then_some(handle)
+}
 
 /// Finds the real functions. It takes the loader's lock, so it comes before any other.
 pub(crate) fn prepare() {

@@ -1,14 +1,8 @@
 //! The libc functions that are wrapped. The number after a name counts its leading arguments, up
 //! to the last that may point into the heap.
 
-use std::ffi::{c_int, c_void};
-
-use super::{blocking, loader, once, wrappers};
+use super::{blocking, buffered, loader, once, wrappers};
 use crate::thread::{fiber, signal as signals};
-
-unsafe extern "C" {
-    fn ftrylockfile(file: *mut c_void) -> c_int;
-}
 
 wrappers! {
     blocking {
@@ -42,14 +36,14 @@ wrappers! {
         fopen 2, fopen64 2, freopen 2, freopen64 2, fclose 0, fflush 0, fflush_unlocked 0,
         fseek 0, fseeko 0, fseeko64 0, rewind 0, ftell 0, ftello 0, ftello64 0,
         feof 0, ferror 0, clearerr 0, ungetc 0, setvbuf 2,
-        fread 1, fread_unlocked 1, __fread_chk 1, __fread_unlocked_chk 1,
+        fread_unlocked 1, __fread_chk 1, __fread_unlocked_chk 1,
         fgets 1, fgets_unlocked 1, __fgets_chk 1, __fgets_unlocked_chk 1,
-        fgetc 0, fgetc_unlocked 0, getc 0, getc_unlocked 0, _IO_getc 0, __uflow 0,
-        getchar 0, getchar_unlocked 0, getline 2, getdelim 2, __getdelim 2, getpass 1,
+        fgetc_unlocked 0, getc_unlocked 0, __uflow 0,
+        getchar_unlocked 0, getline 2, getdelim 2, __getdelim 2, getpass 1,
         fgetwc 0, getwc 0, getwchar 0, fgetws 1,
-        fwrite 1, fwrite_unlocked 1, fputs 1, fputs_unlocked 1, puts 1, perror 1,
-        fputc 0, fputc_unlocked 0, putc 0, putc_unlocked 0, _IO_putc 0, __overflow 0,
-        putchar 0, putchar_unlocked 0, fputwc 0, putwc 0, putwchar 0, fputws 1,
+        fwrite_unlocked 1, fputs 1, fputs_unlocked 1, puts 1, perror 1,
+        fputc_unlocked 0, putc_unlocked 0, __overflow 0,
+        putchar_unlocked 0, fputwc 0, putwc 0, putwchar 0, fputws 1,
         vprintf 1, vfprintf 2, vdprintf 2, __vprintf_chk 2, __vfprintf_chk 3, __vdprintf_chk 3,
         vwprintf 1, vfwprintf 2, vscanf 1, vfscanf 2, __isoc99_vscanf 1, __isoc99_vfscanf 2,
         __isoc23_vscanf 1, __isoc23_vfscanf 2,
@@ -70,7 +64,11 @@ wrappers! {
         pthread_rwlock_timedwrlock 2 => libc::pthread_rwlock_trywrlock,
         pthread_rwlock_clockwrlock 3 => libc::pthread_rwlock_trywrlock,
         pthread_spin_lock 1 => libc::pthread_spin_trylock,
-        flockfile 0 => ftrylockfile,
+        flockfile 0 => buffered::ftrylockfile,
+        fgetc 0 => buffered::getc, getc 0 => buffered::getc, _IO_getc 0 => buffered::getc,
+        fputc 0 => buffered::putc, putc 0 => buffered::putc, _IO_putc 0 => buffered::putc,
+        getchar 0 => buffered::getchar, putchar 0 => buffered::putchar,
+        fread 1 => buffered::fread, fwrite 1 => buffered::fwrite,
     }
     variadic {
         printf 1 => vprintf, fprintf 2 => vfprintf, dprintf 2 => vdprintf,

@@ -153,7 +153,7 @@ pub(crate) unsafe extern "C" fn blocking_stub() {
     )
 }
 
-/// Tries the lock, and blocks only if it is busy.
+/// Calls a function that does the job without waiting, and blocks only if that returns `EBUSY`.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn lock_stub() {
     naked_asm!(
@@ -161,14 +161,14 @@ pub(crate) unsafe extern "C" fn lock_stub() {
         if_alone_go_to_2!(),
         "stp x0, x1, [sp, #-48]!",
         ".cfi_adjust_cfa_offset 48",
-        "stp x2, x16, [sp, #16]",
-        "str x30, [sp, #32]",
+        "stp x2, x3, [sp, #16]",
+        "stp x30, x16, [sp, #32]",
         ".cfi_offset x30, -16",
         "ldr x16, [x16, #{try_lock}]",
         "blr x16",
-        "ldr x30, [sp, #32]",
+        "ldp x30, x16, [sp, #32]",
         ".cfi_restore x30",
-        "ldp x2, x16, [sp, #16]",
+        "ldp x2, x3, [sp, #16]",
         "ldp x9, x1, [sp], #48",
         ".cfi_adjust_cfa_offset -48",
         "cmp w0, #{busy}",

@@ -131,7 +131,7 @@ pub(crate) unsafe extern "C" fn blocking_stub() {
     )
 }
 
-/// Tries the lock, and blocks only if it is busy.
+/// Calls a function that does the job without waiting, and blocks only if that returns `EBUSY`.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn lock_stub() {
     naked_asm!(
@@ -142,7 +142,8 @@ pub(crate) unsafe extern "C" fn lock_stub() {
         "mov [rsp], rdi",
         "mov [rsp + 8], rsi",
         "mov [rsp + 16], rdx",
-        "mov [rsp + 24], r11",
+        "mov [rsp + 24], rcx",
+        "mov [rsp + 32], r11",
         "call [r11 + {try_lock}]",
         "cmp eax, {busy}",
         "je 2f",
@@ -154,7 +155,8 @@ pub(crate) unsafe extern "C" fn lock_stub() {
         "mov rdi, [rsp]",
         "mov rsi, [rsp + 8]",
         "mov rdx, [rsp + 16]",
-        "mov r11, [rsp + 24]",
+        "mov rcx, [rsp + 24]",
+        "mov r11, [rsp + 32]",
         "add rsp, 40",
         ".cfi_adjust_cfa_offset -40",
         "jmp {blocking}",
