@@ -2,9 +2,13 @@
 
 mod classic;
 mod duplicates;
+mod header;
 mod jit;
 mod linkers;
 mod llvm_versions;
 mod messages;
+mod misuse;
 mod rustc;
 mod scheme;
+mod verification;
+mod waiting;

@@ -1,0 +1,72 @@
+// Misuses the C ABI in the way that its argument names.
+#include "check.h"
+#include <string.h>
+#include <ucontext.h>
+
+static ucontext_t caller, fiber;
+static char stack[1 << 18];
+
+static void allocate_in_hook(const rootle_collection *collection, void *data) { count_to(1); }
+
+static void suspend_with_a_reference(void) {
+  List list = count_to(3);
+  swapcontext(&fiber, &caller);
+  exit(sum(list));
+}
+
+static void start_fiber(void) {
+  getcontext(&fiber);
+  fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  makecontext(&fiber, suspend_with_a_reference, 0);
+  swapcontext(&caller, &fiber);
+}
+
+static rootle_layout layout(size_t bytes, size_t offset, size_t alignment) {
+  return rootle_layout_new(&(rootle_layout_spec){.prefix = {bytes, &offset, 1}, .alignment = alignment});
+}
+
+#define WHEN(name) if (strcmp(words[1], name) == 0)
+
+int main(int count, char **words) {
+  rootle_config config = {0};
+  rootle_ref slot = 0;
+  WHEN("early-root") rootle_add_root(&slot);
+  WHEN("early-attach") return rootle_thread_attach();
+  WHEN("tiny-heap") config.max_heap_bytes = 1;
+  WHEN("reserved") config.reserved[3] = 1;
+  WHEN("tagging") config.tagging.address_mask = 0xFFFF;
+  WHEN("hook") config.after_collection = allocate_in_hook;
+  rootle_init(&config);
+
+  rootle_ref object = rootle_alloc(16, 0);
+  rootle_handle handle = rootle_handle_new(object);
+  rootle_collect();
+  WHEN("second-config") return rootle_init(&config);
+  WHEN("detached") rootle_thread_detach(), count_to(1);
+  WHEN("detached-twice") rootle_thread_detach(), rootle_thread_detach();
+  WHEN("odd-prefix") rootle_alloc_array(12, 0, 1);
+  WHEN("odd-field") layout(16, 4, 8);
+  WHEN("field-outside") layout(16, 16, 8);
+  WHEN("alignment") layout(16, 0, 64);
+  WHEN("null-layout") rootle_alloc_layout(NULL, 0);
+  WHEN("huge-layout") rootle_alloc_layout(rootle_layout_new(&(rootle_layout_spec){.element = {24}}), -1);
+  WHEN("null-function") rootle_blocking(NULL, NULL);
+  WHEN("root-in-heap") rootle_add_root((rootle_ref *)rootle_pin(object));
+  WHEN("not-a-root") rootle_remove_root(&slot);
+  WHEN("freed-handle") rootle_handle_free(handle), rootle_handle_get(handle);
+  WHEN("double-free") rootle_handle_free(handle), rootle_handle_free(handle);
+  WHEN("not-pinned") rootle_unpin(object);
+  WHEN("not-weak") rootle_weak_get(object);
+  WHEN("not-an-ephemeron") rootle_ephemeron_value(rootle_weak_new(object));
+  WHEN("finalize-null") rootle_finalize(0, NULL);
+  WHEN("region") rootle_no_collection_end();
+  WHEN("full-region") for (rootle_no_collection_begin();;) rootle_alloc(1000, 0);
+  WHEN("unregistered-fiber") start_fiber();
+  WHEN("overlapping-fibers") rootle_fiber_register(stack, 4096), rootle_fiber_register(stack + 64, 4096);
+  WHEN("dropped-fiber") {
+    rootle_fiber_register(stack, sizeof stack);
+    start_fiber();
+    rootle_fiber_unregister(stack);
+    swapcontext(&caller, &fiber);
+  }
+}
