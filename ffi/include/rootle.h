@@ -122,6 +122,10 @@ void rootle_no_collection_end(void);
  * "pause_total_ns", "pause_max_ns", and more: see the manual. */
 uint64_t rootle_stat(const char *name);
 
+/* Runs a full collection, and writes the objects and roots as a .heapsnapshot for Chrome's
+ * DevTools. Returns 0, or -1 after a message on standard error. */
+int rootle_write_heap_snapshot(const char *path);
+
 /* ---- Storing references from foreign code --------------------------------------------------- */
 
 /* A store and its write barrier. */

@@ -17,6 +17,7 @@ use crate::abi::start::{self, Collection, CollectionHook};
 use crate::arch::Frame;
 use crate::code::{self, Code};
 use crate::fatal;
+use crate::observe::{stale, trace};
 use crate::scan::{self, RootSink};
 use crate::thread::fiber::{FIBERS, Fibers};
 use crate::thread::stall;
@@ -91,6 +92,7 @@ impl Host for Runtime {
         let Pause { session, code, .. } = self.pause(world);
         // SAFETY: the thread is stopped in the stub whose frame is `top`.
         let frames = unsafe {
+            stale::note_stack(thread.0, Frame::at(top.0.get()));
             scan::globals(
                 &code.globals().thread_local,
                 thread.0,
@@ -131,10 +133,12 @@ impl Host for Runtime {
     }
 
     fn before_pause(&self, number: u64) {
+        stale::note_pause(number);
         self.run_hook(self.before_collection, Collection { number, full: 0, pause_ns: 0 });
     }
 
     fn after_pause(&self, collections: &[Report]) {
+        trace::record(collections);
         for Report { number, kind, pause, .. } in collections {
             let (full, pause_ns) =
                 ((*kind == CollectionKind::Full).into(), pause.as_nanos() as u64);

@@ -19,6 +19,7 @@
 //! | `wrappers` | libc's blocking functions |
 //! | `code` | the stack maps and global roots of the code that is loaded |
 //! | `scan` | the roots of one stack, or of the globals |
+//! | `observe` | traps for stale references, traces and heap snapshots |
 //! | `host` | the collector's view of all this |
 
 extern crate rootle_allocator;
@@ -29,6 +30,7 @@ mod code;
 mod entry;
 mod fatal;
 mod host;
+mod observe;
 mod scan;
 mod thread;
 mod wrappers;

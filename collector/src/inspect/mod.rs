@@ -51,6 +51,16 @@ impl<'a> Snapshot<'a> {
         self.roots.iter().filter_map(|root| Some((root.origin, self.locator.find(root.pointer)?)))
     }
 
+    /// What sort of object this is, in a word or two.
+    pub fn kind_name(&self, object: Object) -> &'static str {
+        match object.header().kind() {
+            Kind::Array => "array",
+            Kind::Weak => "weak reference",
+            Kind::Ephemeron => "ephemeron",
+            _ => "object",
+        }
+    }
+
     /// Calls `visit` on every object, in the order of their addresses.
     pub fn for_each_object(&self, mut visit: impl FnMut(Object)) {
         for block in self.pool.used_blocks(self.locator.space) {

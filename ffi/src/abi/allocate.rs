@@ -76,6 +76,7 @@ pub(super) fn allocating(
 
 #[cold]
 fn out_of_memory(frame: &Frame, error: &OutOfMemory) -> Step {
+    crate::observe::snapshot::note_exhaustion(frame);
     let Some(&handler) = OUT_OF_MEMORY_HANDLER.get() else { fatal::abort(error) };
     // The caller of `rootle_alloc_slow` may expect its argument's register to be preserved.
     frame.call.notes[0].set(frame.arguments[0].replace(error.requested));

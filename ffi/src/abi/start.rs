@@ -139,6 +139,7 @@ fn start(config: Option<&Config>) -> Result<&'static Heap, ConfigError> {
     };
     let heap: &'static Heap =
         Box::leak(Box::new(Heap::new(config.for_collector()?, runtime, &rootle_stop_requested)?));
+    crate::observe::start(heap)?;
     heap.connect(&rootle_barrier);
     if let Some(handler) = config.out_of_memory {
         OUT_OF_MEMORY_HANDLER.get_or_init(|| handler);

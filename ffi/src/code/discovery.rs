@@ -123,7 +123,7 @@ fn is_vdso(module: &Module) -> bool {
 }
 
 /// Reading a file is a cancellation point, and the runtime's frames cannot be unwound.
-fn without_cancellation(action: impl FnOnce()) {
+pub(crate) fn without_cancellation(action: impl FnOnce()) {
     const PTHREAD_CANCEL_DISABLE: i32 = 1;
     unsafe extern "C" {
         safe fn pthread_setcancelstate(state: i32, previous: &mut i32) -> i32;

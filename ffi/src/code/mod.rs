@@ -13,7 +13,7 @@ pub(crate) mod unit;
 
 use std::sync::LazyLock;
 
-pub(crate) use discovery::{find_new_modules, is_in_own_module};
+pub(crate) use discovery::{find_new_modules, is_in_own_module, without_cancellation};
 pub(crate) use registry::{Code, JitCode};
 use rootle_stackmap::Walker;
 use rootle_stackmap::unwind::{CodeAddress, Start};

@@ -55,6 +55,10 @@ fn begin_handler(frame: &Frame) -> Step {
     let thread = Thread::current();
     let [signal, info, context] = frame.leading();
     let (signal, mode) = (signal as c_int, thread.mode());
+    // SAFETY: the kernel passed all three, since the trampoline is installed with SA_SIGINFO.
+    if unsafe { crate::observe::stale::explain(signal, info, context) } {
+        return Step::ReturnNothing;
+    }
     let handler = &HANDLERS[signal as usize];
     let can_wait =
         !SYNCHRONOUS.contains(&signal) && handler.flags.load(Relaxed) & SA_RESETHAND == 0;
