@@ -2,12 +2,15 @@
 //!
 //! This is the only crate that touches libLLVM, which it loads at run time.
 
+mod bundle;
 mod check;
 mod compile;
 mod driver;
 mod dump;
+mod install;
 mod link;
 mod llvm;
+mod replace;
 mod safepoints;
 mod target;
 
@@ -33,12 +36,16 @@ enum Command {
         arguments: Vec<OsString>,
     },
     /// List whatever in IR or in an ELF file would lose a root or stop a walk
-    #[command(after_help = "Exit status: 0 if every file is sound, 1 for findings, 2 for an unreadable file.")]
+    #[command(
+        after_help = "Exit status: 0 if every file is sound, 1 for findings, 2 for an unreadable file."
+    )]
     Check(check::Request),
     /// Print every safepoint of an ELF file: function, source line, CFA rule and roots
     Dump(dump::Request),
     /// Print what a plain `cc` needs to use the header and link the library
     Flags(driver::FlagsRequest),
+    /// Put this command, the runtime, rootle.h and the pkg-config and CMake files under a prefix
+    Install(install::Request),
 }
 
 fn main() -> ExitCode {
@@ -48,6 +55,7 @@ fn main() -> ExitCode {
         Command::Check(request) => Ok(check::run(&request)),
         Command::Dump(request) => Ok(dump::run(&request)),
         Command::Flags(request) => driver::flags(&request),
+        Command::Install(request) => install::run(&request),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("rootle: {error:#}");

@@ -14,8 +14,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::inputs::Inputs;
 use self::output::OutputKind;
-use self::runtime::Library;
-pub use self::runtime::include_directory;
+pub use self::runtime::{Library, include_directory};
 use crate::target::Target;
 
 /// The runtime's symbols. A program exports them, so that the managed libraries it loads use its

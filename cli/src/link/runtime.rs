@@ -1,9 +1,11 @@
-//! Finds the runtime libraries and `rootle.h`: in a build tree, or under an installation prefix.
+//! Finds the runtime libraries and `rootle.h`: in a build tree, under an installation prefix, or
+//! inside this command.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
+use crate::bundle;
 use crate::target::Target;
 
 #[derive(Clone, Copy)]
@@ -38,12 +40,14 @@ impl Library {
 
 /// The folder that holds `rootle.h`.
 pub fn include_directory() -> Result<PathBuf> {
-    let folders = [
-        prefix()?.join("include"),
-        Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("ffi/include"),
-    ];
-    let found = folders.into_iter().find(|f| f.join("rootle.h").is_file());
-    found.context("cannot find rootle.h: install Rootle again")
+    let installed = prefix()?.join("include");
+    if installed.join("rootle.h").is_file() {
+        return Ok(installed);
+    }
+    let checkout = || Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("ffi");
+    let folder = bundle::prefix()?.unwrap_or_else(checkout).join("include");
+    ensure!(folder.join("rootle.h").is_file(), "cannot find rootle.h: install Rootle again");
+    Ok(folder)
 }
 
 fn library_folders(target: Target) -> Result<Vec<PathBuf>> {
@@ -52,7 +56,13 @@ fn library_folders(target: Target) -> Result<Vec<PathBuf>> {
     }
     let (command, prefix) = (command_folder()?, prefix()?);
     Ok(if target == Target::HOST {
-        vec![command, prefix.join("lib")]
+        let mut folders = vec![command, prefix.join("lib")];
+        if first_file(&folders, "librootle.a").is_none() {
+            // `cargo install --path` bundles nothing if it reuses an earlier build.
+            let built = || PathBuf::from(env!("ROOTLE_BUILD_FOLDER"));
+            folders.push(bundle::prefix()?.map_or_else(built, |bundle| bundle.join("lib")));
+        }
+        folders
     } else {
         vec![
             prefix.join(target.triple()).join("release"),

@@ -1,0 +1,45 @@
+//! The runtime that a command from `cargo install` carries inside itself. See `build.rs`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::replace;
+
+/// The name by which the loader finds the shared runtime.
+pub const SONAME: &str = concat!("librootle.so.", env!("CARGO_PKG_VERSION_MAJOR"));
+
+/// Each file's name under a prefix, and its contents. Empty in a build from a checkout.
+static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
+
+/// A folder with the bundled `lib` and `include`, if there is a bundle. The first use unpacks it.
+///
+/// Managed shared libraries find the runtime there when they are loaded, so it is not a cache.
+pub fn prefix() -> Result<Option<PathBuf>> {
+    if FILES.is_empty() {
+        return Ok(None);
+    }
+    let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let data = chosen.or_else(|| Some(env::home_dir()?.join(".local/share")));
+    let parent =
+        data.context("cannot unpack the runtime: set HOME or XDG_DATA_HOME")?.join("rootle");
+    let prefix = parent.join(concat!(env!("CARGO_PKG_VERSION"), "-", env!("ROOTLE_BUNDLE_HASH")));
+    if !is_complete(&prefix) {
+        unpack(&prefix).with_context(|| {
+            format!("cannot unpack the runtime into {}: set XDG_DATA_HOME to a folder that you can write", prefix.display())
+        })?;
+    }
+    Ok(Some(prefix))
+}
+
+fn is_complete(prefix: &Path) -> bool {
+    FILES.iter().all(|(name, _)| prefix.join(name).is_file())
+}
+
+/// Each file appears whole or not at all, so the commands of a parallel build may race here.
+fn unpack(prefix: &Path) -> Result<()> {
+    fs::create_dir_all(prefix)?;
+    replace::link(&prefix.join("lib").join(SONAME), "librootle.so")?;
+    FILES.iter().try_for_each(|(name, bytes)| replace::write(&prefix.join(name), bytes, 0o644))
+}
