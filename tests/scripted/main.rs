@@ -1,13 +1,17 @@
 //! Tests that take more than one build and run. Each topic is a module.
 
+mod check;
 mod classic;
+mod dump;
 mod duplicates;
 mod header;
+mod install;
 mod jit;
 mod linkers;
 mod llvm_versions;
 mod messages;
 mod misuse;
+mod observe;
 mod rustc;
 mod scheme;
 mod verification;

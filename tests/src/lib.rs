@@ -13,6 +13,7 @@
 pub mod case;
 mod command;
 pub mod generator;
+mod inspection;
 mod outcome;
 mod pattern;
 mod product;

@@ -16,6 +16,10 @@ pub fn build_and_run(case: &Case, header: &Header) {
         return;
     }
     build.succeeds();
+    if std::env::var_os("ROOTLE_TEST_INSPECT").is_some() {
+        scratch.command("rootle check program").succeeds();
+        assert!(scratch.dump_agrees_with_llvm("program") > 0, "every unit has safepoints");
+    }
     for environment in &header.environments {
         let mut program =
             scratch.program(&format!("program {}", header.arguments)).env(environment);

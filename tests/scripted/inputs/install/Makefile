@@ -1,0 +1,3 @@
+CPPFLAGS = -DLENGTH=100
+
+main: main.o list.o
