@@ -137,7 +137,7 @@ fn broken_objects_of_either_architecture_are_found() {
         let stack_pointer = if architecture == "x86_64" { 7 } else { 31 };
         let (right, slot) = (scratch.read("right.o"), [3, 0, 8, 0, stack_pointer, 0, 0, 0]);
         let start =
-            right.windows(8).position(|bytes| bytes == slot).expect("a root is on the stack");
+            right.windows(8).rposition(|bytes| bytes == slot).expect("a root is on the stack");
         for (field, byte, finding) in [
             (9, 1, "outside its frame, in its caller's [slot-outside-frame]"),
             (11, 0xff, "below its frame [slot-outside-frame]"),
