@@ -6,8 +6,8 @@ use rootle_unwind::{CallSite, Register};
 use crate::format::{Location, RecordError, RootRun, RunShape, Statepoint};
 
 const WORD: i64 = 8;
-/// A record has at most 65,535 locations, and real vectors at most 8 lanes.
-const MAX_ROOT_WORDS: usize = 1 << 19;
+/// The widest vector register of either architecture, SVE's. It bounds a list by its record's size.
+const MAX_ROOT_BYTES: u16 = 256;
 
 /// What an address in a frame is measured from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -102,7 +102,7 @@ fn lanes(site: &CallSite<'_>, location: Location) -> Result<Option<(Place, i64)>
     let size = match location {
         Location::Constant(_) | Location::Direct { .. } => return Ok(None),
         Location::Register { size: 8, .. } => 8,
-        Location::Indirect { size, .. } if size != 0 && size % 8 == 0 => size,
+        Location::Indirect { size: size @ 1..=MAX_ROOT_BYTES, .. } if size % 8 == 0 => size,
         Location::Register { size, .. } | Location::Indirect { size, .. } => {
             return Err(RecordError::RootSize(size));
         }
@@ -147,11 +147,7 @@ impl RootList {
             let pairs = (0..lanes).map(|lane| (derived.word(lane), base.word(lane % base_lanes)));
             self.derived.extend(pairs.filter(|(derived, base)| derived != base));
         }
-        if self.bases.len().max(self.derived.len()) > MAX_ROOT_WORDS {
-            Err(RecordError::TooManyRoots(MAX_ROOT_WORDS))
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     /// A short exact run at a fixed place becomes plain slots, which the walk visits faster.

@@ -10,7 +10,8 @@ pub struct Root {
     /// In the frame, or where a later frame saved a register.
     pub slot: Slot,
     /// The reference that keeps the object alive; never null. It is the slot's own value unless
-    /// that is derived, and may then lie far from it.
+    /// that is derived, and may then lie far from it. It points inside its object if the function
+    /// got it so, or if it is a derived pointer among the deopt values.
     pub base: usize,
 }
 

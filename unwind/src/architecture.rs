@@ -24,6 +24,7 @@ pub struct Architecture {
     pub call_pushes: usize,
     /// Whether this code can end with a call, or with the padding reserved for one.
     pub ends_with_call: fn(code: &[u8]) -> bool,
+    pub(crate) program_counter: Register,
     pub(crate) name_of: fn(gimli::Register) -> Option<&'static str>,
     pub(crate) vendor: gimli::Vendor,
     /// The bits of a saved return address that are not a signature.

@@ -1,19 +1,21 @@
 //! Runs simple plans, frame after frame.
 //!
+//! Frames go in batches: one loop steps them and leaves a trail, and a second hands the trail to
+//! the visitor. As one loop they need more registers than x86-64 has.
+//!
 //! There are two ways to the next plan. Guessing that a call site has the same caller as last time
 //! is as fast as following frame pointers when it is right, and costs a mispredicted branch when it
 //! is wrong. Looking the return address up takes twice as long as a right guess, whatever the stack.
 //! The walk guesses for as long as that pays.
 
 use std::hint::select_unpredictable;
-use std::mem::MaybeUninit;
 use std::ptr;
 
 use crate::plan::{Base, Plan};
-use crate::trail::{BATCH, Log, Trail};
+use crate::trail::Trail;
 use crate::walk::Cursor;
 use crate::{
-    Annotator, Cfa, CodeAddress, Frame, FrameVisitor, ReturnAddress, Session, Slot, StackAddress,
+    Annotator, Cfa, CodeAddress, FrameVisitor, ReturnAddress, Session, Slot, StackAddress, host,
 };
 
 /// Guessing stops once more than one guess in this many has been wrong, beyond the first few.
@@ -24,15 +26,18 @@ const BATCHES_WITHOUT_GUESSING: usize = 4;
 /// One wrong guess in this many is corrected. Correcting all would pass cache lines to and fro
 /// between threads that walk the same code. It is prime so that it suits any cycle of calls.
 const MISSES_PER_CORRECTION: usize = 31;
+/// The processor's own prefetcher stops at the end of each page.
+const PREFETCH_BYTES: usize = 2048;
 
 /// Why a batch ended.
-enum Ended {
-    /// The next plan can be run too.
-    Full,
-    GuessingBadly,
-    /// The next plan needs the general step.
-    NotSimple,
-    EndOfStack,
+enum Ended<'a, Note> {
+    /// The trail is full, and this plan is next.
+    Full(&'a Plan<Note>),
+    GuessingBadly(&'a Plan<Note>),
+    /// This plan needs the general step.
+    NotSimple(&'a Plan<Note>),
+    /// This address has no plan yet, or is 0 at the end of the stack.
+    Unplanned(ReturnAddress),
 }
 
 impl<A: Annotator> Session<'_, A> {
@@ -47,48 +52,55 @@ impl<A: Annotator> Session<'_, A> {
         cursor: &mut Cursor,
         visitor: &mut V,
     ) -> Result<Option<&'a Plan<A::Note>>, A::Error> {
-        let mut log = [MaybeUninit::uninit(); BATCH];
+        let mut trail = Trail::new();
         let mut without_guessing = 0;
         loop {
             // SAFETY: the caller's promise.
             let ended = unsafe {
                 if without_guessing == 0 {
-                    self.run_batch::<V, true>(&mut plan, cursor, &mut log, visitor)
+                    self.step_batch::<true>(plan, cursor, &mut trail)
                 } else {
                     without_guessing -= 1;
-                    self.run_batch::<V, false>(&mut plan, cursor, &mut log, visitor)
+                    self.step_batch::<false>(plan, cursor, &mut trail)
                 }
             };
-            match ended? {
-                Ended::Full => {}
-                Ended::GuessingBadly => without_guessing = BATCHES_WITHOUT_GUESSING,
-                Ended::NotSimple => return Ok(Some(plan)),
-                Ended::EndOfStack => return Ok(None),
-            }
+            trail.follow(cursor, visitor)?;
+            plan = match ended {
+                Ended::Full(plan) => plan,
+                Ended::GuessingBadly(plan) => {
+                    without_guessing = BATCHES_WITHOUT_GUESSING;
+                    plan
+                }
+                Ended::NotSimple(plan) => {
+                    cursor.address = CodeAddress::Return(plan.return_address);
+                    return Ok(Some(plan));
+                }
+                Ended::Unplanned(ReturnAddress(0)) => return Ok(None),
+                Ended::Unplanned(address) => self.plan(address)?,
+            };
         }
     }
 
+    /// Fills the trail with the frames from the cursor's outward, and leaves the cursor in place.
     #[inline(never)]
-    unsafe fn run_batch<'a, V: FrameVisitor<A>, const GUESSES: bool>(
+    unsafe fn step_batch<'a, const GUESSES: bool>(
         &'a self,
-        next_plan: &mut &'a Plan<A::Note>,
+        mut plan: &'a Plan<A::Note>,
         cursor: &mut Cursor,
-        log: &mut Log<'a>,
-        visitor: &mut V,
-    ) -> Result<Ended, A::Error> {
+        trail: &mut Trail<'a, A>,
+    ) -> Ended<'a, A::Note> {
         let frame_pointer = cursor.registers.slot(self.architecture().frame_pointer);
         let mut frame_pointer =
             frame_pointer.filter(|&slot| cursor.bounds.contains(slot)).map_or(0, |slot| slot.0);
         // The bounds are readable, so they end far below the top of the address space, unless there are none.
-        let (mut sp, end, mask) =
-            (cursor.sp.0, cursor.bounds.end().min(usize::MAX / 2), self.address_mask());
-        let (mut plan, mut trail, mut misses) = (*next_plan, Trail::new(log), 0);
+        let (StackAddress(mut sp), end) = (cursor.sp, cursor.bounds.end().min(usize::MAX / 2));
         let mut return_address_offset = usize::from(plan.step.return_address_offset);
-        let shortcuts = self.shortcuts();
+        let (shortcuts, mask, mut misses) = (self.shortcuts(), self.address_mask(), 0);
+        let mut trail = trail.begin();
         if sp > end {
-            return Ok(Ended::NotSimple);
+            return Ended::NotSimple(plan);
         }
-        let ended = loop {
+        while !trail.is_full() {
             let step = &plan.step;
             let base = if step.base == Base::StackPointer {
                 sp
@@ -96,27 +108,22 @@ impl<A: Annotator> Session<'_, A> {
                 // SAFETY: the slot was checked above, or lies in a frame that was checked below.
                 let base = unsafe { Slot(frame_pointer).read() };
                 if !(sp..end).contains(&base) {
-                    break Ended::NotSimple;
+                    return Ended::NotSimple(plan);
                 }
                 base
             } else {
-                break Ended::NotSimple;
+                return Ended::NotSimple(plan);
             };
-            let cfa = base + usize::from(step.cfa_offset);
-            if cfa > end {
-                break Ended::NotSimple;
-            }
-            if trail.frames() == BATCH {
-                break Ended::Full;
+            sp = base + usize::from(step.cfa_offset);
+            if sp > end {
+                return Ended::NotSimple(plan);
             }
             // SAFETY: a simple step's return address lies between its base and the CFA.
             let signed = ReturnAddress(unsafe { Slot(base + return_address_offset).read() });
             let depth = usize::from(step.frame_pointer_depth);
-            frame_pointer = select_unpredictable(depth != 0, cfa - depth, frame_pointer);
-            trail.push(&plan.row, Cfa(cfa));
-            let address = CodeAddress::Return(plan.return_address);
-            visitor.frame(Frame { address, sp: StackAddress(sp), cfa: Cfa(cfa) }, &plan.note)?;
-            (sp, cursor.callee) = (cfa, plan.return_address);
+            frame_pointer = select_unpredictable(depth != 0, sp - depth, frame_pointer);
+            trail.push(plan, Cfa(sp));
+            host::prefetch(Slot(base + PREFETCH_BYTES));
 
             let (callee, guess) = (plan, if GUESSES { plan.likely_caller() } else { plan });
             if GUESSES && guess.return_address.0 == signed.0 & mask {
@@ -125,11 +132,10 @@ impl<A: Annotator> Session<'_, A> {
             }
             (plan, return_address_offset) = match shortcuts.get(signed, mask) {
                 Some(found) => found,
-                None if signed.0 & mask == 0 => break Ended::EndOfStack,
-                None => {
-                    let plan = self.plan_and_shortcut(ReturnAddress(signed.0 & mask))?;
-                    (plan, plan.step.return_address_offset.into())
-                }
+                None => match self.known_plan(ReturnAddress(signed.0 & mask)) {
+                    Some(plan) => (plan, plan.step.return_address_offset.into()),
+                    None => return Ended::Unplanned(ReturnAddress(signed.0 & mask)),
+                },
             };
             if GUESSES {
                 let is_first_caller = ptr::eq(guess, callee);
@@ -140,14 +146,10 @@ impl<A: Annotator> Session<'_, A> {
                 }
                 misses += usize::from(!is_first_caller);
                 if misses > FREE_MISSES + trail.frames() / FRAMES_PER_MISS {
-                    break Ended::GuessingBadly;
+                    return Ended::GuessingBadly(plan);
                 }
             }
-        };
-        *next_plan = plan;
-        (cursor.address, cursor.sp) = (CodeAddress::Return(plan.return_address), StackAddress(sp));
-        cursor.frames += trail.frames();
-        trail.settle(&mut cursor.registers);
-        Ok(ended)
+        }
+        Ended::Full(plan)
     }
 }

@@ -19,6 +19,7 @@ pub mod aarch64;
 mod address;
 mod annotator;
 mod architecture;
+mod bare_main;
 pub mod cfi;
 pub mod elf;
 mod error;

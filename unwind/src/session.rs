@@ -10,7 +10,7 @@ use crate::shortcuts::Shortcuts;
 use crate::unwinder::LastingPlans;
 use crate::{
     Annotation, Annotator, Architecture, CallSite, CodeAddress, ReturnAddress, StepError,
-    UnwindError, Unwinder,
+    UnwindError, Unwinder, bare_main,
 };
 
 const PASSING_BUCKETS: usize = 256;
@@ -93,32 +93,24 @@ impl<'a, A: Annotator> Session<'a, A> {
     pub(crate) fn plan(&self, address: ReturnAddress) -> Result<&Plan<A::Note>, A::Error> {
         match self.shortcuts().get(address, usize::MAX) {
             Some((plan, _)) => Ok(plan),
-            None => self.plan_and_shortcut(address),
+            None => self.known_plan(address).map_or_else(|| self.new_plan(address), Ok),
         }
+    }
+
+    /// The plan for an address that has no shortcut, if there is one. It gets the shortcut.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn known_plan(&self, address: ReturnAddress) -> Option<&Plan<A::Note>> {
+        let Some(plan) = self.lasting.table.get(address) else {
+            return self.passing.get()?.get(address);
+        };
+        // SAFETY: the plan is in the table that is dropped together with the shortcuts.
+        unsafe { self.shortcuts().set(plan) };
+        Some(plan)
     }
 
     #[cold]
-    #[inline(never)]
-    pub(crate) fn plan_and_shortcut(
-        &self,
-        address: ReturnAddress,
-    ) -> Result<&Plan<A::Note>, A::Error> {
-        let plan = self
-            .lasting
-            .table
-            .get(address)
-            .map_or_else(|| self.passing_or_new_plan(address), Ok)?;
-        if plan.step.lasting {
-            // SAFETY: the plan is in the table that is dropped together with the shortcuts.
-            unsafe { self.shortcuts().set(plan) };
-        }
-        Ok(plan)
-    }
-
-    fn passing_or_new_plan(&self, address: ReturnAddress) -> Result<&Plan<A::Note>, A::Error> {
-        if let Some(plan) = self.passing.get().and_then(|table| table.get(address)) {
-            return Ok(plan);
-        }
+    fn new_plan(&self, address: ReturnAddress) -> Result<&Plan<A::Note>, A::Error> {
         let CompiledSite { row, annotation, lasting } =
             self.compile(CodeAddress::Return(address))?;
         let step = Step::compile(&row, self.architecture(), &annotation, lasting);
@@ -158,7 +150,12 @@ impl<'a, A: Annotator> Session<'a, A> {
         {
             return Ok((row(), &[], true));
         }
-        found
+        match found {
+            Err(StepError::NoCfi) => {
+                bare_main::row(address).map(|row| (row, &[][..], true)).ok_or(StepError::NoCfi)
+            }
+            found => found,
+        }
     }
 
     pub(crate) fn find_fde<'s, T>(

@@ -1,66 +1,100 @@
-//! Register locations, kept lazily.
+//! A batch of frames that have been stepped and not yet visited.
 //!
-//! Most frames save several registers that nobody asks about. So the inner loop only logs each
-//! frame's row and CFA, and after a batch of frames the last few entries give the locations.
+//! Most frames save several registers that nobody asks about. So the inner loop only notes each
+//! frame's plan and CFA, and after a batch the last few entries give the registers' locations.
 
 use std::mem::MaybeUninit;
 
 use crate::cfi::{Row, Rule};
+use crate::plan::Plan;
 use crate::registers::Whereabouts;
-use crate::{Cfa, RegisterSet, Registers, Slot};
+use crate::walk::Cursor;
+use crate::{
+    Annotator, Cfa, CodeAddress, Frame, FrameVisitor, RegisterSet, Registers, Slot, StackAddress,
+};
 
-/// Settling costs about as much as ten frames, so a longer batch would gain little.
-pub(crate) const BATCH: usize = 256;
+/// Finding the registers costs about as much as ten frames, so a longer batch would gain little.
+const BATCH: usize = 256;
+
+type Entry<'a, A> = (&'a Plan<<A as Annotator>::Note>, Cfa);
 
 /// Frames that save registers only at offsets from their CFA.
-pub(crate) struct Trail<'a, 'log> {
-    log: &'log mut Log<'a>,
+pub(crate) struct Trail<'a, A: Annotator> {
+    entries: [MaybeUninit<Entry<'a, A>>; BATCH],
     frames: usize,
-    changed: u64,
 }
 
-/// The storage is apart from the trail, so that the trail can stay in registers.
-pub(crate) type Log<'a> = [MaybeUninit<(&'a Row, Cfa)>; BATCH];
+/// Keeps the count apart from the trail until it is dropped, so that it can stay in a register.
+pub(crate) struct Writer<'trail, 'a, A: Annotator> {
+    trail: &'trail mut Trail<'a, A>,
+    frames: usize,
+}
 
-impl<'a, 'log> Trail<'a, 'log> {
-    #[inline(always)]
-    pub fn new(log: &'log mut Log<'a>) -> Self {
-        Self { log, frames: 0, changed: 0 }
+impl<'a, A: Annotator> Trail<'a, A> {
+    pub fn new() -> Self {
+        Self { entries: [const { MaybeUninit::uninit() }; BATCH], frames: 0 }
     }
 
+    /// Begins a new batch.
+    #[inline(always)]
+    pub fn begin(&mut self) -> Writer<'_, 'a, A> {
+        Writer { trail: self, frames: 0 }
+    }
+
+    /// Visits the frames, and moves the cursor's stack pointer and registers to the last one's caller.
+    #[inline(never)]
+    pub fn follow(
+        &self,
+        cursor: &mut Cursor,
+        visitor: &mut impl FrameVisitor<A>,
+    ) -> Result<(), A::Error> {
+        // SAFETY: a writer wrote every entry below `frames`.
+        let entries = unsafe { self.entries[..self.frames].assume_init_ref() };
+        let Some(&(last, _)) = entries.last() else { return Ok(()) };
+        let (mut sp, mut changed) = (cursor.sp, RegisterSet::default());
+        for &(plan, cfa) in entries {
+            let address = CodeAddress::Return(plan.return_address);
+            changed.0 |= plan.row.changed.0;
+            visitor.frame(Frame { address, sp, cfa }, &plan.note)?;
+            sp = StackAddress(cfa.0);
+        }
+        for &(plan, cfa) in entries.iter().rev() {
+            if changed.0 == 0 {
+                break;
+            }
+            if changed.0 & plan.row.changed.0 != 0 {
+                restore(&mut cursor.registers, &plan.row, cfa, changed);
+                changed.0 &= !plan.row.changed.0;
+            }
+        }
+        (cursor.sp, cursor.callee) = (sp, last.return_address);
+        cursor.frames += entries.len();
+        Ok(())
+    }
+}
+
+impl<'a, A: Annotator> Writer<'_, 'a, A> {
     #[inline(always)]
     pub fn frames(&self) -> usize {
         self.frames
     }
 
     #[inline(always)]
-    pub fn push(&mut self, row: &'a Row, cfa: Cfa) {
-        self.log[self.frames].write((row, cfa));
-        self.frames += 1;
-        self.changed |= row.changed.0;
+    pub fn is_full(&self) -> bool {
+        self.frames >= BATCH
     }
 
-    /// Turns the registers of the first frame into those of the last frame's caller.
     #[inline(always)]
-    pub fn settle(self, registers: &mut Registers) {
-        // SAFETY: `push` wrote every entry below `frames`.
-        settle(
-            unsafe { self.log[..self.frames].assume_init_ref() },
-            RegisterSet(self.changed),
-            registers,
-        );
+    pub fn push(&mut self, plan: &'a Plan<A::Note>, cfa: Cfa) {
+        self.trail.entries[self.frames].write((plan, cfa));
+        self.frames += 1;
     }
 }
 
-fn settle(log: &[(&Row, Cfa)], mut pending: RegisterSet, registers: &mut Registers) {
-    for &(row, cfa) in log.iter().rev() {
-        if pending.0 == 0 {
-            break;
-        }
-        if pending.0 & row.changed.0 != 0 {
-            restore(registers, row, cfa, pending);
-            pending.0 &= !row.changed.0;
-        }
+impl<A: Annotator> Drop for Writer<'_, '_, A> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.trail.frames = self.frames;
     }
 }
 

@@ -50,7 +50,7 @@ pub enum RecordError {
     /// A location names a constant that the map lacks.
     #[error("a location names constant {0}, which is not in the map; the section is corrupt")]
     ConstantIndex(u32),
-    /// A root is not a whole number of words, or is a vector in a register.
+    /// A root is not a whole number of words, is wider than any vector, or is a vector in a register.
     #[error(
         "a root is {0} bytes wide; references must be 64-bit pointers, or vectors of them in memory"
     )]
@@ -61,9 +61,6 @@ pub enum RecordError {
     /// The deopt values end with the trailer's magic number but are no trailer.
     #[error("its list of root runs is malformed; rebuild the object with `rootle cc`")]
     Trailer,
-    /// The record lists more root words than the walker takes.
-    #[error("it lists more than {0} root words; the section is corrupt")]
-    TooManyRoots(usize),
 }
 
 /// Reads a little-endian field that the caller has checked to be there.

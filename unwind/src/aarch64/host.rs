@@ -50,20 +50,36 @@ pub(crate) unsafe extern "C" fn save_registers(
     )
 }
 
-/// The address of glibc's `_dl_find_object`, or 0 in a C library that lacks it.
-pub(crate) fn dl_find_object() -> usize {
-    let address;
-    // SAFETY: loads one entry of the GOT. Stable Rust has no other way to name a weak symbol.
+/// The address of a symbol, or 0 if nothing defines it. Stable Rust cannot name a weak symbol.
+macro_rules! weak_symbol {
+    ($name:literal) => {{
+        // `.weak` would clash with a definition in the same object, and an alias is made only once.
+        #[inline(never)]
+        fn address() -> usize {
+            let address;
+            // SAFETY: loads one entry of the GOT.
+            unsafe {
+                std::arch::asm!(
+                    concat!(".weakref rootle_weak_", $name, ", ", $name),
+                    concat!("adrp {0}, :got:rootle_weak_", $name),
+                    concat!("ldr {0}, [{0}, :got_lo12:rootle_weak_", $name, "]"),
+                    out(reg) address,
+                    options(pure, nomem, nostack),
+                );
+            }
+            address
+        }
+        address()
+    }};
+}
+pub(crate) use weak_symbol;
+
+#[inline(always)]
+pub(crate) fn prefetch(slot: Slot) {
+    // SAFETY: a prefetch never faults.
     unsafe {
-        asm!(
-            ".weak _dl_find_object",
-            "adrp {0}, :got:_dl_find_object",
-            "ldr {0}, [{0}, :got_lo12:_dl_find_object]",
-            out(reg) address,
-            options(pure, nomem, nostack),
-        );
-    }
-    address
+        asm!("prfm pldl1keep, [{}]", in(reg) slot.0, options(nomem, nostack, preserves_flags))
+    };
 }
 
 /// The signature's width depends on the size of the address space, so ask the processor.

@@ -19,6 +19,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     red_zone: 0,
     call_pushes: 0,
     ends_with_call: calls::ends_with_call,
+    program_counter: Register(32),
     name_of: gimli::AArch64::register_name,
     vendor: gimli::Vendor::AArch64,
     #[cfg(target_arch = "aarch64")]

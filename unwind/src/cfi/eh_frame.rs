@@ -6,10 +6,10 @@ use gimli::{
     BaseAddresses, CieOrFde, EhFrameOffset, EndianSlice, LittleEndian, RegisterRule, UnwindSection,
 };
 
+use super::bytes::Bytes;
 use super::{CfaRule, CfiError, Row, Rule};
 use crate::{Architecture, Register};
 
-type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type GimliRow = gimli::UnwindTableRow<usize>;
 
 /// Working space for evaluating rows. Reuse one across many.
@@ -37,7 +37,7 @@ pub struct Fde<'a> {
 impl<'a> EhFrame<'a> {
     /// A section whose first byte has this address.
     pub fn new(architecture: &Architecture, bytes: &'a [u8], address: u64) -> Self {
-        let mut section = gimli::EhFrame::new(bytes, LittleEndian);
+        let mut section = gimli::EhFrame::from(Bytes(EndianSlice::new(bytes, LittleEndian)));
         section.set_address_size(8);
         section.set_vendor(architecture.vendor);
         Self { section, bases: BaseAddresses::default().set_eh_frame(address) }
@@ -152,6 +152,6 @@ impl Fde<'_> {
         &self,
         expression: gimli::UnwindExpression<usize>,
     ) -> Result<Box<[u8]>, CfiError> {
-        Ok(expression.get(&self.eh_frame.section)?.0.slice().into())
+        Ok(expression.get(&self.eh_frame.section)?.0.0.slice().into())
     }
 }

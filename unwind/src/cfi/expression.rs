@@ -28,8 +28,16 @@ pub(crate) fn evaluate(
     loop {
         state = match state.map_err(CfiError::from)? {
             EvaluationResult::Complete => break,
-            EvaluationResult::RequiresRegister { register, .. } => evaluation
-                .resume_with_register(Value::Generic(frame.value(Register(register.0))? as u64)),
+            EvaluationResult::RequiresRegister { register, .. } => {
+                // One rule covers a whole PLT, and tells its instructions apart by their addresses.
+                let value = match Register(register.0) {
+                    register if register == frame.architecture.program_counter => {
+                        frame.address.get()
+                    }
+                    register => frame.value(register)?,
+                };
+                evaluation.resume_with_register(Value::Generic(value as u64))
+            }
             EvaluationResult::RequiresMemory {
                 address, size: size @ 1..=8, space: None, ..
             } => {

@@ -1,5 +1,6 @@
 //! Call frame information, read with gimli: from an address to its FDE, and on to its row.
 
+mod bytes;
 mod eh_frame;
 pub(crate) mod expression;
 mod row;
@@ -17,6 +18,9 @@ pub enum CfiError {
     /// An expression uses an operation that has no meaning in CFI, or yields no address.
     #[error("a DWARF expression in the call frame information yields no address")]
     BadExpression,
+    /// An FDE covers address 0, or 4 GiB or more.
+    #[error("the FDE at offset {0:#x} of the call frame information covers impossible addresses")]
+    BadRange(usize),
     /// The row does not say where the return address is.
     #[error("the call frame information has no rule for the return address")]
     NoReturnAddress,

@@ -1,6 +1,7 @@
 //! CFI that was registered by hand, for code that belongs to no module.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::Architecture;
 use crate::cfi::{CfiError, EhFrame, Fde, FdeIndex};
@@ -29,6 +30,11 @@ impl JitCode {
         let start = section.expose_provenance();
         // SAFETY: the caller's promise.
         let index = EhFrame::new(architecture, unsafe { &*section }, start as u64).index()?;
+        let is_impossible =
+            |code: &Range<u64>| code.start == 0 || u32::try_from(code.end - code.start).is_err();
+        if let Some(&(_, offset)) = index.entries().iter().find(|(code, _)| is_impossible(code)) {
+            return Err(CfiError::BadRange(offset));
+        }
         self.unregister(section.cast());
         self.functions.extend(index.entries().iter().map(|(code, _)| (code.start, start)));
         self.sections.insert(start, Section { length: section.len(), index });

@@ -68,9 +68,9 @@ impl Module {
 
 fn header_from_loader(address: usize) -> Option<usize> {
     type FindObject = unsafe extern "C" fn(*const c_void, *mut FoundObject) -> c_int;
-    // SAFETY: the address is null or that of `_dl_find_object`, which has this type.
-    let find =
-        unsafe { std::mem::transmute::<usize, Option<FindObject>>(crate::host::dl_find_object()) }?;
+    let find = crate::host::weak_symbol!("_dl_find_object");
+    // SAFETY: the address is null or that of the function, which has this type.
+    let find = unsafe { std::mem::transmute::<usize, Option<FindObject>>(find) }?;
     let mut found = FoundObject::default();
     // SAFETY: the function only compares the address, and fills in `found`.
     let is_found = unsafe { find(std::ptr::without_provenance(address), &raw mut found) } == 0;

@@ -1,6 +1,7 @@
 //! What only an x86-64 process can do.
 
-use std::arch::{asm, naked_asm};
+use std::arch::naked_asm;
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::ffi::c_void;
 
 pub(crate) use super::ARCHITECTURE;
@@ -39,19 +40,33 @@ pub(crate) unsafe extern "C" fn save_registers(
     )
 }
 
-/// The address of glibc's `_dl_find_object`, or 0 in a C library that lacks it.
-pub(crate) fn dl_find_object() -> usize {
-    let address;
-    // SAFETY: loads one entry of the GOT. Stable Rust has no other way to name a weak symbol.
-    unsafe {
-        asm!(
-            ".weak _dl_find_object",
-            "mov {}, qword ptr [rip + _dl_find_object@GOTPCREL]",
-            out(reg) address,
-            options(pure, nomem, nostack),
-        );
-    }
-    address
+/// The address of a symbol, or 0 if nothing defines it. Stable Rust cannot name a weak symbol.
+macro_rules! weak_symbol {
+    ($name:literal) => {{
+        // `.weak` would clash with a definition in the same object, and an alias is made only once.
+        #[inline(never)]
+        fn address() -> usize {
+            let address;
+            // SAFETY: loads one entry of the GOT.
+            unsafe {
+                std::arch::asm!(
+                    concat!(".weakref rootle_weak_", $name, ", ", $name),
+                    concat!("mov {}, qword ptr [rip + rootle_weak_", $name, "@GOTPCREL]"),
+                    out(reg) address,
+                    options(pure, nomem, nostack),
+                );
+            }
+            address
+        }
+        address()
+    }};
+}
+pub(crate) use weak_symbol;
+
+#[inline(always)]
+pub(crate) fn prefetch(slot: Slot) {
+    // SAFETY: a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(slot.0)) };
 }
 
 /// Where the function of a context fresh from `makecontext` will return. `None` if it has run.

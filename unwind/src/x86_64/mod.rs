@@ -17,6 +17,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     red_zone: 128,
     call_pushes: 8,
     ends_with_call: calls::ends_with_call,
+    program_counter: Register(16),
     name_of: gimli::X86_64::register_name,
     vendor: gimli::Vendor::Default,
     address_mask: || usize::MAX,
