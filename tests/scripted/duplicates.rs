@@ -35,7 +35,32 @@ fn a_discarded_weak_copy_does_not_describe_the_kept_one() {
 }
 
 #[test]
-fn folded_functions_are_right_or_refused_at_start_up() {
+fn copies_that_llc_compiled_are_walked_whichever_is_kept() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/scripted/inputs/duplicates");
+    scratch.rootle_cc("-c main.c").succeeds();
+    for (linkage, comdat) in [("weak", ""), ("linkonce_odr", "comdat")] {
+        for (caller, padding) in [("narrow", 1), ("wide", 7)] {
+            let script = format!(
+                "sed 's/LINKAGE/{linkage}/; s/COMDAT/{comdat}/; s/CALLER/{caller}/; s/PADDING/{padding}/' copy.ll |
+                 opt-19 -passes=rewrite-statepoints-for-gc |
+                 llc-19 -relocation-model=pic -filetype=obj -o {caller}.o"
+            );
+            scratch.shell(&script).succeeds();
+        }
+        for (linker, objects) in
+            LINKERS.into_iter().zip(["narrow.o wide.o", "wide.o narrow.o"].repeat(2))
+        {
+            link_with(&scratch, linker, &format!("main.o {objects} -o program"))
+                .succeeds()
+                .is_quiet();
+            scratch.program("program").stress().succeeds().prints("1 7").collected();
+        }
+    }
+}
+
+#[test]
+fn folded_functions_whose_records_disagree_keep_their_values() {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/folding");
     scratch.rootle_cc("-c main.c").succeeds();
@@ -51,16 +76,11 @@ fn folded_functions_are_right_or_refused_at_start_up() {
     assert_eq!(code("keep_reference"), code("keep_integer"), "the twins must be foldable");
     // GNU ld cannot fold.
     for linker in ["gold", "lld", "mold"] {
-        let link = link_with(&scratch, linker, "main.o twins.o -Wl,--icf=all -o program").run();
-        if !link.status.success() {
-            link.complains("rootle: ...--icf");
-            continue;
-        }
-        let run = scratch.program("program").stress().run();
-        if run.status.success() {
-            run.prints("started\n55 55").collected_and_moved();
-        } else {
-            run.prints("").complains("rootle: ...--icf");
-        }
+        link_with(&scratch, linker, "main.o twins.o -Wl,--icf=all -o program").succeeds();
+        let symbols = scratch.command("llvm-nm-19 program").succeeds().stdout;
+        let address =
+            |name| Some(symbols.lines().find(|line| line.ends_with(name))?.split_once(' ')?.0);
+        assert_eq!(address(" keep_reference"), address(" keep_integer"), "{linker} did not fold");
+        scratch.program("program").stress().succeeds().prints("55 55").collected_and_moved();
     }
 }

@@ -31,17 +31,21 @@ fn check_no_text_relocations(scratch: &Scratch, file: &str) {
 
 fn check_linker(linker: &str) {
     let scratch = objects();
-    for kind in [
+    let kinds = [
         "-pie",
         "-no-pie",
         "-static",
-        "-pie -Wl,-s",
-        "-pie -Wl,--gc-sections",
+        "-pie -Wl,-s,--gc-sections",
         "-static -Wl,-s,--gc-sections",
-    ] {
-        link_with(&scratch, linker, &format!("{kind} main.o other.o -o program"))
-            .succeeds()
-            .is_quiet();
+        "-static-pie",
+    ];
+    // gold cannot make a static PIE.
+    for kind in kinds.into_iter().filter(|&kind| (linker, kind) != ("gold", "-static-pie")) {
+        let link = link_with(&scratch, linker, &format!("{kind} main.o other.o -o program"));
+        let link = link.succeeds();
+        // glibc warns of functions that Rust's library names, though the runtime never calls them.
+        let mut warnings = link.stderr.lines().filter(|line| line.contains("warning"));
+        assert!(warnings.all(|line| line.contains("in statically linked applications")), "{link}");
         check_no_text_relocations(&scratch, "program");
         check_program(&scratch);
     }

@@ -12,6 +12,7 @@ mod llvm_versions;
 mod messages;
 mod misuse;
 mod observe;
+mod records;
 mod rustc;
 mod scheme;
 mod verification;

@@ -1,5 +1,4 @@
 #include "check.h"
-#include <string.h>
 
 List keep_reference(List list);
 long keep_integer(long integer);
@@ -7,10 +6,7 @@ long keep_integer(long integer);
 static List global;
 
 int main(void) {
-  if (rootle_init(NULL) != 0) return 1;
-  puts("started");
-  fflush(stdout);
-
+  rootle_init(NULL);
   List list = keep_reference(count_to(10));
 
   // An integer that looks like a reference must not be rewritten.
