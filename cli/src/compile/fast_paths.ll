@@ -147,6 +147,14 @@ define linkonce_odr i1 @rootle.is_blocked() alwaysinline {
   ret i1 %is_blocked
 }
 
+; Gives the caller a variable-sized frame, which LLVM addresses from a frame pointer.
+define linkonce_odr void @rootle.anchor_frame() alwaysinline {
+  %nothing = call i64 asm "", "=r,0"(i64 0) nounwind memory(none)
+  %space = alloca i8, i64 %nothing
+  call void asm sideeffect "", "r"(ptr %space) nounwind memory(none)
+  ret void
+}
+
 ; Adds `pointer` to `list`, unless it is already in `latest`, the slot of the cast that made it.
 ; A list is { buffer, count, capacity }. It pins its buffer, whose words are ambiguous roots.
 define linkonce_odr void @rootle.pin_another(ptr %list, ptr %latest, ptr %pointer) alwaysinline {

@@ -10,8 +10,16 @@ pub struct CallingConvention(pub(super) u32);
 impl CallingConvention {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
-    pub const TAIL: Self = Self(18);
-    pub const SWIFT_TAIL: Self = Self(20);
+
+    /// `tailcc` or `swifttailcc`.
+    pub fn guarantees_tail_calls(self) -> bool {
+        matches!(self.0, 18 | 20)
+    }
+
+    /// `coldcc`, `preserve_mostcc` or `preserve_allcc`.
+    pub fn preserves_arguments(self) -> bool {
+        matches!(self.0, 9 | 14 | 15)
+    }
 }
 
 /// The marker before `call`.

@@ -33,6 +33,15 @@ impl Value {
         LLVMConstArray2(element, items.as_ptr(), items.len() as u64)
     }
 
+    pub fn vector(lanes: &[Self]) -> Self {
+        LLVMConstVector(lanes.as_ptr(), lanes.len() as u32)
+    }
+
+    /// Whether this is `undef` or `poison`.
+    pub fn is_undefined(self) -> bool {
+        LLVMIsUndef(self) != 0
+    }
+
     pub fn is_constant(self) -> bool {
         LLVMIsConstant(self) != 0
     }

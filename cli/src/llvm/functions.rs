@@ -97,6 +97,8 @@ functions! {
 
     // Constants
     fn LLVMIsConstant(value: Value) -> i32;
+    fn LLVMIsUndef(value: Value) -> i32;
+    fn LLVMConstVector(lanes: *const Value, count: u32) -> Value;
     fn LLVMIsNull(value: Value) -> i32;
     fn LLVMConstInt(ty: Type, bits: u64, signed: i32) -> Value;
     fn LLVMConstNull(ty: Type) -> Value;

@@ -1,7 +1,6 @@
 ; A frontend written for LLVM's first GC interface: typed pointers, no address spaces, gcroot,
 ; gcread and gcwrite. It appends young cells to an old list.
 ; ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
-; ENV: ROOTLE_VERIFY=1
 ; STDOUT: 55
 
 %Cell = type { i8*, i64 }

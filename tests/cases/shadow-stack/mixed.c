@@ -50,6 +50,8 @@ int main(void) {
   for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, work, NULL);
   work(NULL);
   for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+#ifdef __OPTIMIZE__ // Unoptimised frames are full of dead copies, which pin.
   CHECK(shadow_moves > 0);
+#endif
   puts("done");
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::compile::analysis::callee::LEAF;
 use crate::compile::analysis::pointers::is_static_alloca;
 use crate::compile::{Compiler, strategy, support};
-use crate::llvm::{Builder, Module, Opcode, Place, Type, Value, ValueKind};
+use crate::llvm::{Builder, CallingConvention, Module, Opcode, Place, Type, Value, ValueKind};
 
 /// Inlining a call moves the rest of its block, so longer blocks would make the time quadratic.
 const BLOCK_LIMIT: usize = 512;
@@ -58,6 +58,16 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
         call.add_flag(LEAF);
     }
     Ok(())
+}
+
+/// A frame with no stack map is scanned with only the registers that a C function preserves, so it
+/// must keep nothing in the others. This follows all passes, which take the mismatch for an error.
+pub fn expose_registers(module: &Module) {
+    for name in ["rootle.alloc_slow", "rootle.poll_slow"] {
+        for call in module.calls_of(name) {
+            call.set_convention(CallingConvention::C);
+        }
+    }
 }
 
 fn use_fast_path(module: &Module, call: Value, name: &str) {

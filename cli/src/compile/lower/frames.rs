@@ -46,10 +46,11 @@ pub fn lay_out(module: &Module, hidden: &HiddenReferences, safepoints: &Safepoin
         }
     };
     let mut frames = Vec::new();
-    for function in strategy::statepoint_functions(module)
-        .into_iter()
-        .filter(|&function| safepoints.are_in(function))
-    {
+    for function in strategy::statepoint_functions(module) {
+        if !safepoints.are_in(function) {
+            clear_small_variables(function, layout);
+            continue;
+        }
         let mut frame = Frame { function, runs: Vec::new(), pin_lists: Vec::new() };
         for parameter in function.parameters() {
             let runs =
@@ -150,6 +151,20 @@ impl Frame {
                 None => bundles.push(Bundle { tag: "deopt".to_owned(), values }),
             }
             call.replace_bundles(&bundles);
+        }
+    }
+}
+
+/// A function that cannot collect has no roots, but may copy a member that it never set to one.
+fn clear_small_variables(function: Value, layout: Layout) {
+    for alloca in function.entry().instructions().into_iter().filter(|&value| is_static_alloca(value)) {
+        let ty = variable_type(alloca).expect("an alloca is a variable");
+        let bytes = layout.size(ty);
+        if ty.holds_references() && bytes <= CLEARED_BYTES {
+            let starts = alloca.users().into_iter().filter(|user| user.callee_name().starts_with("llvm.lifetime.start"));
+            for start in starts.chain([alloca]) {
+                Builder::after(start).fill(alloca, Type::int(8).zero(), Value::word(bytes), 1);
+            }
         }
     }
 }

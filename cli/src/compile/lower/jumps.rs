@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::thunks::is_returned_in_memory;
 use crate::compile::analysis::call_graph::Safepoints;
-use crate::compile::analysis::callee::returns_twice;
+use crate::compile::analysis::callee::{LEAF, returns_twice};
 use crate::compile::support;
 use crate::llvm::{
     Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type, TypeKind, Value,
@@ -32,6 +32,15 @@ pub fn choose(function: Value, safepoints: &Safepoints, layout: Layout, target: 
         {
             call.add_flag(JUMP);
         }
+    }
+}
+
+/// Where the callee pops its arguments, its tail calls move the caller's stack pointer. No CFI
+/// says by how much, so the caller's frame must not be found from it.
+pub fn anchor_frame(module: &Module, function: Value) {
+    let may_shift = |call: &Value| call.convention().guarantees_tail_calls() && !call.has_flag(LEAF);
+    if let Some(call) = function.calls().into_iter().find(may_shift) {
+        support::call_leaf(module, &Builder::before(call), "rootle.anchor_frame", Type::void(), &[]);
     }
 }
 
@@ -112,7 +121,7 @@ fn fits(call: Value, caller: Value, target: Target) -> bool {
     if !is_plain || !extends_alike {
         return false;
     }
-    if [CallingConvention::TAIL, CallingConvention::SWIFT_TAIL].contains(&convention) {
+    if convention.guarantees_tail_calls() {
         return convention == caller.function_convention();
     }
     let is_usual =

@@ -16,6 +16,7 @@ mod setjmp;
 mod sorts;
 mod strip_mining;
 mod thunks;
+mod undefined;
 
 use anyhow::Result;
 
@@ -50,10 +51,12 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
         if safepoints.are_in(function) {
             // The linker may discard a comdat's code, but would keep its stack map.
             function.leave_comdat();
+            jumps::anchor_frame(module, function);
             exceptions::use_token_pads(module, function);
             aggregates::split(function);
             bases::derive_masked_pointers(function);
         }
+        undefined::make_null(function);
         setjmp::spill_references(module, function);
     }
     setjmp::restore_shadow_chain(module);
@@ -73,6 +76,7 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     if options.level != '0' {
         compiler.run_passes(module, CLEAN_UP)?;
     }
+    fast_paths::expose_registers(module);
     markers::take_marked(module, markers::KEEP);
     constructors::place(module);
     Ok(())

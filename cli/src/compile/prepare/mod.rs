@@ -10,6 +10,7 @@ mod pins;
 mod round_trips;
 mod runtime_calls;
 mod statepoints;
+mod tail_calls;
 mod thrown;
 mod unit;
 mod variables;
@@ -45,6 +46,7 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     let safepoints = Safepoints::new(module);
     for function in strategy::statepoint_functions(module) {
         round_trips::refuse(function, &safepoints, module.layout())?;
+        tail_calls::refuse_restored_arguments(function)?;
         coroutines::refuse_references(function)?;
     }
     pins::add(module)?;

@@ -1,0 +1,37 @@
+//! Makes undefined references null.
+//!
+//! LLVM leaves `undef` as whatever its register held, often an address from before a collection.
+//! A variable or member that is never set can then be reported as a root, here or in a caller.
+
+use crate::llvm::{Builder, TypeKind, Value};
+
+pub fn make_null(function: Value) {
+    for instruction in function.instructions() {
+        for (index, operand) in instruction.operands().enumerate() {
+            if operand.is_constant() && operand.ty().holds_references() {
+                instruction.set_operand(index, defined(instruction, operand));
+            }
+        }
+    }
+}
+
+/// Constants are folded, so this makes no instruction before `user`.
+fn defined(user: Value, constant: Value) -> Value {
+    let ty = constant.ty();
+    if constant.is_zero() || !ty.holds_references() {
+        return constant;
+    }
+    if constant.is_undefined() {
+        return ty.zero();
+    }
+    if ty.is_reference() {
+        return constant;
+    }
+    let members = (0..).map_while(|index| constant.member(index));
+    let members: Vec<_> = members.map(|member| defined(user, member)).collect();
+    match ty.kind() {
+        _ if members.is_empty() => constant,
+        TypeKind::Vector => Value::vector(&members),
+        _ => Builder::before(user).aggregate(ty, members),
+    }
+}
