@@ -37,6 +37,20 @@ fn bitcode_from_every_version_is_compiled() {
 }
 
 #[test]
+fn optimised_ir_from_every_clang_is_compiled() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/cases/soundness/by-value.c").copy("tests/include/check.h");
+    for version in VERSIONS {
+        let frontend = format!(
+            "clang-{version} -O1 -g -S -emit-llvm -DROOTLE_MANAGED $(rootle flags --cflags) by-value.c"
+        );
+        scratch.shell(&frontend).succeeds();
+        scratch.link("by-value.ll -o program").succeeds().is_quiet();
+        scratch.program("program").stress().succeeds().prints("done").collected_and_moved();
+    }
+}
+
+#[test]
 fn functions_whose_maps_the_linker_dropped_lose_no_object() {
     let scratch = for_each_version(
         "opt-$v -passes=rewrite-statepoints-for-gc | llc-$v -relocation-model=pic -filetype=obj -o $v.o",

@@ -2,6 +2,8 @@
 
 mod check;
 mod classic;
+mod codegen;
+mod driver;
 mod dump;
 mod duplicates;
 mod header;

@@ -59,3 +59,35 @@ fn a_missing_clang_is_named() {
     let command = scratch.command("env PATH=").argument(release_folder().join("rootle"));
     says(command.argument("cc").argument(checkout().join("examples/hello.c")), "clang");
 }
+
+#[test]
+fn ir_that_is_too_new_names_both_versions() {
+    let scratch = Scratch::new();
+    scratch.write("new.c", "int first(int *numbers) { return *numbers; }");
+    scratch
+        .shell("clang-22 -O1 -emit-llvm -c new.c && clang-22 -O1 -emit-llvm -S new.c")
+        .succeeds();
+    for input in ["new.bc", "new.ll"] {
+        let command = scratch.rootle_cc("--llvm=19 -c").argument(input);
+        says(command, &format!("{input} is too new: LLVM 22 wrote it, and LLVM 19 cannot"));
+    }
+}
+
+#[test]
+fn mistakes_on_the_command_line_are_named() {
+    let scratch = Scratch::new();
+    scratch.copy("examples/hello.ll");
+    let mistakes = [
+        ("", "no input files"),
+        ("absent.c", "cannot read absent.c"),
+        ("hello.ll --optimise", "unknown option `--optimise`"),
+        ("hello.ll -O9", "`-O9` is not an optimisation level"),
+        ("hello.ll --llvm=14", "--llvm=14 is too old"),
+        ("hello.ll --target=riscv64-linux-gnu", "riscv64-linux-gnu` is not supported"),
+        ("hello.ll -fsanitize=address", "cannot be used with managed code"),
+        ("hello.ll -o hello.ll", "both an input and the output"),
+    ];
+    for (arguments, message) in mistakes {
+        says(scratch.command(&format!("rootle cc {arguments}")), message);
+    }
+}

@@ -1,7 +1,5 @@
 //! Reading, checking and writing whole modules.
 
-use std::path::Path;
-
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
 use super::api::*;
@@ -11,13 +9,6 @@ use super::{Layout, Linkage, Type, Value};
 pub struct Module(pub(super) Raw);
 
 impl Module {
-    /// Reads and verifies a `.ll` or `.bc` file.
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes =
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::parse_valid(&bytes, &path.display().to_string())
-    }
-
     /// Parses and verifies text or bitcode. Errors call it `name`.
     pub fn parse_valid(bytes: &[u8], name: &str) -> Result<Self> {
         let module = Self::parse(bytes, name)?;

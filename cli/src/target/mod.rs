@@ -72,7 +72,8 @@ impl Target {
     /// IR that reaches the thread's allocation buffer and the runtime's slow paths.
     pub fn runtime_access(self, beside_runtime: bool) -> String {
         let this = self.description();
-        [if beside_runtime { this.tlab_beside_runtime } else { this.tlab }, this.slow_paths].concat()
+        [if beside_runtime { this.tlab_beside_runtime } else { this.tlab }, this.slow_paths]
+            .concat()
     }
 
     /// How many integers and pointers a call passes in registers.

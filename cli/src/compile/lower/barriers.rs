@@ -134,9 +134,9 @@ impl Inserter<'_> {
             return true;
         }
         let is_in_heap = self.has_plain_references
-            || store.memory_access().is_none_or(|(slot, _)| {
-                slot.ty().is_reference() || self.into_heap.contains(&slot)
-            });
+            || store
+                .memory_access()
+                .is_none_or(|(slot, _)| slot.ty().is_reference() || self.into_heap.contains(&slot));
         if ty.contains(&|part| part == Type::pointer()) {
             return self.into_heap.contains(&value)
                 || (is_in_heap && variable_type(origin(value)).is_none());

@@ -4,12 +4,12 @@
 //! that foreign code can reach, and that leads to references, first checks whether its thread is
 //! blocked, and if so runs itself again between `rootle_enter_managed` and `rootle_leave_managed`.
 
+use super::thunks::is_returned_in_memory;
 use crate::compile::analysis::call_graph::{is_entry_point, with_callers};
 use crate::compile::analysis::callee::{LEAF, is_allocation};
 use crate::compile::{Options, strategy, support};
-use crate::target::Target;
-use super::thunks::is_returned_in_memory;
 use crate::llvm::{Builder, CallingConvention, Module, Place, TailKind, Type, Value};
+use crate::target::Target;
 
 pub fn guard(module: &Module, options: &Options) {
     let uses_references = |value: &Value| {
@@ -50,7 +50,10 @@ fn add_check(module: &Module, function: Value, target: Target) {
 
     let (builder, parameters) = (Builder::at_end(blocked).located(position), function.parameters());
     let is_by_value = |index| function.attribute(Place::Parameter(index), "byval").is_some();
-    if function.value_type().is_variadic() || is_returned_in_memory(function.value_type().result(), module.layout(), target) || (0..parameters.len()).any(is_by_value) {
+    if function.value_type().is_variadic()
+        || is_returned_in_memory(function.value_type().result(), module.layout(), target)
+        || (0..parameters.len()).any(is_by_value)
+    {
         // No jump can pass these on, so the thread stays managed until its blocking call ends.
         support::call_leaf(module, &builder, "rootle_enter_managed", Type::pointer(), &[]);
         builder.branch(body);

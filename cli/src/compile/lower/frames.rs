@@ -157,11 +157,16 @@ impl Frame {
 
 /// A function that cannot collect has no roots, but may copy a member that it never set to one.
 fn clear_small_variables(function: Value, layout: Layout) {
-    for alloca in function.entry().instructions().into_iter().filter(|&value| is_static_alloca(value)) {
+    for alloca in
+        function.entry().instructions().into_iter().filter(|&value| is_static_alloca(value))
+    {
         let ty = variable_type(alloca).expect("an alloca is a variable");
         let bytes = layout.size(ty);
         if ty.holds_references() && bytes <= CLEARED_BYTES {
-            let starts = alloca.users().into_iter().filter(|user| user.callee_name().starts_with("llvm.lifetime.start"));
+            let starts = alloca
+                .users()
+                .into_iter()
+                .filter(|user| user.callee_name().starts_with("llvm.lifetime.start"));
             for start in starts.chain([alloca]) {
                 Builder::after(start).fill(alloca, Type::int(8).zero(), Value::word(bytes), 1);
             }

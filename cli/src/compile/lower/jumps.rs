@@ -8,7 +8,8 @@ use crate::compile::analysis::call_graph::Safepoints;
 use crate::compile::analysis::callee::{LEAF, returns_twice};
 use crate::compile::support;
 use crate::llvm::{
-    Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type, TypeKind, Value,
+    Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type, TypeKind,
+    Value,
 };
 use crate::target::Target;
 
@@ -38,9 +39,16 @@ pub fn choose(function: Value, safepoints: &Safepoints, layout: Layout, target: 
 /// Where the callee pops its arguments, its tail calls move the caller's stack pointer. No CFI
 /// says by how much, so the caller's frame must not be found from it.
 pub fn anchor_frame(module: &Module, function: Value) {
-    let may_shift = |call: &Value| call.convention().guarantees_tail_calls() && !call.has_flag(LEAF);
+    let may_shift =
+        |call: &Value| call.convention().guarantees_tail_calls() && !call.has_flag(LEAF);
     if let Some(call) = function.calls().into_iter().find(may_shift) {
-        support::call_leaf(module, &Builder::before(call), "rootle.anchor_frame", Type::void(), &[]);
+        support::call_leaf(
+            module,
+            &Builder::before(call),
+            "rootle.anchor_frame",
+            Type::void(),
+            &[],
+        );
     }
 }
 
@@ -70,6 +78,13 @@ pub fn force(module: &Module) {
             }
             // All that followed only passed the result on, perhaps member by member.
             between.into_iter().for_each(Value::discard);
+        }
+        // LLVM 22 leaves out the stack arguments of `musttail` here, where `tail` is as binding.
+        for call in function.calls().into_iter().filter(|&call| is_jump(call)) {
+            if call.convention().guarantees_tail_calls() {
+                call.set_tail_kind(TailKind::Tail);
+                function.remove_attribute(Place::Function, "disable-tail-calls");
+            }
         }
         for (block, gone) in bypassed {
             block.map_phi_predecessors(|from| (!gone.contains(&from)).then_some(from));

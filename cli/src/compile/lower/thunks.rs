@@ -82,24 +82,23 @@ impl<'a> Thunks<'a> {
     }
 }
 
-    /// LLVM returns a large aggregate through hidden memory, which statepoints and jumps do not allow for.
-    pub fn is_returned_in_memory(ty: Type, layout: Layout, target: Target) -> bool {
-        fn count(ty: Type, test: &impl Fn(Type) -> bool) -> u64 {
-            match ty.kind() {
-                TypeKind::Struct => ty.fields().into_iter().map(|field| count(field, test)).sum(),
-                TypeKind::Array => ty.length() * count(ty.element(), test),
-                _ => test(ty).into(),
-            }
+/// LLVM returns a large aggregate through hidden memory, which statepoints and jumps do not allow for.
+pub fn is_returned_in_memory(ty: Type, layout: Layout, target: Target) -> bool {
+    fn count(ty: Type, test: &impl Fn(Type) -> bool) -> u64 {
+        match ty.kind() {
+            TypeKind::Struct => ty.fields().into_iter().map(|field| count(field, test)).sum(),
+            TypeKind::Array => ty.length() * count(ty.element(), test),
+            _ => test(ty).into(),
         }
-        let is_integer =
-            |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
-        let is_wide = ty.is_sized() && layout.size(ty) > 32;
-        let (integers, others) = (count(ty, &is_integer), count(ty, &|ty| !is_integer(ty)));
-        is_wide
-            || integers > target.result_registers() as u64
-            || (ty.is_aggregate() && others > 0 && integers + others > 2)
     }
-
+    let is_integer =
+        |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
+    let is_wide = ty.is_sized() && layout.size(ty) > 32;
+    let (integers, others) = (count(ty, &is_integer), count(ty, &|ty| !is_integer(ty)));
+    is_wide
+        || integers > target.result_registers() as u64
+        || (ty.is_aggregate() && others > 0 && integers + others > 2)
+}
 
 /// `arguments` are those of `call`, then its callee if that is not a function, then where to put the result.
 fn define(module: &Module, call: Value, arguments: &[Value], is_in_memory: bool) -> Value {

@@ -103,7 +103,8 @@ impl Program<'_> {
         let mut text = removable(&signature.name, &text);
 
         let can_forward =
-            signature.parameters.iter().all(|(_, passing)| *passing != Passing::ByVal) && signature.convention != "preserve_mostcc";
+            signature.parameters.iter().all(|(_, passing)| *passing != Passing::ByVal)
+                && signature.convention != "preserve_mostcc";
         if can_forward && signature.result.members().is_empty() && self.random.u8(..6) == 0 {
             let call = signature.apply(&names);
             signature.name += ".forward";
