@@ -30,6 +30,18 @@ impl Address {
     pub fn as_ptr<T>(self) -> *mut T {
         std::ptr::with_exposed_provenance_mut(self.0)
     }
+
+    /// Starts fetching the cache line, if there is one.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        // SAFETY: a prefetch reads nothing that a program can see, and never faults.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(self.as_ptr());
+            #[cfg(target_arch = "aarch64")]
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) self.0, options(nomem, nostack));
+        }
+    }
 }
 
 impl Add<usize> for Address {

@@ -93,7 +93,7 @@ impl Config {
 
     pub(crate) fn check(&self) -> Result<(), ConfigError> {
         let flaw = if self.max_heap.is_some_and(|bytes| bytes < MIN_HEAP) {
-            Some("max_heap must be at least 256 KiB")
+            Some("max_heap_bytes must be at least 256 KiB")
         } else if self.workers.is_some_and(|count| !(1..=MAX_WORKERS).contains(&count)) {
             Some("workers must be from 1 to 256")
         } else if self.stress == Some(0) {

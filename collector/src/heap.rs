@@ -197,6 +197,14 @@ impl Heap {
         }
     }
 
+    /// A process whose threads have all called `pthread_exit` ends only when the workers have too.
+    pub(crate) fn dismiss_workers(&self) {
+        if self.workers_started.load(Relaxed) {
+            self.collector.lock().crew = Crew::new();
+            self.workers_started.store(false, Relaxed);
+        }
+    }
+
     fn pinned_address(&self, word: usize) -> Address {
         let tagging = &self.config.tagging;
         let has_low_tags = tagging.address_mask & 7 != 7;

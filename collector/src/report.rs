@@ -24,6 +24,8 @@ pub enum Cause {
     Stress,
     /// The collection before it left no room for an allocation.
     Shortage,
+    /// The collection before it left a few objects in many blocks.
+    Fragmentation,
 }
 
 /// One collection. It displays as its `ROOTLE_LOG` line.
@@ -72,6 +74,7 @@ impl fmt::Display for Cause {
             Self::Request => "request",
             Self::Stress => "stress",
             Self::Shortage => "shortage",
+            Self::Fragmentation => "fragmentation",
         })
     }
 }

@@ -4,7 +4,7 @@ use crate::address::Address;
 
 /// A tagging scheme.
 ///
-/// A word is a reference when `word & reference_mask == reference_bits` and its low three bits
+/// A word is a reference when `word & test_mask == test_bits` and its low three bits
 /// are one of `low_tags`. It then refers to `word & address_mask`. Any other word is an immediate.
 /// When an object moves, the distance is added to the word, so its tags stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,9 +12,9 @@ pub struct Tagging {
     /// The bits that hold the address.
     pub address_mask: u64,
     /// The bits that tell references from immediates.
-    pub reference_mask: u64,
+    pub test_mask: u64,
     /// What those bits are in a reference.
-    pub reference_bits: u64,
+    pub test_bits: u64,
     /// Bit `t` says that a word whose low three bits are `t` may be a reference.
     pub low_tags: u8,
 }
@@ -22,7 +22,7 @@ pub struct Tagging {
 impl Tagging {
     /// No tags: every reference is a plain address.
     pub const NONE: Self =
-        Self { address_mask: u64::MAX, reference_mask: 0, reference_bits: 0, low_tags: u8::MAX };
+        Self { address_mask: u64::MAX, test_mask: 0, test_bits: 0, low_tags: u8::MAX };
 
     /// The bits that a heap address may use. Linux maps nothing higher unless asked to.
     const ADDRESS_BITS: u64 = 0x0000_ffff_ffff_fff8;
@@ -31,14 +31,14 @@ impl Tagging {
     pub(crate) fn flaw(&self) -> Option<&'static str> {
         if self.address_mask & Self::ADDRESS_BITS != Self::ADDRESS_BITS {
             Some("address_mask must keep bits 3 to 47")
-        } else if self.reference_mask & Self::ADDRESS_BITS != 0 {
-            Some("reference_mask must not test bits 3 to 47, which hold the address")
-        } else if self.reference_bits & !self.reference_mask != 0 {
-            Some("reference_bits has bits outside reference_mask, so no word is a reference")
-        } else if !(0..8).any(|tag| self.is_reference((self.reference_bits & !7 | tag) as usize)) {
-            Some("low_tags admits no reference")
-        } else if self.reference_bits & self.address_mask != 0 {
-            Some("address_mask must clear the tag bits that reference_bits sets")
+        } else if self.test_mask & Self::ADDRESS_BITS != 0 {
+            Some("test_mask must not test bits 3 to 47, which hold the address")
+        } else if self.test_bits & !self.test_mask != 0 {
+            Some("test_bits has bits outside test_mask, so no word is a reference")
+        } else if !(0..8).any(|tag| self.is_reference((self.test_bits & !7 | tag) as usize)) {
+            Some("immediate_low_tags leaves no tag for references")
+        } else if self.test_bits & self.address_mask != 0 {
+            Some("address_mask must clear the tag bits that test_bits sets")
         } else {
             None
         }
@@ -47,7 +47,7 @@ impl Tagging {
     /// Whether `word` is a reference, not an immediate.
     #[inline]
     pub fn is_reference(&self, word: usize) -> bool {
-        word as u64 & self.reference_mask == self.reference_bits
+        word as u64 & self.test_mask == self.test_bits
             && self.low_tags >> (word & 7) & 1 != 0
     }
 
@@ -55,6 +55,12 @@ impl Tagging {
     #[inline]
     pub fn target(&self, word: usize) -> Option<Address> {
         self.is_reference(word).then(|| self.untagged(word))
+    }
+
+    /// As [`target`](Self::target), and free when the program is known not to be `TAGGED`.
+    #[inline(always)]
+    pub(crate) fn target_if<const TAGGED: bool>(&self, word: usize) -> Option<Address> {
+        if TAGGED { self.target(word) } else { Some(Address::new(word)) }
     }
 
     /// `word` without any tag.

@@ -21,6 +21,9 @@ fast:
   call void @rootle.tlab_store(i64 %tlab, i64 0, i64 %end)
   %start = inttoptr i64 %cursor to ptr
   store i64 %header, ptr %start, align 8
+  ; The runtime zeroes 8 KiB at a time. Fetching the next 8 KiB now hides the wait for them.
+  %ahead = getelementptr i8, ptr %start, i64 8192
+  call void @llvm.prefetch.p0(ptr %ahead, i32 0, i32 3, i32 1)
   %address = add nuw i64 %cursor, 8
   %object = inttoptr i64 %address to ptr addrspace(1)
   ret ptr addrspace(1) %object
@@ -192,6 +195,7 @@ done:
   ret void
 }
 
+declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.umax.i64(i64, i64)
 declare i64 @llvm.fshr.i64(i64, i64, i64)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

@@ -3,16 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::census::{self, Census};
 use super::{Collector, RootSources};
 use crate::heap::Heap;
 use crate::inspect::{Moment, Snapshot};
 use crate::mutator::Thread;
-use crate::policy::{Outcome, evacuation};
+use crate::policy::{Outcome, Promotion, evacuation};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report};
-use crate::space::{Block, BlockPool, BlockState, Color, Locator, Memory};
+use crate::space::{Block, BlockState, Color, Locator, Memory};
 use crate::sync::Mutex;
-use crate::trace::{Destinations, Trace, Worker};
+use crate::trace::{Destinations, Trace};
 use crate::world::Pause;
 
 /// Walking this many frames takes about as long as waking a worker.
@@ -30,21 +31,9 @@ pub(super) struct Cycle<'a> {
     pub reports: &'a mut Vec<Report>,
 }
 
-/// What the workers counted.
-#[derive(Default)]
-struct Census {
-    survived: usize,
-    promoted: usize,
-    promoted_densely: usize,
-    objects_moved: u64,
-    frames: u64,
-    workers: usize,
-}
-
 impl Cycle<'_> {
     pub fn collect(&mut self, kind: CollectionKind, cause: Cause) {
         let kind = if self.generational { kind } else { CollectionKind::Full };
-        let (space, config) = (&self.heap.space, &self.heap.config);
         let started = self.reports.last().map_or(self.pause_started, |it| it.started + it.pause);
         let stop = started.elapsed();
         let number = self.heap.totals.collections.load(Relaxed) + 1;
@@ -54,25 +43,31 @@ impl Cycle<'_> {
         self.verify(Moment::Before(number));
 
         let old_color = self.collector.color;
+        let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
+        let space = &self.heap.space;
+        let holes = census::young_holes(space, &self.memory.blocks, kind);
         self.condemn(kind, cause);
         let (root_scan, trace, workers) = self.trace(kind, old_color);
-        let census = self.take_census(kind, workers);
+        let census = Census::take(space, &mut self.memory.blocks, &self.collector.workers[..workers], kind, &holes);
         self.sweep(kind, number);
         self.verify(Moment::After(number));
 
         let outcome = Outcome {
             kind,
+            cause,
             generational: self.generational,
-            promoted: census.promoted,
+            allocated: allocated_bytes,
+            survived: census.survived,
+            kept: self.memory.occupied_bytes().saturating_sub(old_bytes),
+            promoted: census.promoted_small + census.promoted_large,
+            promoted_small: census.promoted_small,
             promoted_densely: census.promoted_densely,
+            objects_moved: census.objects_moved as usize,
             frames: census.frames as usize,
             allocating_threads,
             outside: self.registry.outside_bytes(),
         };
-        self.collector.frames = census.frames;
-        self.collector.sizing.update(self.memory, &outcome);
-        self.memory.recycle &= config.stress.is_none();
-        self.memory.trim(space);
+        self.plan_next_cycle(&outcome);
 
         let report = Report {
             number,
@@ -88,10 +83,21 @@ impl Cycle<'_> {
             objects_moved: census.objects_moved,
             frames: census.frames,
             heap_bytes: self.memory.resident_bytes(),
-            workers: census.workers,
+            workers,
         };
         self.heap.totals.add(&report, self.pause_started.elapsed());
         self.reports.push(report);
+    }
+
+    fn plan_next_cycle(&mut self, outcome: &Outcome) {
+        let Cycle { heap, collector, memory, .. } = self;
+        collector.frames = outcome.frames as u64;
+        collector.old_bytes = memory.occupied_bytes();
+        collector.promotion = collector.promotion.after(outcome);
+        let copying = collector.promotion == Promotion::Evacuate;
+        collector.sizing.update(memory, outcome, copying);
+        memory.recycle = !copying && heap.config.stress.is_none();
+        memory.trim(&heap.space);
     }
 
     /// The heap as it stands between collections.
@@ -117,8 +123,7 @@ impl Cycle<'_> {
         let space = &self.heap.space;
         let stress = self.heap.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
-        let dense = self.collector.sizing.expects_dense_survivors();
-        for block in evacuation::choose(space, self.memory, kind, cause, dense) {
+        for block in evacuation::choose(space, self.memory, kind, cause, self.collector.promotion) {
             space.set_state(block, space.state(block) | BlockState::EVACUATING);
         }
         if kind == CollectionKind::Full {
@@ -136,7 +141,7 @@ impl Cycle<'_> {
         collector.workers.iter().for_each(|it| it.lock().tally.resize(extent, Default::default()));
         let limit = memory.limit.saturating_sub(memory.large.used_bytes());
         let marks = space.marks(old_color, collector.color);
-        let trace = Trace {
+        let mut trace = Trace {
             kind,
             stress: heap.config.stress.is_some(),
             tagging: heap.config.tagging,
@@ -145,6 +150,7 @@ impl Cycle<'_> {
             workers: &collector.workers,
             crew: &collector.crew,
             shared: AtomicBool::new(false),
+            movable_roots: Vec::new(),
         };
 
         let started = Instant::now();
@@ -164,7 +170,7 @@ impl Cycle<'_> {
                 }
             });
         }
-        trace.move_roots();
+        trace.queue_roots();
         registry.finalizers.keep_queued(&trace);
         trace.drain();
         trace.judge_weak_objects();
@@ -173,45 +179,7 @@ impl Cycle<'_> {
             trace.judge_weak_objects();
         }
         registry.sweep(&trace);
-        (root_scan, started.elapsed() - root_scan, trace.used_workers().len())
-    }
-
-    /// Adds up the workers' counts, and leaves each block's live bytes in the pool.
-    fn take_census(&mut self, kind: CollectionKind, workers: usize) -> Census {
-        let (space, pool) = (&self.heap.space, &mut self.memory.blocks);
-        let mut workers: Vec<_> =
-            self.collector.workers[..workers].iter().map(Mutex::lock).collect();
-        let mut census = Census::default();
-        let mut count_block = |pool: &mut BlockPool, block: Block| {
-            let tallies = workers.iter_mut().filter_map(|it| it.tally.get_mut(block.index()));
-            let (marked, copied_out) = tallies.map(std::mem::take).fold((0, 0), |sums, tally| {
-                (sums.0 + usize::from(tally.marked), sums.1 + usize::from(tally.copied_out))
-            });
-            pool.add_live_bytes(block, marked);
-            census.survived += marked + copied_out;
-            marked + copied_out
-        };
-        let (mut promoted, mut promoted_densely) = (0, 0);
-        for index in 0..pool.granted().len() {
-            let grant = pool.granted()[index];
-            if space.state(grant.block).has(BlockState::YOUNG) {
-                let survived = count_block(pool, grant.block).min(grant.free_bytes);
-                promoted += survived;
-                promoted_densely += if survived >= grant.free_bytes / 4 * 3 { survived } else { 0 };
-            }
-        }
-        if kind == CollectionKind::Full {
-            (0..pool.extent()).for_each(|index| _ = count_block(pool, Block::new(index)));
-        }
-        for worker in &mut workers {
-            let Worker { large_bytes, objects_moved, frames, .. } = &mut **worker;
-            census.survived += std::mem::take(large_bytes);
-            census.objects_moved += std::mem::take(objects_moved);
-            census.frames += std::mem::take(frames);
-            worker.finish_copying(space, |block, bytes| pool.add_live_bytes(block, bytes));
-            worker.shrink();
-        }
-        Census { promoted, promoted_densely, workers: workers.len(), ..census }
+        (root_scan, started.elapsed() - root_scan, trace.finish())
     }
 
     fn sweep(&mut self, kind: CollectionKind, number: u64) {

@@ -1,5 +1,6 @@
 //! A pause, and the collections in it.
 
+mod census;
 mod cycle;
 mod sources;
 
@@ -13,7 +14,7 @@ use crate::heap::Heap;
 use crate::inspect::Snapshot;
 use crate::mutator::Thread;
 use crate::object::Shape;
-use crate::policy::Sizing;
+use crate::policy::{Promotion, Sizing, evacuation};
 use crate::report::{Cause, CollectionKind, Report};
 use crate::space::{Color, Memory};
 use crate::sync::Mutex;
@@ -24,10 +25,13 @@ use crate::world::Member;
 pub(crate) struct Collector {
     color: Color,
     sizing: Sizing,
+    promotion: Promotion,
     workers: Vec<Mutex<Worker>>,
     pub crew: Crew,
     /// The frames that the last collection walked.
     frames: u64,
+    /// What the objects that it left take.
+    old_bytes: usize,
     /// The remembered set cannot be trusted until a full collection has run.
     pub barriers_missed: bool,
 }
@@ -38,9 +42,11 @@ impl Collector {
         Self {
             color: Color::FIRST,
             sizing,
+            promotion: Promotion::default(),
             workers: Vec::new(),
             crew: Crew::new(),
             frames: 0,
+            old_bytes: 0,
             barriers_missed: false,
         }
     }
@@ -121,10 +127,10 @@ impl Cycle<'_> {
         let due = if self.collector.sizing.is_full_due() { Full } else { Minor };
         match request {
             Request::Room(shape) => {
-                self.collect(due, Cause::Allocation);
+                self.collect_and_gather(due, Cause::Allocation);
                 return self.make_room(shape);
             }
-            Request::Collection(kind) => self.collect(*kind, Cause::Request),
+            Request::Collection(kind) => self.collect_and_gather(*kind, Cause::Request),
             Request::Stress => {
                 let full =
                     self.heap.totals.collections.load(Relaxed).is_multiple_of(STRESS_FULL_PERIOD);
@@ -136,6 +142,14 @@ impl Cycle<'_> {
             }
         }
         Answer::Done
+    }
+
+    /// Collects, and gathers the survivors if they hold far more memory than they need.
+    fn collect_and_gather(&mut self, kind: CollectionKind, cause: Cause) {
+        self.collect(kind, cause);
+        if kind == CollectionKind::Full && evacuation::is_heap_scattered(self.memory) {
+            self.collect(kind, Cause::Fragmentation);
+        }
     }
 
     /// Compacts for as long as that frees blocks and `shape` does not fit. Each round has the

@@ -92,16 +92,16 @@ impl Mutator<'_> {
             // SAFETY: the span is this thread's, zeroed, and at least the shape's room.
             return Some(unsafe { shape.place(span.start) });
         }
-        let nursery = &mut *thread.nursery.lock();
+        let nursery = &mut *self.nursery();
         let window = self.heap.config.stress.is_none();
         loop {
             match nursery.allocate(space, thread.tlab, shape, window) {
                 Ok(object) => return Some(object),
                 Err(Wanted::Any) => self.refill(nursery, budget)?,
-                Err(Wanted::Empty) => {
-                    let grant = self.memory(budget)?.take_block(space, Wanted::Empty);
+                Err(wanted) => {
+                    let grant = self.memory(budget)?.take_block(space, wanted);
                     match grant {
-                        Some(grant) => nursery.overflow_into(space, grant.block),
+                        Some(grant) => nursery.overflow_into(space, wanted, grant.block),
                         None => {
                             while nursery
                                 .seek_hole(space, thread.tlab, shape.room() + WORD)
@@ -122,6 +122,11 @@ impl Mutator<'_> {
         let mut memory = self.memory(budget)?;
         nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
         nursery.stash.reverse();
+        let fresh = memory.take_next_fresh(space);
+        drop(memory);
+        if let Some(fresh) = fresh {
+            self.heap.collector.lock().crew.prefault(fresh);
+        }
         (!nursery.stash.is_empty()).then_some(())
     }
 

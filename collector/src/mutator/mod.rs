@@ -3,9 +3,9 @@
 mod allocate;
 mod nursery;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell, RefMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 pub use allocate::OutOfMemory;
 use nursery::Nursery;
@@ -18,7 +18,6 @@ use crate::host::{Origin, StackTop, ThreadContext};
 use crate::inspect::Snapshot;
 use crate::object::{Object, Shape};
 use crate::report::CollectionKind;
-use crate::sync::Mutex;
 use crate::trace::Roots;
 use crate::world::Member;
 
@@ -31,7 +30,8 @@ pub(crate) struct Thread {
     saved_limit: AtomicUsize,
     /// References that must survive the allocation of the weak object that will hold them.
     held: [AtomicUsize; 2],
-    nursery: Mutex<Nursery>,
+    /// Whether the thread has allocated since the last collection. If not, its nursery is void.
+    has_memory: AtomicBool,
 }
 
 impl Thread {
@@ -53,7 +53,7 @@ impl Thread {
         self.tlab.set_cursor(Address::default());
         self.tlab.set_limit(Address::default());
         self.saved_limit.store(0, Relaxed);
-        std::mem::take(&mut *self.nursery.lock()).blocks_begun > 0
+        self.has_memory.swap(false, Relaxed)
     }
 }
 
@@ -66,6 +66,7 @@ pub struct Mutator<'h> {
     pub(crate) member: Arc<Member<Thread>>,
     /// How deep the thread is in regions without collection.
     pub(crate) regions: Cell<usize>,
+    nursery: RefCell<Nursery>,
 }
 
 impl Heap {
@@ -77,10 +78,10 @@ impl Heap {
             top: AtomicUsize::new(0),
             saved_limit: AtomicUsize::new(0),
             held: Default::default(),
-            nursery: Mutex::default(),
+            has_memory: AtomicBool::new(false),
         };
         thread.give_up_memory();
-        Mutator { heap: self, member: self.world.attach(thread), regions: Cell::new(0) }
+        Mutator { heap: self, member: self.world.attach(thread), regions: Cell::new(0), nursery: RefCell::default() }
     }
 }
 
@@ -175,6 +176,17 @@ impl Mutator<'_> {
         true
     }
 
+    /// The thread's share of the nursery. No safepoint may come while it is borrowed.
+    #[inline]
+    fn nursery(&self) -> RefMut<'_, Nursery> {
+        let (mut nursery, has_memory) = (self.nursery.borrow_mut(), &self.member.data.has_memory);
+        if !has_memory.load(Relaxed) {
+            *nursery = Nursery::default();
+            has_memory.store(true, Relaxed);
+        }
+        nursery
+    }
+
     #[inline]
     fn set_top(&self, top: StackTop) {
         self.member.data.top.store(top.0.get(), Relaxed);
@@ -211,6 +223,8 @@ impl Drop for Mutator<'_> {
     fn drop(&mut self) {
         self.heap.regions.fetch_sub(self.regions.get(), Relaxed);
         self.member.data.give_up_memory();
-        self.heap.world.detach(&self.member);
+        if self.heap.world.detach(&self.member) == 0 {
+            self.heap.dismiss_workers();
+        }
     }
 }

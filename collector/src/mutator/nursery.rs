@@ -8,16 +8,37 @@ use crate::space::{Block, Grant, LINE_BYTES, Space, Wanted};
 /// A hole is zeroed a window at a time, so that the objects are written while it is in the
 /// first-level cache. The size also bounds the time between polls and the search for a start.
 const WINDOW_BYTES: usize = 8 << 10;
-/// A bigger object than this goes to an empty block, and does not make the thread skip holes.
+/// A bigger object than this overflows into another block, and does not make the buffer skip holes.
 const MAX_HOLE_SEEKER: usize = 2 * LINE_BYTES;
+/// A bigger object than this overflows into an empty block: few holes would hold it.
+const MAX_ROOMY_SEEKER: usize = 16 * LINE_BYTES;
+
+/// Room for objects that are too big for the buffer's hole.
+#[derive(Default)]
+struct Overflow {
+    block: Option<Block>,
+    free: Span,
+}
+
+impl Overflow {
+    /// The first hole of `bytes` or more in what is left of the block.
+    fn seek(&mut self, space: &Space, bytes: usize) -> Option<&mut Span> {
+        while length(&self.free) < bytes {
+            let next = space.next_hole(self.block?, self.free.end);
+            self.block = self.block.filter(|_| next.is_some());
+            self.free = next?;
+        }
+        Some(&mut self.free)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Nursery {
     /// The block that the buffer is in.
     grant: Option<Grant>,
     hole_end: Address,
-    /// Room for objects that are too big for the holes.
-    overflow: Span,
+    in_roomy: Overflow,
+    in_empty: Overflow,
     /// Taken from the heap, so that most blocks need no lock, and not begun.
     pub stash: Vec<Grant>,
     /// Blocks begun since the last collection.
@@ -47,20 +68,24 @@ impl Nursery {
                 tlab.set_limit(if window { end - WORD } else { hole.start });
                 return Ok(object);
             }
-            if needed > MAX_HOLE_SEEKER && length(&self.overflow) >= needed {
-                let unzeroed = self.overflow.start..self.overflow.start + needed;
-                return Ok(place(space, &mut self.overflow, unzeroed, shape));
-            }
             if needed > MAX_HOLE_SEEKER && self.grant.is_some_and(|grant| !grant.is_empty()) {
-                return Err(Wanted::Empty);
+                let wanted = if needed > MAX_ROOMY_SEEKER { Wanted::Empty } else { Wanted::Roomy };
+                let hole = self.overflow(wanted).seek(space, needed).ok_or(wanted)?;
+                let unzeroed = hole.start..hole.start + needed;
+                return Ok(place(space, hole, unzeroed, shape));
             }
             self.next_hole(space, tlab).ok_or(Wanted::Any)?;
         }
     }
 
-    /// Takes an empty block for the objects that are too big for the holes.
-    pub fn overflow_into(&mut self, space: &Space, block: Block) {
-        self.overflow = space.span_of(block);
+    /// Takes the block that was `wanted` for the objects that are too big for the holes.
+    pub fn overflow_into(&mut self, space: &Space, wanted: Wanted, block: Block) {
+        let start = space.span_of(block).start;
+        *self.overflow(wanted) = Overflow { block: Some(block), free: start..start };
+    }
+
+    fn overflow(&mut self, wanted: Wanted) -> &mut Overflow {
+        if wanted == Wanted::Empty { &mut self.in_empty } else { &mut self.in_roomy }
     }
 
     /// Moves on to a hole of `bytes` or more, when no empty block is to be had.

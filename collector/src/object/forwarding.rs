@@ -22,19 +22,28 @@ pub(crate) enum Claim {
 pub(crate) fn claim<const SHARED: bool>(word: &impl Atomic<u64>) -> Claim {
     let mut attempts = 0;
     loop {
-        let header = Header(word.get(Ordering::Acquire));
-        if header.has(Header::FORWARDED) {
-            return Claim::Moved(header.redirection());
-        }
-        if !SHARED
-            || !header.has(Header::CLAIMED)
-                && word.replace(header.0, header.0 | Header::CLAIMED).is_ok()
-        {
-            return Claim::Won(header);
+        if let Some(claim) = try_claim::<SHARED>(word, |_| true) {
+            return claim;
         }
         back_off(attempts);
         attempts += 1;
     }
+}
+
+/// As [`claim`], but gives up if another worker is deciding, or if the header is not `wanted`.
+#[inline(always)]
+pub(crate) fn try_claim<const SHARED: bool>(
+    word: &impl Atomic<u64>,
+    wanted: impl Fn(Header) -> bool,
+) -> Option<Claim> {
+    let header = Header(word.get(Ordering::Acquire));
+    if header.has(Header::FORWARDED) {
+        return Some(Claim::Moved(header.redirection()));
+    }
+    let take = || {
+        !header.has(Header::CLAIMED) && word.replace(header.0, header.0 | Header::CLAIMED).is_ok()
+    };
+    (wanted(header) && (!SHARED || take())).then_some(Claim::Won(header))
 }
 
 /// Ends a claim, leaving `header`: the old one, or one that forwards.

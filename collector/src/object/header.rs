@@ -108,6 +108,22 @@ impl Header {
         !self.has(Self::KIND_BITS | Self::AWAITED)
     }
 
+    /// The references of a bitmap object or of a short array, as one bit for each word.
+    #[inline(always)]
+    pub fn short_bitmap(self) -> Option<u64> {
+        if self.is_bitmap() {
+            return Some(self.detail());
+        }
+        let plain_array = (Kind::Array as u64) << Self::KIND_SHIFT;
+        let last_word = self.words().wrapping_sub(2);
+        let is_short = last_word < u64::BITS as usize
+            && self.0 & (Self::KIND_BITS | Self::AWAITED | Self::HASH_STORED) == plain_array;
+        is_short.then(|| {
+            let prefix = self.detail() % (1 << Self::ARRAY_PREFIX_SHIFT);
+            self.detail() >> Self::ARRAY_PREFIX_SHIFT | u64::MAX << prefix & u64::MAX >> (63 - last_word)
+        })
+    }
+
     /// Whether evacuating the object takes no more than copying it: a bitmap or an array.
     #[inline]
     pub fn copies_plainly(self) -> bool {

@@ -106,15 +106,17 @@ impl Object {
         let (from, to) = (self.start().as_ptr::<u8>(), start.as_ptr::<u8>());
         // SAFETY: an object is at least 16 bytes, so each copy stays within `bytes`.
         unsafe {
-            // Two overlapping moves of a fixed size are much cheaper than a call to `memcpy`.
+            // Overlapping moves of a fixed size are much cheaper than a call to `memcpy`.
             if bytes <= 32 {
                 to.copy_from_nonoverlapping(from, 16);
                 to.add(bytes - 16).copy_from_nonoverlapping(from.add(bytes - 16), 16);
-            } else if bytes <= 64 {
-                to.copy_from_nonoverlapping(from, 32);
-                to.add(bytes - 32).copy_from_nonoverlapping(from.add(bytes - 32), 32);
             } else {
-                to.copy_from_nonoverlapping(from, bytes);
+                let mut rest = bytes;
+                while rest > 32 {
+                    rest -= 32;
+                    to.add(rest).copy_from_nonoverlapping(from.add(rest), 32);
+                }
+                to.copy_from_nonoverlapping(from, 32);
             }
         }
         let copy = Self(start + WORD);

@@ -1,5 +1,6 @@
 //! Chooses the blocks that a collection evacuates.
 
+use super::Promotion;
 use crate::report::{Cause, CollectionKind};
 use crate::space::{BLOCK_BYTES, Block, BlockState, Memory, Space};
 
@@ -9,19 +10,21 @@ const SPARSE: usize = BLOCK_BYTES * 5 / 8;
 const NOT_FULL: usize = BLOCK_BYTES * 15 / 16;
 /// Usually a full collection copies at most this share of the old objects.
 const COPIED_SHARE: usize = 4;
+/// Fewer bytes of holes than this are not worth a collection of their own.
+const SCATTERED_HOLES: usize = 64 << 20;
 
-/// The blocks to evacuate. Young ones go unless their survivors are expected to be `dense`.
+/// The blocks to evacuate.
 pub(crate) fn choose(
     space: &Space,
     memory: &Memory,
     kind: CollectionKind,
     cause: Cause,
-    dense: bool,
+    promotion: Promotion,
 ) -> Vec<Block> {
     let pool = &memory.blocks;
     let is_young = |&block: &Block| space.state(block).has(BlockState::YOUNG);
     let mut chosen = Vec::new();
-    if !dense || cause != Cause::Allocation {
+    if promotion == Promotion::Evacuate || cause != Cause::Allocation {
         chosen.extend(pool.granted().iter().map(|grant| grant.block).filter(is_young));
     }
     if kind == CollectionKind::Full {
@@ -35,6 +38,13 @@ pub(crate) fn choose(
     chosen
 }
 
+/// Whether a full collection has just left so few objects in so many blocks that another should
+/// follow at once. Only now is it known which blocks those are.
+pub(crate) fn is_heap_scattered(memory: &Memory) -> bool {
+    let pool = &memory.blocks;
+    pool.hole_bytes() >= SCATTERED_HOLES && pool.hole_bytes() > pool.used_bytes() / 4 * 3
+}
+
 /// The sparsest of the `old` blocks, as many as there is room and time to copy.
 fn sparsest(
     memory: &Memory,
@@ -46,7 +56,7 @@ fn sparsest(
     let pressed = cause == Cause::Shortage || room < memory.limit / 8;
     let (threshold, mut budget) = match cause {
         _ if pressed => (NOT_FULL, room),
-        Cause::Request => (SPARSE, room),
+        Cause::Request | Cause::Fragmentation => (SPARSE, room),
         _ => (SPARSE, room.min(pool.used_bytes() / COPIED_SHARE)),
     };
     let mut sparse: Vec<_> = old.filter(|&block| pool.live_bytes(block) <= threshold).collect();

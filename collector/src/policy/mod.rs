@@ -2,6 +2,46 @@
 
 pub(crate) mod evacuation;
 pub(crate) mod machine;
+mod promotion;
 mod sizing;
 
-pub(crate) use sizing::{Outcome, Sizing};
+pub(crate) use promotion::Promotion;
+pub(crate) use sizing::Sizing;
+
+use crate::report::{Cause, CollectionKind};
+
+/// What a collection found. Sizes are in bytes.
+pub(crate) struct Outcome {
+    pub kind: CollectionKind,
+    pub cause: Cause,
+    pub generational: bool,
+    /// Since the collection before.
+    pub allocated: usize,
+    /// The objects that it reached.
+    pub survived: usize,
+    /// The lines that they take.
+    pub kept: usize,
+    /// The young ones among them.
+    pub promoted: usize,
+    /// The small ones among those.
+    pub promoted_small: usize,
+    /// The part of those that nearly filled their blocks.
+    pub promoted_densely: usize,
+    pub objects_moved: usize,
+    pub frames: usize,
+    pub allocating_threads: usize,
+    /// Memory outside the heap that the survivors own.
+    pub outside: usize,
+}
+
+impl Outcome {
+    fn survival(&self) -> f64 {
+        (self.promoted as f64 / self.allocated.max(1) as f64).min(1.0)
+    }
+
+    /// How much of a nursery of this size would survive. A smaller one leaves less time to die.
+    fn survivors_of(&self, nursery: usize) -> usize {
+        let scale = nursery as f64 / self.allocated.max(1) as f64;
+        ((self.promoted as f64 * scale.max(scale.sqrt())) as usize).min(nursery)
+    }
+}

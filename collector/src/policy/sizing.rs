@@ -1,108 +1,155 @@
-//! Sizes the nursery and the heap. It counts bytes and frames, not time, so that a program
-//! collects the same way on a busy machine.
+//! Sizes the heap and the nursery, and chooses between minor and full collections. It counts bytes
+//! and frames, not time, so that a program collects the same way on a busy machine.
+//!
+//! Each full collection sets a target for the whole heap. The nursery takes as much of the room
+//! under it as its survivors call for, so a program whose objects die young touches little memory,
+//! and one whose objects do not gets all the room, and then only full collections.
 
-use crate::report::CollectionKind;
+use super::Outcome;
+use crate::report::{Cause, CollectionKind};
 use crate::space::Memory;
 
 /// For each allocating thread. A program that allocates little never touches more.
 const MIN_NURSERY: usize = 1 << 20;
-/// The nursery may always grow to this, which the last-level cache still holds.
-const CACHED_NURSERY: usize = 8 << 20;
-/// Past that it may grow to this share of the old objects.
-const NURSERY_SHARE: usize = 2;
 /// The nursery grows while a minor collection's work is more than this share of it.
 const WORK_SHARE: usize = 64;
-/// Walking a frame takes about as long as allocating this many bytes.
+/// Walking a frame takes about as long as tracing this many bytes.
 const FRAME_BYTES: usize = 32;
-/// A pause with nothing to do takes about as long as promoting this many bytes.
+/// A pause with nothing to do takes about as long as tracing this many bytes.
 const PAUSE_BYTES: usize = 8 << 10;
+/// A minor collection must leave this share of the room that a full one would.
+const LEAST_ROOM_SHARE: usize = 8;
 
-/// The old objects may always grow by this much between full collections.
-const MIN_GROWTH: usize = 2 << 20;
-/// With this much live data they may double; see [`growth`].
-const DOUBLING_SIZE: usize = 64 << 20;
+/// The heap may always grow by this much between full collections.
+const MIN_GROWTH: usize = 4 << 20;
+/// With this much live data the heap may double; see [`growth`].
+const DOUBLING_SIZE: usize = 96 << 20;
 
-/// What a collection found.
-pub(crate) struct Outcome {
-    pub kind: CollectionKind,
-    pub generational: bool,
-    /// Bytes of young objects that survived.
-    pub promoted: usize,
-    /// The part of them that nearly filled their blocks.
-    pub promoted_densely: usize,
-    pub frames: usize,
-    pub allocating_threads: usize,
-    /// Memory outside the heap that the survivors own.
-    pub outside: usize,
-}
+/// The heap may always grow by this many times the work of walking the stacks.
+const STACK_ROOM: usize = 3;
+
+/// Live data that falls often rises again, so up to this much of the memory is not given back at
+/// once. It costs nothing more at the peak, and saves collections and page faults.
+const MAX_SLACK: usize = 128 << 20;
+/// A byte of it goes for every so many that are allocated.
+const SLACK_LIFETIME: usize = 8;
+
+/// Old objects that take less than this are not worth a full collection only to see if they live.
+const WORTH_CHECKING: usize = 32 << 20;
+/// They are checked after this many times their size has been allocated. The period is multiplied
+/// by 4 whenever they turn out to live, so that checking costs a long run under 1%.
+const CHECK_PERIOD: std::ops::RangeInclusive<usize> = 8..=128;
 
 pub(crate) struct Sizing {
-    nursery: usize,
-    /// A full collection is due when the old objects take this much.
-    full_at: usize,
+    /// What old and young objects together may take.
+    target: usize,
+    /// The part of it that is only there because the live data was larger a moment ago.
+    slack: usize,
+    /// What the last full collection left.
+    live: usize,
+    /// What the last collection left.
     old: usize,
-    dense: bool,
+    /// The nursery that the survivors call for, whether or not there is room for it.
+    wanted: usize,
+    allocated_since_full: usize,
+    check_period: usize,
+    is_full_due: bool,
 }
 
 impl Sizing {
     pub fn new(memory: &mut Memory) -> Self {
-        let sizing = Self { nursery: MIN_NURSERY, full_at: MIN_GROWTH, old: 0, dense: false };
-        sizing.apply(memory, sizing.nursery);
-        sizing
+        memory.start_cycle(MIN_NURSERY, MIN_GROWTH);
+        Self {
+            target: MIN_GROWTH,
+            slack: 0,
+            live: 0,
+            old: 0,
+            wanted: MIN_NURSERY,
+            allocated_since_full: 0,
+            check_period: *CHECK_PERIOD.start(),
+            is_full_due: false,
+        }
     }
 
     pub fn is_full_due(&self) -> bool {
-        self.old >= self.full_at
+        self.is_full_due
     }
 
-    /// Whether young survivors are expected to fill their blocks, so that copying gains nothing.
-    pub fn expects_dense_survivors(&self) -> bool {
-        self.dense
-    }
-
-    pub fn update(&mut self, memory: &mut Memory, outcome: &Outcome) {
-        self.old = memory.occupied_bytes().saturating_add(outcome.outside);
-        self.dense = outcome.promoted_densely > outcome.promoted / 4 * 3;
-        self.resize_nursery(outcome);
-        if outcome.kind == CollectionKind::Full {
-            let room = memory.usable_bytes().saturating_sub(memory.occupied_bytes());
-            let growth = growth(self.old.saturating_add(outcome.frames * FRAME_BYTES));
-            self.full_at = self.old.saturating_add(growth.min(room / 4 * 3));
-        }
-        // Without barriers every collection is a full one, so all the room goes to the nursery.
-        let room_until_full =
-            if outcome.generational { 0 } else { self.full_at.saturating_sub(self.old) };
-        self.apply(memory, self.nursery.max(room_until_full));
-    }
-
-    fn resize_nursery(&mut self, outcome: &Outcome) {
+    /// Plans the next cycle. With `copying`, its survivors will need room beside the nursery.
+    pub fn update(&mut self, memory: &mut Memory, outcome: &Outcome, copying: bool) {
+        let old = memory.occupied_bytes().saturating_add(outcome.outside);
         let stacks = outcome.frames * FRAME_BYTES;
-        let wanted = (outcome.promoted + stacks + PAUSE_BYTES) * WORK_SHARE;
-        if wanted > self.nursery {
-            self.nursery *= 2;
-        } else if wanted < self.nursery / 4 {
-            self.nursery -= self.nursery / 16;
+        self.allocated_since_full = self.allocated_since_full.saturating_add(outcome.allocated);
+        let expired = self.slack.min(outcome.allocated / SLACK_LIFETIME);
+        (self.slack, self.target) = (self.slack - expired, self.target - expired);
+        if outcome.kind == CollectionKind::Full {
+            self.retarget(memory, outcome, old, stacks);
         }
-        // Growing with the stacks keeps deep recursion linear.
-        let most = CACHED_NURSERY.max(self.old / NURSERY_SHARE).max(stacks * 2);
-        let least = MIN_NURSERY * outcome.allocating_threads.max(1);
-        self.nursery = self.nursery.min(most).max(least);
+        self.old = old;
+        self.resize_nursery(outcome.promoted + stacks + PAUSE_BYTES);
+
+        let room = self.target.saturating_sub(old);
+        let copied = if copying { outcome.survival() } else { 0.0 };
+        let most = (room as f64 / (1.0 + copied)) as usize;
+        // Without barriers every collection is a full one, so all the room goes to the nursery.
+        let wanted = if outcome.generational { self.wanted } else { usize::MAX };
+        let nursery = wanted.min(most).max(MIN_NURSERY * outcome.allocating_threads.max(1));
+        self.is_full_due = self.is_check_due()
+            || wanted >= most && !self.is_minor_worthwhile(outcome.survivors_of(nursery), stacks);
+        memory.start_cycle(nursery, self.target.saturating_sub(outcome.outside));
     }
 
-    fn apply(&self, memory: &mut Memory, nursery: usize) {
-        memory.young_bytes = 0;
-        memory.nursery_bytes = nursery;
-        memory.recycle = self.dense;
-        let goal = self.full_at.max(memory.used_bytes()).saturating_add(nursery);
-        memory.resident_goal = goal.saturating_add(goal / 8).min(memory.limit);
+    fn retarget(&mut self, memory: &Memory, outcome: &Outcome, live: usize, stacks: usize) {
+        if self.is_check_due() && live > self.old / 2 {
+            self.check_period = (self.check_period * 4).min(*CHECK_PERIOD.end());
+        } else if live > self.live.saturating_mul(2) {
+            self.check_period = *CHECK_PERIOD.start();
+        }
+        let filled = self.old.saturating_add(outcome.allocated).saturating_sub(self.live);
+        let fill_rate = (filled as f64 / self.allocated_since_full.max(1) as f64).min(1.0);
+        // Minor collections walk the stacks too, so room in proportion keeps deep recursion linear.
+        let traced = outcome.survived.saturating_add(outcome.outside);
+        let room = growth(traced, fill_rate).max(stacks * STACK_ROOM);
+        let (held, usable) = (self.target.min(memory.resident_bytes()), memory.usable_bytes());
+        let needed = live.saturating_add(room).min(usable.saturating_add(outcome.outside));
+        let may_return = outcome.cause == Cause::Allocation && !self.is_check_due();
+        self.slack = if may_return { held.saturating_sub(needed).min(MAX_SLACK) } else { 0 };
+        self.target = needed + self.slack;
+        self.live = live;
+        self.allocated_since_full = 0;
+    }
+
+    fn resize_nursery(&mut self, work: usize) {
+        let wanted = work.saturating_mul(WORK_SHARE);
+        if wanted > self.wanted {
+            self.wanted = wanted.min(self.wanted.saturating_mul(4)).min(self.target);
+        } else if wanted < self.wanted / 4 {
+            self.wanted = (self.wanted - self.wanted / 8).max(MIN_NURSERY);
+        }
+    }
+
+    /// Whether a minor collection would win its room at a lower price than a full one.
+    fn is_minor_worthwhile(&self, survivors: usize, stacks: usize) -> bool {
+        let room_after_full = self.target.saturating_sub(self.live);
+        let room_after_minor = self.target.saturating_sub(self.old).saturating_sub(survivors);
+        let price = |traced: usize, room: usize| traced.saturating_add(stacks) as f64 / room as f64;
+        room_after_minor > room_after_full / LEAST_ROOM_SHARE
+            && price(survivors, room_after_minor) < price(self.live, room_after_full)
+    }
+
+    /// A program that promotes nothing would otherwise never learn that its old objects have died.
+    fn is_check_due(&self) -> bool {
+        self.old >= WORTH_CHECKING && self.allocated_since_full / self.check_period >= self.old
     }
 }
 
-/// How much may be promoted before the next full collection, with `live` bytes to trace.
+/// How far the heap may grow before the next full collection, with `live` bytes to trace, when
+/// each byte that is allocated takes `fill_rate` bytes of room for good.
 ///
-/// Room in proportion to the square root of the live size is the best trade of memory for time
-/// (MemBalancer, OOPSLA 2022). The floor keeps the time spent tracing linear in a growing heap.
-fn growth(live: usize) -> usize {
-    let balanced = (live as f64 * DOUBLING_SIZE as f64).sqrt() as usize;
-    balanced.clamp(live / 2, live).max(MIN_GROWTH)
+/// The square root of their product is the best trade of memory for time (MemBalancer, OOPSLA
+/// 2022). The floor keeps the time spent tracing linear in a growing heap, and the ceiling keeps
+/// small programs small.
+fn growth(live: usize, fill_rate: f64) -> usize {
+    let balanced = (live as f64 * fill_rate * DOUBLING_SIZE as f64).sqrt() as usize;
+    balanced.clamp(live / 2, live.saturating_mul(4)).max(MIN_GROWTH)
 }

@@ -1,7 +1,7 @@
 //! Blocks: the unit in which memory is handed out, evacuated and freed.
 
 use std::ops::BitOr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::Space;
 use crate::address::{Address, Span};
@@ -46,6 +46,11 @@ impl BlockState {
     /// Holds no marked object: it was empty when a mutator took it, and nothing in it is pinned.
     pub const UNMARKED: Self = Self(16);
 
+    #[inline(always)]
+    pub(super) fn load(entry: &AtomicU8) -> Self {
+        Self(entry.load(Relaxed))
+    }
+
     #[inline]
     pub fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
@@ -85,13 +90,12 @@ impl Space {
     /// The state of the block around `address`, which may be any word at all.
     #[inline(always)]
     pub fn state_at(&self, address: Address) -> BlockState {
-        let state = self.states.get(self.offset(address) >> BLOCK_SHIFT);
-        state.map_or(BlockState::UNUSED, |state| BlockState(state.load(Relaxed)))
+        self.tables().state_at(address)
     }
 
     #[inline]
     pub fn state(&self, block: Block) -> BlockState {
-        BlockState(self.states[block.index()].load(Relaxed))
+        BlockState::load(&self.states[block.index()])
     }
 
     #[inline]

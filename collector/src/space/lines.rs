@@ -33,7 +33,34 @@ pub(super) struct Holes {
     pub count: usize,
 }
 
+/// Some of a block's lines.
+pub(crate) struct LineSet([u64; LINES_IN_BLOCK / 64]);
+
+impl LineSet {
+    pub fn bytes_shared_with(&self, other: &Self) -> usize {
+        let lines: u32 = self.0.iter().zip(other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
+        lines as usize * LINE_BYTES
+    }
+}
+
 impl Space {
+    /// The lines of `block` that are free or young.
+    pub fn young_lines(&self, block: Block) -> LineSet {
+        self.lines_that_are(FREE, block)
+    }
+
+    pub fn marked_lines(&self, block: Block) -> LineSet {
+        self.lines_that_are(MARKED, block)
+    }
+
+    fn lines_that_are(&self, state: u8, block: Block) -> LineSet {
+        let lines: [u8; LINES_IN_BLOCK] = self.lines.read(block.index() * LINES_IN_BLOCK);
+        let (groups, _) = lines.as_chunks::<64>();
+        LineSet(std::array::from_fn(|group| {
+            (0..64).fold(0, |bits, line| bits | u64::from(groups[group][line] == state) << line)
+        }))
+    }
+
     #[inline]
     pub(super) fn lines_of(&self, span: &Span) -> Range<usize> {
         self.offset(span.start) >> LINE_SHIFT..self.offset(span.end).div_ceil(LINE_BYTES)
@@ -42,19 +69,6 @@ impl Space {
     #[inline]
     pub(super) fn line_at(&self, address: Address) -> u8 {
         self.lines[self.offset(address) >> LINE_SHIFT].load(Relaxed)
-    }
-
-    /// Keeps the lines under the `bytes` at `start`.
-    #[inline(always)]
-    pub fn mark_lines(&self, start: Address, bytes: usize) {
-        let first = self.offset(start) >> LINE_SHIFT;
-        let last = (self.offset(start) + bytes - 1) >> LINE_SHIFT;
-        // Both ends are written whether or not they differ: that costs less than a misprediction.
-        self.lines[last].store(MARKED, Relaxed);
-        self.lines[first].store(MARKED, Relaxed);
-        if bytes > LINE_BYTES {
-            self.lines[first..last].iter().for_each(|line| line.store(MARKED, Relaxed));
-        }
     }
 
     /// The first run of free lines from `from` to the end of `block`.

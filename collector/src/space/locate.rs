@@ -2,13 +2,18 @@
 //!
 //! Old objects are found by their marks. Young ones have none, but lie end to end in windows that
 //! close with a zero word. The start of each window is recorded, and stepping from there records
-//! each object passed, so any number of searches costs one pass over the nursery at most.
+//! every few objects passed, so all searches together cost one pass over the nursery, and a few
+//! steps each.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, BlockState, LINE_BYTES, LINE_SHIFT, LargeSpace, Marks, Space, lines};
 use crate::address::{Address, WORD};
 use crate::object::{Header, MAX_SMALL_BYTES, Object};
+
+/// Recording a start costs as much as two steps.
+const STEPS_PER_RECORD: usize = 8;
+const STEPPING_LOOKAHEAD: usize = 1024;
 
 impl Space {
     /// Records that a header, or the zero that closes a window, is at `start`. Workers may lose
@@ -46,13 +51,17 @@ impl Space {
     fn young_object_at(&self, byte: Address) -> Option<Object> {
         let mut start = self.young_start_before(byte)?;
         loop {
-            let (object, header) = young_header(start);
-            if header.words() == 0 {
-                return None;
-            }
-            start = start + header.bytes();
-            if start > byte {
-                return (header != Header::FILLER).then_some(object);
+            for _ in 0..STEPS_PER_RECORD {
+                let (object, header) = young_header(start);
+                if header.words() == 0 {
+                    return None;
+                }
+                start = start + header.bytes();
+                if start > byte {
+                    return (header != Header::FILLER).then_some(object);
+                }
+                // Each step waits for the header before it, so the memory ahead is fetched early.
+                (start + STEPPING_LOOKAHEAD).prefetch();
             }
             self.note_young_start(start);
         }
@@ -76,6 +85,12 @@ impl Locator<'_> {
         let state = self.space.state_at(byte);
         if state.has(BlockState::LARGE) {
             return self.large.object_at(byte);
+        }
+        if state.has(BlockState::SMALL)
+            && !state.has(BlockState::UNMARKED)
+            && let Some(object) = self.marks.object_at(pointer)
+        {
+            return Some(object);
         }
         if state.has(BlockState::YOUNG)
             && let Some(object) = self.space.young_object_at(byte)

@@ -9,7 +9,7 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::{BLOCK_BYTES, Block, Space};
+use super::{BLOCK_BYTES, Block, Space, Tables};
 use crate::address::{Address, Span, WORD};
 use crate::object::Object;
 
@@ -37,8 +37,7 @@ impl Color {
 /// The mark table, as one collection reads it.
 #[derive(Clone, Copy)]
 pub(crate) struct Marks<'a> {
-    bytes: &'a [AtomicU8],
-    heap: Address,
+    pub tables: Tables<'a>,
     color: Color,
     /// The color of the objects that were old when the collection began.
     old: Color,
@@ -46,7 +45,7 @@ pub(crate) struct Marks<'a> {
 
 impl Space {
     pub fn marks(&self, old: Color, color: Color) -> Marks<'_> {
-        Marks { bytes: &self.marks, heap: self.address(0), color, old }
+        Marks { tables: self.tables(), color, old }
     }
 
     /// Zeroes the marks in `block` that are not of `color`.
@@ -68,7 +67,7 @@ impl Space {
 impl Marks<'_> {
     #[inline(always)]
     fn byte(&self, object: Object) -> &AtomicU8 {
-        &self.bytes[(object.start() - self.heap) >> GRANULE_SHIFT]
+        self.tables.mark_at(object.start())
     }
 
     #[inline(always)]
@@ -96,15 +95,22 @@ impl Marks<'_> {
         unmarked
     }
 
+    /// The old or marked object at `address`, if one starts exactly there.
+    #[inline]
+    pub fn object_at(&self, address: Address) -> Option<Object> {
+        let start = address - WORD;
+        self.objects_in(start..start + 1).next()
+    }
+
     /// The old and the marked objects whose headers lie in `span`.
     #[inline]
     pub fn objects_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Object> {
-        let first = (span.start - self.heap) >> GRANULE_SHIFT;
-        let end = (span.end - self.heap).div_ceil(1 << GRANULE_SHIFT);
+        let granules = span.start.get() >> GRANULE_SHIFT..span.end.get().div_ceil(1 << GRANULE_SHIFT);
         let marks = *self;
-        (first..end).filter_map(move |granule| {
-            let mark = marks.bytes[granule].load(Relaxed);
-            let start = marks.heap + (granule << GRANULE_SHIFT) + usize::from(mark & 1) * WORD;
+        granules.filter_map(move |granule| {
+            let granule = Address::new(granule << GRANULE_SHIFT);
+            let mark = marks.tables.mark_at(granule).load(Relaxed);
+            let start = granule + usize::from(mark & 1) * WORD;
             let live = mark & !1 == marks.old.0 || mark & !1 == marks.color.0;
             // SAFETY: these colors are only ever written for the header of a live object.
             (live && span.contains(&start)).then(|| unsafe { Object::at(start + WORD) })

@@ -2,16 +2,22 @@
 
 use super::large::LargeGrant;
 use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space};
-use crate::address::WORD;
+use crate::address::{Span, WORD};
 use crate::object::Shape;
 
 /// Mutators leave this share of the limit free, so that a full heap can still be compacted.
 const EVACUATION_RESERVE: usize = 32;
 
+const HUGE_PAGE: usize = 2 << 20;
+/// Enough for a worker to wake and have the kernel zero it before a mutator gets there.
+const PREFAULTED_AHEAD: usize = 8 << 20;
+
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
     Any,
+    /// With long holes, or empty.
+    Roomy,
     Empty,
 }
 
@@ -22,11 +28,13 @@ pub(crate) struct Memory {
     /// Handed out since the last collection, with the outside memory counted since.
     pub young_bytes: usize,
     /// A collection is due when `young_bytes` reaches this.
-    pub nursery_bytes: usize,
-    /// Spare memory of one kind is given back before the other kind grows the heap past this.
-    pub resident_goal: usize,
-    /// Whether mutators fill long holes. If not, survivors are copied into them.
+    nursery_bytes: usize,
+    /// Past this, holes are filled before empty blocks, and spare memory is given back.
+    target: usize,
+    /// Whether mutators fill long holes first. If not, survivors are copied into them.
     pub recycle: bool,
+    /// How far into the blocks memory has been handed to [`take_next_fresh`](Self::take_next_fresh).
+    prefaulted: usize,
 }
 
 impl Memory {
@@ -37,9 +45,17 @@ impl Memory {
             limit: limit.min(space.capacity()),
             young_bytes: 0,
             nursery_bytes: 0,
-            resident_goal: 0,
+            target: 0,
             recycle: false,
+            prefaulted: 0,
         }
+    }
+
+    /// Lets mutators allocate `nursery_bytes`, in a heap that should stay within `target`.
+    pub fn start_cycle(&mut self, nursery_bytes: usize, target: usize) {
+        self.young_bytes = 0;
+        self.nursery_bytes = nursery_bytes;
+        self.target = target.max(self.occupied_bytes().saturating_add(nursery_bytes));
     }
 
     /// What counts against the limit.
@@ -75,11 +91,17 @@ impl Memory {
     }
 
     pub fn take_block(&mut self, space: &Space, wanted: Wanted) -> Option<Grant> {
-        let holes = wanted == Wanted::Any;
-        let preferred = if holes && self.recycle { self.blocks.take_roomy() } else { None };
-        let grant = preferred.or_else(|| self.take_empty(space)).or_else(|| {
-            holes.then(|| self.blocks.take_roomy().or_else(|| self.blocks.take_cramped()))?
-        })?;
+        let at_target = self.used_bytes() >= self.target;
+        let roomy = |this: &mut Self| (wanted != Wanted::Empty).then(|| this.blocks.take_roomy())?;
+        let any = |this: &mut Self| {
+            roomy(this).or_else(|| (wanted == Wanted::Any).then(|| this.blocks.take_cramped())?)
+        };
+        let preferred = match (at_target, self.recycle) {
+            (true, _) => any(self),
+            (false, true) => roomy(self),
+            (false, false) => None,
+        };
+        let grant = preferred.or_else(|| self.take_empty(space)).or_else(|| any(self))?;
         let young = BlockState::SMALL | BlockState::YOUNG;
         space.set_state(
             grant.block,
@@ -88,6 +110,19 @@ impl Memory {
         space.clear_young_starts(grant.block);
         self.young_bytes += grant.free_bytes;
         Some(grant)
+    }
+
+    /// While the heap grows, the untouched memory that mutators will reach next, once.
+    pub fn take_next_fresh(&mut self, space: &Space) -> Option<Span> {
+        let used = self.blocks.extent() * BLOCK_BYTES;
+        let coming = self.nursery_bytes.saturating_sub(self.young_bytes);
+        let coming = coming.saturating_sub(self.blocks.hole_bytes() + self.blocks.spare_bytes());
+        let start = self.prefaulted.max(used.next_multiple_of(HUGE_PAGE));
+        let end = (used + coming.min(PREFAULTED_AHEAD)).next_multiple_of(HUGE_PAGE).min(self.limit);
+        (start < end && self.blocks.is_all_resident()).then(|| {
+            self.prefaulted = end;
+            space.address(start)..space.address(end)
+        })
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
@@ -100,9 +135,10 @@ impl Memory {
         Some(grant)
     }
 
-    /// Gives back the spare memory beyond the goal.
+    /// Gives back the spare memory beyond the target, and a little over.
     pub fn trim(&mut self, space: &Space) {
-        let allowed = self.resident_goal.saturating_sub(self.used_bytes());
+        let goal = self.target.saturating_add(self.target / 8).min(self.limit);
+        let allowed = goal.saturating_sub(self.used_bytes());
         let (blocks, large) = (self.blocks.spare_bytes(), self.large.spare_bytes());
         if blocks + large > allowed {
             // Each kind keeps its share, since what was needed last time is the best guess.

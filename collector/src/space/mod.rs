@@ -15,19 +15,22 @@ mod memory;
 mod pool;
 mod quarantine;
 mod remembered;
+mod tables;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
 
 pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
 pub(crate) use large::{LargeGrant, LargeSpace};
-pub(crate) use lines::{LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK};
+pub(crate) use lines::{LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK, LineSet};
 pub(crate) use locate::Locator;
+pub(crate) use mapping::prefault;
 use mapping::{Mapping, Table};
 pub(crate) use marks::{Color, Marks};
 pub(crate) use memory::{Memory, Wanted};
 pub(crate) use pool::{BlockPool, Grant};
 pub use quarantine::POISON;
+pub(crate) use tables::Tables;
 #[cfg(all(test, loom))]
 pub(crate) use {lines::OLD, remembered::remember_line};
 
@@ -70,8 +73,9 @@ impl Space {
 
     fn new(bytes: usize, huge_pages: bool) -> rustix::io::Result<Self> {
         let heap = Mapping::new(bytes, bytes)?;
+        heap.use_huge_pages(if huge_pages { SMALL_PAGED..bytes } else { 0..0 });
+        // Large objects use their half of each table sparsely.
         let huge_end = if huge_pages { bytes / 2 } else { 0 };
-        heap.use_huge_pages(SMALL_PAGED..huge_end * 2);
         let (blocks, lines) = (bytes >> BLOCK_SHIFT, bytes >> LINE_SHIFT);
         let marks = bytes >> marks::GRANULE_SHIFT;
         let space = Self {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::lines::{DIRTY, FREE, OLD};
-use super::{Block, LINE_SHIFT, LINES_IN_BLOCK, Space};
+use super::{Block, LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK, Space};
 use crate::address::{Address, Span};
 use crate::sync::Atomic;
 
@@ -52,6 +52,18 @@ impl Space {
                 (0..GROUP)
                     .filter(|&at| flags[at] != 0)
                     .for_each(|at| visit(Block::new(first + at)));
+            }
+        }
+    }
+
+    /// Starts fetching the dirty lines of `block`, which lie far apart.
+    pub fn prefetch_dirty_lines(&self, block: Block) {
+        const HALF: usize = LINE_BYTES / 2;
+        let span = self.span_of(block);
+        for (index, line) in self.lines[self.lines_of(&span)].iter().enumerate() {
+            if line.load(Relaxed) == DIRTY {
+                (span.start + index * LINE_BYTES).prefetch();
+                (span.start + index * LINE_BYTES + HALF).prefetch();
             }
         }
     }

@@ -83,7 +83,7 @@ impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
     pub fn wake_ephemerons(&mut self, key: Object) -> Header {
         let mut header = key.header();
         while header.has(Header::AWAITED) {
-            let ephemeron = redirection(self.locator.space, header.redirection());
+            let ephemeron = redirection(self.locator.marks.tables, header.redirection());
             header = Header(ephemeron.displaced_header().load() as u64);
             ephemeron.displaced_header().store(0);
             key.set_header(header);

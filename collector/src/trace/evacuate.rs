@@ -2,11 +2,12 @@
 
 use super::item::Item;
 use super::tracer::Tracer;
+use super::worker::Tallies;
 use super::{Trace, Worker};
 use crate::address::{Address, Span, WORD, length};
 use crate::object::forwarding::{Claim, claim, settle};
 use crate::object::{Header, Object};
-use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, LINE_BYTES, Space};
+use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, LINE_BYTES, Marks, Space, Tables};
 
 /// A bigger object than this goes to an empty block, and does not make a worker skip short holes.
 const MAX_HOLE_SEEKER: usize = 2 * LINE_BYTES;
@@ -51,7 +52,7 @@ impl Bump {
     /// Keeps the lines that were filled, and notes their bytes in `filled`.
     fn close(&mut self, space: &Space, filled: &mut Vec<(Block, usize)>) {
         if let (Some(block), bytes @ 1..) = (self.block, self.free.start - self.start) {
-            space.mark_lines(self.start, bytes);
+            space.tables().mark_lines(self.start, bytes);
             match filled.last_mut() {
                 Some((last, total)) if *last == block => *total += bytes,
                 _ => filled.push((block, bytes)),
@@ -87,6 +88,12 @@ pub(super) struct Evacuator {
 }
 
 impl Evacuator {
+    /// What is left of the hole that small objects are copied into.
+    #[inline(always)]
+    pub fn free(&mut self) -> &mut Span {
+        &mut self.main.free
+    }
+
     #[inline(always)]
     fn take(&mut self, bytes: usize, trace: &Trace) -> Option<Address> {
         self.main.take(bytes).or_else(|| self.take_elsewhere(bytes, trace))
@@ -131,71 +138,55 @@ impl Object {
     /// Where the object has been evacuated to, if it has.
     pub(super) fn forwarded(self, space: &Space) -> Option<Self> {
         let header = self.header();
-        header.has(Header::FORWARDED).then(|| redirection(space, header.redirection()))
+        header.has(Header::FORWARDED).then(|| redirection(space.tables(), header.redirection()))
     }
 }
 
 /// The object that a forwarded or awaited header names.
 #[inline(always)]
-pub(super) fn redirection(space: &Space, offset: usize) -> Object {
+pub(super) fn redirection(tables: Tables, offset: usize) -> Object {
     // SAFETY: such headers are made only from objects that keep their place until the pause ends.
-    unsafe { Object::at(space.address(offset)) }
+    unsafe { Object::at(tables.address(offset)) }
+}
+
+/// Whether a root has pinned `object`, or a worker has found no room for it. The block's state is
+/// read afresh, since another worker may have done so just before the caller's claim.
+#[inline(always)]
+pub(super) fn is_left_in_place(marks: Marks, object: Object) -> bool {
+    !marks.tables.state_at(object.address()).has(BlockState::UNMARKED) && marks.is_marked(object)
+}
+
+/// Ends the claim on `object`, which had `header`, by naming its `copy`.
+#[inline(always)]
+pub(super) fn forward(
+    marks: Marks,
+    object: Object,
+    header: Header,
+    copy: Object,
+    tallies: &mut Tallies,
+) {
+    marks.mark(copy);
+    let place = marks.tables.offset(copy.address());
+    settle(object.header_word(), header.redirected(Header::FORWARDED, place));
+    tallies.add_copied(marks.tables.block_of(object.start()), header);
 }
 
 impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
     /// Moves `object` out of its block, unless it has moved or must stay. Returns where it is.
-    #[inline(always)]
-    pub fn evacuate(&mut self, object: Object, state: BlockState) -> Object {
+    pub fn evacuate(&mut self, object: Object) -> Object {
         let (space, marks) = (self.locator.space, self.locator.marks);
-        let may_be_marked = !state.has(BlockState::UNMARKED);
-        if may_be_marked && marks.is_marked(object) {
+        // The worker that scans such an object reads its header without a claim.
+        if is_left_in_place(marks, object) {
             return object;
         }
-        let header = match claim::<SHARED>(object.header_word()) {
+        let claimed = match claim::<SHARED>(object.header_word()) {
             Claim::Won(header) => header,
-            Claim::Moved(offset) => return redirection(space, offset),
+            Claim::Moved(offset) => return redirection(marks.tables, offset),
         };
-        // The state read before the claim is stale if another worker has just left it in place.
-        let raced = SHARED && self.is_left_in_place(object);
-        if header.copies_plainly()
-            && !raced
-            && let Some(start) = self.worker.evacuator.main.take(header.bytes())
-        {
-            // SAFETY: the room is this worker's own, and as long as the object.
-            let copy = unsafe { object.copy_to(start, header.bytes(), header) };
-            return self.forward(object, header, copy);
-        }
-        self.evacuate_slowly(object, header)
-    }
-
-    #[inline(always)]
-    fn is_left_in_place(&self, object: Object) -> bool {
-        !self.locator.space.state_at(object.address()).has(BlockState::UNMARKED)
-            && self.locator.marks.is_marked(object)
-    }
-
-    #[inline(always)]
-    fn forward(&mut self, object: Object, header: Header, copy: Object) -> Object {
-        let space = self.locator.space;
-        self.locator.marks.mark(copy);
-        let forwarding = header.redirected(Header::FORWARDED, space.offset(copy.address()));
-        settle(object.header_word(), forwarding);
-        self.worker.objects_moved += 1;
-        let copied = &mut self.worker.tally[space.block_of(object.start()).index()].copied_out;
-        *copied = copied.wrapping_add(header.bytes() as u16);
-        if !header.is_leaf() {
-            self.worker.stack.push(Item::copied(copy));
-        }
-        copy
-    }
-
-    #[inline(never)]
-    fn evacuate_slowly(&mut self, object: Object, claimed: Header) -> Object {
-        if self.is_left_in_place(object) {
+        if SHARED && is_left_in_place(marks, object) {
             settle(object.header_word(), claimed);
             return object;
         }
-        let space = self.locator.space;
         let header =
             if claimed.has(Header::AWAITED) { self.wake_ephemerons(object) } else { claimed };
         let new_header =
@@ -205,7 +196,7 @@ impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
         let Some(start) = self.worker.evacuator.take(room, self.trace) else {
             let block = space.block_of(object.address());
             space.set_state(block, space.state(block).without(BlockState::UNMARKED));
-            self.locator.marks.mark(object);
+            marks.mark(object);
             self.worker.stack.push(Item::marked(object));
             settle(object.header_word(), header);
             return object;
@@ -216,6 +207,11 @@ impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
         if header.has(Header::HASHED) {
             copy.slot(new_header.words() - 2).store(object.address_hash(space) as usize);
         }
-        self.forward(object, header, copy)
+        forward(marks, object, header, copy, &mut Tallies(&mut self.worker.tally));
+        self.worker.objects_moved += 1;
+        if !header.is_leaf() {
+            self.worker.stack.push(Item::copied(copy));
+        }
+        copy
     }
 }

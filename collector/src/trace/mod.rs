@@ -3,12 +3,14 @@
 mod crew;
 mod ephemerons;
 mod evacuate;
+mod inner_loop;
 mod item;
 #[cfg(all(test, loom))]
 mod loom_tests;
 mod roots;
 mod tracer;
 mod work;
+mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -16,10 +18,11 @@ pub(crate) use crew::Crew;
 pub(crate) use evacuate::Destinations;
 use item::Item;
 pub use roots::Roots;
-pub(crate) use roots::{RootRecord, Strength};
-pub(crate) use tracer::Worker;
+pub(crate) use roots::{MovableRoot, RootRecord, Strength};
+use roots::ROOTS_IN_BATCH;
 use tracer::{Progress, Tracer};
 use work::SharedWork;
+pub(crate) use worker::Worker;
 
 use crate::address::Slot;
 use crate::object::Object;
@@ -44,6 +47,8 @@ pub(crate) struct Trace<'a> {
     pub crew: &'a Crew,
     /// Whether any other worker has taken part.
     pub shared: AtomicBool,
+    /// Empty until all roots have been found.
+    pub movable_roots: Vec<MovableRoot>,
 }
 
 /// Runs `$body` with the tracer that is compiled for this trace's tagging.
@@ -91,21 +96,27 @@ impl Trace<'_> {
         worker.stack.push(Item::dirty_block(self.locator.space.span_of(block).start));
     }
 
-    /// Evacuates the roots' objects, and takes over what the other workers found.
-    pub fn move_roots(&self) {
-        let used = if self.shared.load(Relaxed) { self.workers } else { &[] };
-        for worker in used.iter().skip(1) {
-            self.workers[0].lock().take_roots_of(&mut worker.lock());
-        }
-        with_tracer!(self, 0, false, |tracer| tracer.move_roots());
+    /// Gathers what the workers have found, and queues the movable roots. Objects may move now.
+    pub fn queue_roots(&mut self) {
+        let first = &mut *self.workers[0].lock();
+        self.used_workers()[1..].iter().for_each(|other| first.take_roots_of(&mut other.lock()));
+        self.movable_roots = std::mem::take(&mut first.movable_roots);
+        first.stack.extend((0..self.movable_roots.len()).step_by(ROOTS_IN_BATCH).map(Item::roots));
     }
 
-    /// Traces from `slots`, which hold references or immediates, once the roots have moved.
+    /// Returns the list of roots for reuse, and how many workers hold results.
+    pub fn finish(self) -> usize {
+        let workers = self.used_workers().len();
+        self.workers[0].lock().movable_roots = self.movable_roots;
+        workers
+    }
+
+    /// Traces from `slots`, which hold references or immediates, once the roots are queued.
     pub fn add_slots(&self, slots: impl IntoIterator<Item = Slot>) {
         with_tracer!(self, 0, false, |tracer| tracer.visit_slots(slots));
     }
 
-    /// Keeps `object`, once the roots have moved. Returns where it is now.
+    /// Keeps `object`, once the roots are queued. Returns where it is now.
     pub fn keep(&self, object: Object) -> Object {
         with_tracer!(self, 0, false, |tracer| tracer.reach(object))
     }

@@ -3,20 +3,19 @@
 use super::{Item, Trace, Worker};
 use crate::address::{Address, Slot};
 use crate::host::Origin;
-use crate::object::Object;
 use crate::space::{BlockState, Locator};
 use crate::tagging::Tagging;
 
-/// A worker keeps this many roots to update. The objects of any more stay where they are, so
-/// that a stack a million frames deep costs no memory here.
-const MAX_MOVABLE_ROOTS: usize = 1 << 14;
+/// Workers share the movable roots out in batches of this many.
+pub(super) const ROOTS_IN_BATCH: usize = 128;
 
-/// A root whose object may move.
-pub(super) struct MovableRoot {
+/// A root whose object may move. Finding the object waits, so that workers can share that too.
+pub(crate) struct MovableRoot {
     pub slot: Slot,
     /// What the slot held: a slot that is reported twice is then still moved only once.
     pub value: usize,
-    pub object: Object,
+    /// Points at, into or just past the object.
+    pub pointer: Address,
 }
 
 /// How a root holds its object.
@@ -36,7 +35,7 @@ pub(crate) struct RootRecord {
 }
 
 enum Sink<'a> {
-    Tracing { worker: &'a mut Worker, max_movable: usize },
+    Tracing(&'a mut Worker),
     Recording(&'a mut Vec<RootRecord>),
 }
 
@@ -51,13 +50,7 @@ pub struct Roots<'a> {
 
 impl<'a> Roots<'a> {
     pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker) -> Self {
-        let max_movable = if trace.stress { usize::MAX } else { MAX_MOVABLE_ROOTS };
-        Self::new(
-            trace.locator,
-            trace.tagging,
-            trace.condemned(),
-            Sink::Tracing { worker, max_movable },
-        )
+        Self::new(trace.locator, trace.tagging, trace.condemned(), Sink::Tracing(worker))
     }
 
     pub(crate) fn recording(
@@ -87,7 +80,7 @@ impl<'a> Roots<'a> {
     /// Adds to the count of frames walked.
     #[inline]
     pub fn count_frames(&mut self, frames: u64) {
-        if let Sink::Tracing { worker, .. } = &mut self.sink {
+        if let Sink::Tracing(worker) = &mut self.sink {
             worker.frames += frames;
         }
     }
@@ -112,15 +105,21 @@ impl<'a> Roots<'a> {
 
     #[inline(always)]
     fn report(&mut self, pointer: Address, strength: Strength) {
-        if self.locator.space.state_at(pointer - 1).has(self.condemned) || self.is_inspection() {
-            self.keep(pointer, strength);
+        let state = self.locator.marks.tables.state_at(pointer - 1);
+        match (&mut self.sink, strength) {
+            (Sink::Tracing(_), _) if !state.has(self.condemned) => {}
+            (Sink::Tracing(worker), Strength::Exact(slot)) if state.has(BlockState::EVACUATING) => {
+                worker.movable_roots.push(MovableRoot { slot, value: slot.load(), pointer });
+            }
+            _ => self.keep_in_place(pointer, strength),
         }
     }
 
-    fn keep(&mut self, pointer: Address, strength: Strength) {
+    #[inline(never)]
+    fn keep_in_place(&mut self, pointer: Address, strength: Strength) {
         let Locator { space, marks, .. } = self.locator;
-        let (worker, max_movable) = match &mut self.sink {
-            Sink::Tracing { worker, max_movable } => (worker, *max_movable),
+        let worker = match &mut self.sink {
+            Sink::Tracing(worker) => worker,
             Sink::Recording(records) => {
                 if space.contains(pointer - 1) {
                     records.push(RootRecord { origin: self.origin, strength, pointer });
@@ -128,21 +127,14 @@ impl<'a> Roots<'a> {
                 return;
             }
         };
-        let Some(object) = self.locator.find(pointer) else { return };
-        let state = space.state_at(object.address());
-        if let Strength::Exact(slot) = strength
-            && state.has(BlockState::EVACUATING)
-            && worker.movable_roots.len() < max_movable
+        if let Some(object) = self.locator.find(pointer)
+            && marks.try_mark(object)
         {
-            worker.movable_roots.push(MovableRoot { slot, value: slot.load(), object });
-        } else if marks.try_mark(object) {
             worker.stack.push(Item::marked(object));
+            let (block, state) = (space.block_of(object.start()), space.state_at(object.start()));
             if state.has(BlockState::UNMARKED) {
                 // Workers that race here write the same state.
-                space.set_state(
-                    space.block_of(object.address()),
-                    state.without(BlockState::UNMARKED),
-                );
+                space.set_state(block, state.without(BlockState::UNMARKED));
             }
         }
     }

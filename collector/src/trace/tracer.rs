@@ -1,10 +1,11 @@
-//! One worker's tracing loop: depth first, from a private stack.
+//! One worker's tracing: depth first, from a private stack. The usual objects go to the
+//! [`inner_loop`], and the rest are handled here.
 
-use super::Trace;
-use super::evacuate::Evacuator;
 use super::item::{Item, PIECE_BYTES, Task};
-use super::roots::MovableRoot;
+use super::roots::{MovableRoot, ROOTS_IN_BATCH};
 use super::work::SharedWork;
+use super::worker::{Tallies, Worker};
+use super::{Trace, inner_loop};
 use crate::address::{Address, Slot, Span};
 use crate::object::{Header, Kind, Object, SlotVisitor};
 use crate::space::{Block, BlockState, Locator};
@@ -16,42 +17,6 @@ const SHARING_INTERVAL: usize = 128;
 const MIN_SHARED_STACK: usize = 4;
 /// What scanning a piece or a dirty block counts for, in objects.
 const BULK_COST: usize = 64;
-
-/// What a worker keeps between the phases of a collection, and reuses in the next.
-#[derive(Default)]
-pub(crate) struct Worker {
-    pub(super) stack: Vec<Item>,
-    pub(super) movable_roots: Vec<MovableRoot>,
-    /// Weak references and ephemerons that have been reached, and whose keys are not judged yet.
-    pub(super) weak: Vec<Object>,
-    pub(super) evacuator: Evacuator,
-    /// For each block, the bytes that this worker marked there and those that it copied out.
-    pub tally: Vec<Tally>,
-    pub large_bytes: usize,
-    pub objects_moved: u64,
-    pub frames: u64,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tally {
-    pub marked: u16,
-    pub copied_out: u16,
-}
-
-impl Worker {
-    pub(super) fn take_roots_of(&mut self, other: &mut Self) {
-        self.stack.append(&mut other.stack);
-        self.movable_roots.append(&mut other.movable_roots);
-    }
-
-    /// Frees what an unusually big collection made it grow.
-    pub fn shrink(&mut self) {
-        const KEPT: usize = 1 << 15;
-        self.stack.shrink_to(KEPT);
-        self.movable_roots.shrink_to(KEPT);
-        self.weak.shrink_to(KEPT);
-    }
-}
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Progress {
@@ -74,12 +39,6 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         Self { trace, locator, worker, tagging, condemned: trace.condemned() }
     }
 
-    pub fn move_roots(&mut self) {
-        while let Some(MovableRoot { slot, value, object }) = self.worker.movable_roots.pop() {
-            slot.store(value.wrapping_add(self.reach(object).address() - object.address()));
-        }
-    }
-
     pub fn visit_slots(&mut self, slots: impl IntoIterator<Item = Slot>) {
         slots.into_iter().for_each(|slot| self.reference(slot));
     }
@@ -88,7 +47,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     pub fn drain_alone(&mut self, budget: usize) -> Progress {
         let mut budget = budget;
         while self.run(budget) {
-            if self.worker.stack.len() >= MIN_SHARED_STACK {
+            if self.worker.stack.len >= MIN_SHARED_STACK {
                 return Progress::WorthSharing;
             }
             budget = SHARING_INTERVAL;
@@ -103,9 +62,9 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
             self.worker.stack.extend(items);
             while self.run(SHARING_INTERVAL) {
                 let stack = &mut self.worker.stack;
-                if stack.len() >= MIN_SHARED_STACK && work.is_wanted() {
+                if stack.len >= MIN_SHARED_STACK && work.is_wanted() {
                     // The older half is nearer the roots, so it leads to the most work.
-                    work.offer(stack.drain(..stack.len() / 2).collect());
+                    work.offer(stack.take_oldest(stack.len / 2));
                 }
             }
             work.finish();
@@ -118,48 +77,48 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     fn run(&mut self, mut budget: usize) -> bool {
         while budget > 0 {
             let Some(item) = self.worker.stack.pop() else { return false };
-            budget -= 1;
-            let (object, header) = match item.task() {
-                Task::Marked(object) => {
-                    let header = object.header();
-                    if header.is_large() || header.has(Header::AWAITED) {
-                        self.keep_unusual(object);
-                        continue;
-                    }
-                    self.keep_small(object, header);
-                    (object, header)
+            let mut cost = 1;
+            match item.task() {
+                Task::Marked(object) if !is_usual(object.header()) => self.keep(object),
+                Task::Copied(object) if !is_usual(object.header()) => {
+                    self.scan(object, object.header());
                 }
-                Task::Copied(object) => (object, object.header()),
+                Task::Marked(_) | Task::Copied(_) | Task::Slot(_) => {
+                    self.worker.stack.len += 1;
+                    let (marks, tagging) = (self.locator.marks, self.tagging);
+                    cost = inner_loop::run::<SHARED, TAGGED>(
+                        self.worker,
+                        marks,
+                        tagging,
+                        self.condemned,
+                    );
+                }
+                Task::HardMarked(object) => self.keep(object),
+                Task::HardSlot(slot) => self.reference(slot),
                 Task::Piece(start) => {
                     self.scan_piece(start);
-                    budget = budget.saturating_sub(BULK_COST);
-                    continue;
+                    cost = BULK_COST;
                 }
                 Task::DirtyBlock(start) => {
                     self.scan_dirty_block(self.locator.space.block_of(start));
-                    budget = budget.saturating_sub(BULK_COST);
-                    continue;
+                    cost = BULK_COST;
                 }
-            };
-            if header.is_bitmap() {
-                object.scan(header, self);
-            } else {
-                self.scan_any(object, header);
+                Task::Roots(first) => {
+                    self.move_roots(first);
+                    cost = ROOTS_IN_BATCH;
+                }
             }
+            budget = budget.saturating_sub(cost);
         }
         true
     }
 
     /// Keeps `object`, and returns where it is now.
-    #[inline(always)]
+    #[inline]
     pub fn reach(&mut self, object: Object) -> Object {
-        self.reach_in(self.locator.space.state_at(object.address()), object)
-    }
-
-    #[inline(always)]
-    fn reach_in(&mut self, state: BlockState, object: Object) -> Object {
+        let state = self.locator.space.state_at(object.address());
         if state.has(BlockState::EVACUATING) {
-            return self.evacuate(object, state);
+            return self.evacuate(object);
         }
         if state.has(self.condemned) && self.locator.marks.try_mark(object) {
             self.worker.stack.push(Item::marked(object));
@@ -167,26 +126,33 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         object
     }
 
-    #[inline(always)]
-    fn keep_small(&mut self, object: Object, header: Header) {
-        let space = self.locator.space;
-        space.mark_lines(object.start(), header.bytes());
-        let marked = &mut self.worker.tally[space.block_of(object.start()).index()].marked;
-        *marked = marked.wrapping_add(header.bytes() as u16);
+    #[inline(never)]
+    fn move_roots(&mut self, first: usize) {
+        let roots = &self.trace.movable_roots[first..];
+        let batch = &roots[..roots.len().min(ROOTS_IN_BATCH)];
+        batch.iter().for_each(|root| root.pointer.prefetch());
+        // Outer frames first, which tends to be the order of their objects.
+        for &MovableRoot { slot, value, pointer } in batch.iter().rev() {
+            if let Some(object) = self.locator.find(pointer) {
+                slot.store(value.wrapping_add(self.reach(object).address() - object.address()));
+            }
+        }
     }
 
-    #[inline(never)]
-    fn keep_unusual(&mut self, object: Object) {
-        let header = self.wake_ephemerons(object);
+    /// Keeps the memory of an object that was marked where it is, and scans it.
+    fn keep(&mut self, object: Object) {
+        let (space, header) = (self.locator.space, self.wake_ephemerons(object));
         if !header.is_large() {
-            self.keep_small(object, header);
-            return self.scan_any(object, header);
+            space.tables().mark_lines(object.start(), header.bytes());
+            Tallies(&mut self.worker.tally).add_marked(space.block_of(object.start()), header);
+            return self.scan(object, header);
         }
         let span = object.span();
         self.worker.large_bytes += object.size();
-        self.locator.space.clean_lines(&span);
+        self.worker.young_large_bytes += if space.is_young(span.start) { object.size() } else { 0 };
+        space.clean_lines(&span);
         if header.is_bitmap() || !object.scans_in_pieces() {
-            self.scan_any(object, header);
+            self.scan(object, header);
         } else if header.layout().is_none_or(|layout| layout.has_references()) {
             let second = (object.address().get() + 1).next_multiple_of(PIECE_BYTES);
             let later = (second..span.end.get()).step_by(PIECE_BYTES).map(Address::new);
@@ -194,10 +160,10 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         }
     }
 
-    #[inline(never)]
-    fn scan_any(&mut self, object: Object, header: Header) {
+    fn scan(&mut self, object: Object, header: Header) {
         match header.kind() {
             Kind::Weak | Kind::Ephemeron => self.worker.weak.push(object),
+            Kind::Array | Kind::Trailed => self.queue_slots(|slots| object.scan(header, slots)),
             _ => object.scan(header, self),
         }
     }
@@ -206,31 +172,87 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     fn scan_piece(&mut self, start: Address) {
         let end = Address::new((start.get() + 1).next_multiple_of(PIECE_BYTES));
         let object = self.locator.large.object_at(start).expect("a piece lies in its object");
-        object.scan_within(&(start..end), self);
+        self.queue_slots(|slots| object.scan_within(&(start..end), slots));
     }
 
     #[inline(never)]
     fn scan_dirty_block(&mut self, block: Block) {
-        let Locator { space, large, marks } = self.locator;
-        if space.state(block).has(BlockState::LARGE) {
-            return large.objects_in(space.span_of(block)).for_each(|object| {
-                let (object_span, block_span) = (object.span(), space.span_of(block));
-                let within =
-                    object_span.start.max(block_span.start)..object_span.end.min(block_span.end);
-                self.scan_dirty_large(object, within);
-            });
-        }
-        let locator = self.locator;
-        space.take_dirty_runs(&space.span_of(block), |run| {
-            let straddler = locator.old_object_at(run.start).filter(|it| it.start() < run.start);
-            for object in straddler.into_iter().chain(marks.objects_in(run.clone())) {
-                object.scan_within(&run, self);
+        let locator @ Locator { space, large, marks } = self.locator;
+        let span = space.span_of(block);
+        space.prefetch_dirty_lines(block);
+        self.queue_slots(|slots| {
+            if space.state(block).has(BlockState::LARGE) {
+                return large.objects_in(span.clone()).for_each(|object| {
+                    let own = object.span();
+                    slots.scan_dirty(object, own.start.max(span.start)..own.end.min(span.end));
+                });
             }
+            space.take_dirty_runs(&span, |run| {
+                let straddler =
+                    locator.old_object_at(run.start).filter(|it| it.start() < run.start);
+                for object in straddler.into_iter().chain(marks.objects_in(run.clone())) {
+                    object.scan_within(&run, slots);
+                }
+            });
         });
     }
 
-    fn scan_dirty_large(&mut self, object: Object, within: Span) {
-        let space = self.locator.space;
+    /// Queues the slots that `scan` finds, to be followed in that order. Their objects are fetched
+    /// side by side meanwhile, where following each at once would wait for one after another.
+    #[inline(always)]
+    fn queue_slots(&mut self, scan: impl FnOnce(&mut SlotQueue<'_, 't, 'a, SHARED, TAGGED>)) {
+        let first = self.worker.stack.len;
+        scan(&mut SlotQueue(self));
+        self.worker.stack.reverse_from(first);
+    }
+
+    /// The object that `word` refers to, if this collection must reach it to keep it.
+    #[inline(always)]
+    fn condemned_target(&self, word: usize) -> Option<Object> {
+        let address = self.tagging.target_if::<TAGGED>(word)?;
+        let is_condemned = self.locator.marks.tables.state_at(address).has(self.condemned);
+        // SAFETY: a reference into the heap points at the start of an object.
+        is_condemned.then(|| unsafe { Object::at(address) })
+    }
+}
+
+/// Whether the inner loop takes an object with this header.
+#[inline(always)]
+fn is_usual(header: Header) -> bool {
+    !header.is_large() && header.short_bitmap().is_some()
+}
+
+impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHARED, TAGGED> {
+    #[inline]
+    fn reference(&mut self, slot: Slot) {
+        let word = slot.load();
+        if let Some(object) = self.condemned_target(word)
+            && let now = self.reach(object)
+            && now != object
+        {
+            slot.store(word.wrapping_add(now.address() - object.address()));
+        }
+    }
+
+    fn interior(&mut self, slot: Slot) {
+        let word = slot.load();
+        let pointer = self.tagging.pointee(word);
+        if self.locator.space.state_at(pointer - 1).has(self.condemned)
+            && let Some(object) = self.locator.find(pointer)
+        {
+            slot.store(word.wrapping_add(self.reach(object).address() - object.address()));
+        }
+    }
+}
+
+struct SlotQueue<'q, 't, 'a, const SHARED: bool, const TAGGED: bool>(
+    &'q mut Tracer<'t, 'a, SHARED, TAGGED>,
+);
+
+impl<const SHARED: bool, const TAGGED: bool> SlotQueue<'_, '_, '_, SHARED, TAGGED> {
+    /// Scans the dirty lines of a large `object` that lie `within`.
+    fn scan_dirty(&mut self, object: Object, within: Span) {
+        let space = self.0.locator.space;
         if object.scans_in_pieces() {
             return space.take_dirty_runs(&within, |run| object.scan_within(&run, self));
         }
@@ -244,31 +266,19 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     }
 }
 
-impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHARED, TAGGED> {
+impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for SlotQueue<'_, '_, '_, SHARED, TAGGED> {
     #[inline(always)]
     fn reference(&mut self, slot: Slot) {
-        let word = slot.load();
-        let target = if TAGGED { self.tagging.target(word) } else { Some(Address::new(word)) };
-        let Some(address) = target else { return };
-        let state = self.locator.space.state_at(address);
-        if !state.has(self.condemned) {
-            return;
-        }
-        // SAFETY: a reference into the heap points at the start of an object.
-        let object = unsafe { Object::at(address) };
-        let now = self.reach_in(state, object);
-        if state.has(BlockState::EVACUATING) {
-            slot.store(word.wrapping_add(now.address() - address));
+        let Some(object) = self.0.condemned_target(slot.load()) else { return };
+        let marks = &self.0.locator.marks;
+        let is_evacuating = marks.tables.state_at(object.address()).has(BlockState::EVACUATING);
+        if is_evacuating || marks.try_mark(object) {
+            object.start().prefetch();
+            self.0.worker.stack.push(if is_evacuating { Item::slot(slot) } else { Item::marked(object) });
         }
     }
 
     fn interior(&mut self, slot: Slot) {
-        let word = slot.load();
-        let pointer = self.tagging.pointee(word);
-        if self.locator.space.state_at(pointer - 1).has(self.condemned)
-            && let Some(object) = self.locator.find(pointer)
-        {
-            slot.store(word.wrapping_add(self.reach(object).address() - object.address()));
-        }
+        self.0.interior(slot);
     }
 }

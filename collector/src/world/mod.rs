@@ -82,9 +82,12 @@ impl<T> World<T> {
         member
     }
 
-    pub fn detach(&self, me: &Member<T>) {
-        self.roster.lock().members.retain(|member| !std::ptr::eq(&**member, me));
+    /// Returns how many threads remain.
+    pub fn detach(&self, me: &Member<T>) -> usize {
+        let mut roster = self.roster.lock();
+        roster.members.retain(|member| !std::ptr::eq(&**member, me));
         self.arrived.notify_all();
+        roster.members.len()
     }
 
     /// Parks if a pause is waiting.

@@ -110,9 +110,9 @@ pub struct Scheme {
 }
 
 const fn scheme(masks: [u64; 3], low_tags: u8, tags: [usize; 2], immediate: usize) -> Scheme {
-    let [address_mask, reference_mask, reference_bits] = masks;
+    let [address_mask, test_mask, test_bits] = masks;
     Scheme {
-        tagging: Tagging { address_mask, reference_mask, reference_bits, low_tags },
+        tagging: Tagging { address_mask, test_mask, test_bits, low_tags },
         tags,
         immediate,
     }

@@ -1,0 +1,80 @@
+//! Adds up what the workers counted in a collection.
+
+use std::mem::take;
+
+use crate::report::CollectionKind;
+use crate::space::{Block, BlockPool, BlockState, Grant, LineSet, Space};
+use crate::sync::Mutex;
+use crate::trace::Worker;
+
+/// Sizes are in bytes; see [`Outcome`](crate::policy::Outcome).
+#[derive(Default)]
+pub(super) struct Census {
+    pub survived: usize,
+    pub promoted_small: usize,
+    pub promoted_large: usize,
+    pub promoted_densely: usize,
+    pub objects_moved: u64,
+    pub frames: u64,
+}
+
+/// The young lines of each granted block that holds old objects too. A full collection counts
+/// both kinds together, and needs these to tell how many young ones survived.
+pub(super) fn young_holes(space: &Space, pool: &BlockPool, kind: CollectionKind) -> Vec<LineSet> {
+    let mixed = pool.granted().iter().filter(|grant| is_mixed(grant, kind));
+    mixed.map(|grant| space.young_lines(grant.block)).collect()
+}
+
+fn is_mixed(grant: &Grant, kind: CollectionKind) -> bool {
+    kind == CollectionKind::Full && !grant.is_empty()
+}
+
+impl Census {
+    /// Also leaves each block's live bytes in the pool, and the workers ready for the next time.
+    pub fn take(
+        space: &Space,
+        pool: &mut BlockPool,
+        workers: &[Mutex<Worker>],
+        kind: CollectionKind,
+        young_holes: &[LineSet],
+    ) -> Self {
+        let mut workers: Vec<_> = workers.iter().map(Mutex::lock).collect();
+        let mut survived = 0;
+        let mut count_block = |pool: &mut BlockPool, block: Block| {
+            let tallies = workers.iter_mut().filter_map(|it| it.tally.get_mut(block.index()));
+            let (marked, copied_out) = tallies.map(take).fold((0, 0), |sums, tally| {
+                (sums.0 + usize::from(tally.marked), sums.1 + usize::from(tally.copied_out))
+            });
+            pool.add_live_bytes(block, marked);
+            survived += marked + copied_out;
+            (marked, copied_out)
+        };
+        let (mut census, mut young_holes) = (Self::default(), young_holes.iter());
+        for index in 0..pool.granted().len() {
+            let grant = pool.granted()[index];
+            if space.state(grant.block).has(BlockState::YOUNG) {
+                let (mut marked, copied_out) = count_block(pool, grant.block);
+                if is_mixed(&grant, kind)
+                    && let Some(holes) = young_holes.next()
+                {
+                    marked = marked.min(holes.bytes_shared_with(&space.marked_lines(grant.block)));
+                }
+                let young = (marked + copied_out).min(grant.free_bytes);
+                census.promoted_small += young;
+                census.promoted_densely += if young >= grant.free_bytes / 4 * 3 { young } else { 0 };
+            }
+        }
+        if kind == CollectionKind::Full {
+            (0..pool.extent()).for_each(|index| _ = count_block(pool, Block::new(index)));
+        }
+        for worker in &mut workers {
+            survived += take(&mut worker.large_bytes);
+            census.promoted_large += take(&mut worker.young_large_bytes);
+            census.objects_moved += take(&mut worker.objects_moved);
+            census.frames += take(&mut worker.frames);
+            worker.finish_copying(space, |block, bytes| pool.add_live_bytes(block, bytes));
+            worker.tidy();
+        }
+        Self { survived, ..census }
+    }
+}

@@ -1,0 +1,29 @@
+//! Chooses whether young survivors are evacuated, or promoted where they are.
+
+use super::Outcome;
+use crate::space::LINE_BYTES;
+
+/// When less than this share survives, copying is cheap, and keeps the nursery in the cache.
+const FEW_SURVIVE: f64 = 1.0 / 8.0;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Promotion {
+    #[default]
+    Evacuate,
+    /// Marking costs half as much as copying, and needs no second place. Mutators then fill the
+    /// holes that it leaves.
+    InPlace,
+}
+
+impl Promotion {
+    /// The choice for the next collection, which is expected to resemble the last.
+    pub fn after(self, outcome: &Outcome) -> Self {
+        let fill_blocks = outcome.promoted_densely > outcome.promoted_small / 4 * 3;
+        let fill_lines = match self {
+            Self::InPlace => outcome.survived >= outcome.kept / 4 * 3,
+            Self::Evacuate => outcome.promoted_small > outcome.objects_moved * 2 * LINE_BYTES,
+        };
+        let many = outcome.survival() >= FEW_SURVIVE;
+        if fill_blocks || many && fill_lines { Self::InPlace } else { Self::Evacuate }
+    }
+}

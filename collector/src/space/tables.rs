@@ -1,0 +1,92 @@
+//! The side tables that tracing touches for every object, in a form that fits in registers.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::lines::{LINE_BYTES, LINE_SHIFT, MARKED};
+use super::marks::GRANULE_SHIFT;
+use super::{BLOCK_SHIFT, Block, BlockState, Space};
+use crate::address::Address;
+
+/// Each table has an entry for every piece of the reservation, which is aligned to its size. So
+/// masking any address at all gives an index that needs no check.
+#[derive(Clone, Copy)]
+pub(crate) struct Tables<'a> {
+    heap: Address,
+    mask: usize,
+    states: *const AtomicU8,
+    lines: *const AtomicU8,
+    marks: *const AtomicU8,
+    space: PhantomData<&'a Space>,
+}
+
+// SAFETY: the pointers stand for shared borrows of atomics.
+unsafe impl Sync for Tables<'_> {}
+
+impl Space {
+    #[inline(always)]
+    pub fn tables(&self) -> Tables<'_> {
+        Tables {
+            heap: self.heap.start(),
+            mask: self.heap.len() - 1,
+            states: self.states.as_ptr(),
+            lines: self.lines.as_ptr(),
+            marks: self.marks.as_ptr(),
+            space: PhantomData,
+        }
+    }
+}
+
+impl<'a> Tables<'a> {
+    /// How far into the heap `address` lies.
+    #[inline(always)]
+    pub fn offset(&self, address: Address) -> usize {
+        address.get() & self.mask
+    }
+
+    #[inline(always)]
+    pub fn address(&self, offset: usize) -> Address {
+        self.heap + offset
+    }
+
+    #[inline(always)]
+    pub fn block_of(&self, address: Address) -> Block {
+        Block::new(self.offset(address) >> BLOCK_SHIFT)
+    }
+
+    /// The state of the block around `address`, which may be any word at all.
+    #[inline(always)]
+    pub fn state_at(&self, address: Address) -> BlockState {
+        let offset = address - self.heap;
+        if offset > self.mask {
+            return BlockState::UNUSED;
+        }
+        // SAFETY: the offset is within the reservation.
+        BlockState::load(unsafe { &*self.states.add(offset >> BLOCK_SHIFT) })
+    }
+
+    #[inline(always)]
+    pub(super) fn mark_at(&self, address: Address) -> &'a AtomicU8 {
+        // SAFETY: the offset is within the reservation.
+        unsafe { &*self.marks.add(self.offset(address) >> GRANULE_SHIFT) }
+    }
+
+    /// Keeps the lines under the `bytes` at `start`.
+    #[inline(always)]
+    pub fn mark_lines(&self, start: Address, bytes: usize) {
+        let mark = |address: Address| {
+            // SAFETY: the offset is within the reservation.
+            unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }.store(MARKED, Relaxed);
+        };
+        // Both ends are written whether or not they differ: that costs less than a misprediction.
+        mark(start);
+        let mut rest = bytes;
+        loop {
+            mark(start + rest - 1);
+            if rest <= LINE_BYTES {
+                break;
+            }
+            rest -= LINE_BYTES;
+        }
+    }
+}

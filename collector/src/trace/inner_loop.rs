@@ -1,0 +1,171 @@
+//! Marks, evacuates and scans the usual objects: small ones whose header says where their
+//! references are. It calls nothing, so that its state stays in registers, and leaves all else to
+//! the [`Tracer`](super::tracer::Tracer).
+
+use super::evacuate::{forward, is_left_in_place, redirection};
+use super::item::{Item, Task};
+use super::worker::{Tallies, Worker};
+use crate::address::{Address, Slot, Span, WORD, length};
+use crate::object::forwarding::{Claim, settle, try_claim};
+use crate::object::{Header, Object};
+use crate::space::{BlockState, Marks};
+use crate::tagging::Tagging;
+
+/// A run ends once it has taken this many items.
+const RUN_ITEMS: usize = 128;
+/// Marked objects are taken off the stack this many at a time, and scanned oldest first. What the
+/// first refers to then has time to reach the cache while the others are scanned. Copies are in
+/// the cache already, and are taken one by one, which keeps each structure together.
+const WAVE: usize = 8;
+/// Each item pushes at most one more for each bit of a bitmap.
+const MOST_PUSHED: usize = (RUN_ITEMS + WAVE) * u64::BITS as usize;
+
+struct InnerLoop<'a, const SHARED: bool, const TAGGED: bool> {
+    marks: Marks<'a>,
+    tagging: Tagging,
+    condemned: BlockState,
+    stack: &'a mut [Item],
+    len: usize,
+    tallies: Tallies<'a>,
+    /// Where copies go.
+    free: Span,
+    objects_moved: u64,
+}
+
+/// Works on the top of the worker's stack until it meets an unusual item. Returns how many it took.
+#[inline(never)]
+pub(super) fn run<const SHARED: bool, const TAGGED: bool>(
+    worker: &mut Worker,
+    marks: Marks,
+    tagging: Tagging,
+    condemned: BlockState,
+) -> usize {
+    let mut state = InnerLoop::<SHARED, TAGGED> {
+        marks,
+        tagging,
+        condemned,
+        len: worker.stack.len,
+        stack: worker.stack.with_room_for(MOST_PUSHED),
+        tallies: Tallies(&mut worker.tally),
+        free: worker.evacuator.free().clone(),
+        objects_moved: worker.objects_moved,
+    };
+    let mut taken = 0;
+    while taken < RUN_ITEMS
+        && let Some(items) = state.step()
+    {
+        taken += items;
+    }
+    worker.evacuator.free().start = state.free.start;
+    worker.objects_moved = state.objects_moved;
+    worker.stack.len = state.len;
+    taken
+}
+
+impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
+    /// Does the top items, if they are usual. Returns how many.
+    #[inline(always)]
+    fn step(&mut self) -> Option<usize> {
+        let (first, bitmap) = match self.top()? {
+            Task::Marked(object) => return Some(self.wave(object)),
+            Task::Copied(object) => (object.address(), object.header().short_bitmap()?),
+            Task::Slot(slot) => (slot.address(), 1),
+            _ => return None,
+        };
+        self.len -= 1;
+        self.scan(first, bitmap);
+        Some(1)
+    }
+
+    #[inline(always)]
+    fn top(&self) -> Option<Task> {
+        self.stack.get(self.len.wrapping_sub(1))?.common_task()
+    }
+
+    #[inline(always)]
+    fn wave(&mut self, top: Object) -> usize {
+        let (mut wave, mut count) = ([top; WAVE], 0);
+        while count < WAVE
+            && let Some(Task::Marked(object)) = self.top()
+        {
+            wave[count] = object;
+            count += 1;
+            self.len -= 1;
+        }
+        for &object in wave[..count].iter().rev() {
+            let header = object.header();
+            match header.short_bitmap().filter(|_| !header.is_large()) {
+                Some(bitmap) => {
+                    self.marks.tables.mark_lines(object.start(), header.bytes());
+                    self.tallies.add_marked(self.marks.tables.block_of(object.start()), header);
+                    self.scan(object.address(), bitmap);
+                }
+                None => self.push(Item::hard_marked(object)),
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, first: Address, mut bitmap: u64) {
+        while bitmap != 0 {
+            // SAFETY: the bitmap describes the words from `first` on.
+            self.follow(unsafe { Slot::new(first + bitmap.trailing_zeros() as usize * WORD) });
+            bitmap &= bitmap - 1;
+        }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, slot: Slot) {
+        let word = slot.load();
+        let Some(address) = self.tagging.target_if::<TAGGED>(word) else { return };
+        let state = self.marks.tables.state_at(address);
+        if !state.has(self.condemned) {
+            return;
+        }
+        // SAFETY: a reference into the heap points at the start of an object.
+        let object = unsafe { Object::at(address) };
+        if state.has(BlockState::EVACUATING) {
+            match self.evacuate(object, state) {
+                Some(now) => slot.store(word.wrapping_add(now.address() - address)),
+                None => self.push(Item::hard_slot(slot)),
+            }
+        } else if self.marks.try_mark(object) {
+            object.start().prefetch();
+            self.push(Item::marked(object));
+        }
+    }
+
+    /// Where `object` is now, or `None` if it takes more than a copy into the current hole.
+    #[inline(always)]
+    fn evacuate(&mut self, object: Object, state: BlockState) -> Option<Object> {
+        if !state.has(BlockState::UNMARKED) && self.marks.is_marked(object) {
+            return Some(object);
+        }
+        let room = length(&self.free);
+        let is_easy = |header: Header| header.copies_plainly() && header.bytes() <= room;
+        let header = match try_claim::<SHARED>(object.header_word(), is_easy)? {
+            Claim::Won(header) => header,
+            Claim::Moved(offset) => return Some(redirection(self.marks.tables, offset)),
+        };
+        if SHARED && is_left_in_place(self.marks, object) {
+            settle(object.header_word(), header);
+            return Some(object);
+        }
+        // SAFETY: the room is this worker's own, and as long as the object.
+        let copy = unsafe { object.copy_to(self.free.start, header.bytes(), header) };
+        self.free.start = self.free.start + header.bytes();
+        forward(self.marks, object, header, copy, &mut self.tallies);
+        self.objects_moved += 1;
+        if !header.is_leaf() {
+            self.push(Item::copied(copy));
+        }
+        Some(copy)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, item: Item) {
+        self.stack[self.len] = item;
+        self.len += 1;
+    }
+}

@@ -1,0 +1,63 @@
+//! What a worker keeps between the phases of a collection, and reuses in the next.
+
+use super::evacuate::Evacuator;
+use super::item::Stack;
+use super::roots::MovableRoot;
+use crate::object::{Header, Object};
+use crate::space::Block;
+
+#[derive(Default)]
+pub(crate) struct Worker {
+    pub(super) stack: Stack,
+    pub(super) movable_roots: Vec<MovableRoot>,
+    /// Weak references and ephemerons that have been reached, and whose keys are not judged yet.
+    pub(super) weak: Vec<Object>,
+    pub(super) evacuator: Evacuator,
+    /// For each block, the bytes that this worker marked there and those that it copied out.
+    pub tally: Vec<Tally>,
+    pub large_bytes: usize,
+    /// The part of them that was young.
+    pub young_large_bytes: usize,
+    pub objects_moved: u64,
+    pub frames: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub marked: u16,
+    pub copied_out: u16,
+}
+
+pub(super) struct Tallies<'a>(pub &'a mut [Tally]);
+
+impl Tallies<'_> {
+    #[inline(always)]
+    pub fn add_marked(&mut self, block: Block, header: Header) {
+        let marked = &mut self.0[block.index()].marked;
+        *marked = marked.wrapping_add(header.bytes() as u16);
+    }
+
+    #[inline(always)]
+    pub fn add_copied(&mut self, block: Block, header: Header) {
+        let copied = &mut self.0[block.index()].copied_out;
+        *copied = copied.wrapping_add(header.bytes() as u16);
+    }
+}
+
+impl Worker {
+    pub(super) fn take_roots_of(&mut self, other: &mut Self) {
+        self.stack.extend(other.stack.take_oldest(other.stack.len));
+        self.movable_roots.append(&mut other.movable_roots);
+    }
+
+    /// Ends a collection. What an unusually big one made the worker grow is freed by halves, since
+    /// the next is likely to be big too.
+    pub fn tidy(&mut self) {
+        const KEPT: usize = 1 << 15;
+        self.stack.shrink(KEPT);
+        let roots = &mut self.movable_roots;
+        roots.shrink_to((roots.capacity() / 2).max(2 * roots.len()).max(KEPT));
+        roots.clear();
+        self.weak.shrink_to(KEPT);
+    }
+}
