@@ -34,6 +34,8 @@ pub struct Architecture {
     /// The interrupted state that the kernel stored, given the trampoline's stack pointer.
     pub(crate) signal_context:
         fn(StackAddress, read: &dyn Fn(usize) -> Option<usize>) -> Option<Words>,
+    /// The row of the start files' call of `__cxa_finalize`, if this code ends with it and it lacks CFI.
+    pub(crate) finalizer_row: fn(code: &[u8]) -> Option<Row>,
     pub(crate) arguments: ArgumentReader,
 }
 

@@ -19,7 +19,6 @@ pub mod aarch64;
 mod address;
 mod annotator;
 mod architecture;
-mod bare_main;
 pub mod cfi;
 pub mod elf;
 mod error;
@@ -37,6 +36,7 @@ mod tail_call;
 mod trail;
 mod unwinder;
 mod walk;
+mod without_cfi;
 pub mod x86_64;
 
 pub use address::{Cfa, CodeAddress, ReturnAddress, Slot, StackAddress, Words};

@@ -10,7 +10,7 @@ use crate::shortcuts::Shortcuts;
 use crate::unwinder::LastingPlans;
 use crate::{
     Annotation, Annotator, Architecture, CallSite, CodeAddress, ReturnAddress, StepError,
-    UnwindError, Unwinder, bare_main,
+    UnwindError, Unwinder, without_cfi,
 };
 
 const PASSING_BUCKETS: usize = 256;
@@ -150,12 +150,13 @@ impl<'a, A: Annotator> Session<'a, A> {
         {
             return Ok((row(), &[], true));
         }
-        match found {
-            Err(StepError::NoCfi) => {
-                bare_main::row(address).map(|row| (row, &[][..], true)).ok_or(StepError::NoCfi)
-            }
-            found => found,
+        if let Err(StepError::NoCfi) = found
+            && let Some((module, lasting)) = self.module(lookup)
+            && let Some(row) = without_cfi::row(&module, address)
+        {
+            return Ok((row, &[], lasting));
         }
+        found
     }
 
     pub(crate) fn find_fde<'s, T>(

@@ -4,6 +4,7 @@
 // ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 // STDOUT: loaded 10
 // STDOUT: unloaded 10 6
+// STDOUT: finalized 3
 // STDOUT: kept 55
 #include "check.h"
 #include <dlfcn.h>

@@ -28,5 +28,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     address_mask: || (1 << 48) - 1,
     signal_trampoline: Some((&signal::TRAMPOLINE, signal::row)),
     signal_context: signal::context,
+    finalizer_row: |_| None,
     arguments: arguments::READER,
 };

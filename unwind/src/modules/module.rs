@@ -10,7 +10,7 @@ use object::{ReadCache, elf::FileHeader64};
 
 use super::Mapping;
 use crate::cfi::{CfiError, EhFrame, Fde, FdeIndex};
-use crate::{NATIVE, StepError};
+use crate::{CodeAddress, NATIVE, ReturnAddress, StepError};
 
 pub(crate) struct Module {
     bias: usize,
@@ -55,6 +55,13 @@ impl Module {
             .iter()
             .any(|segment| segment.start <= code.start && code.end <= segment.end);
         if is_mapped && code.contains(&address) { Ok(fde) } else { Err(StepError::NoCfi) }
+    }
+
+    /// The bytes of the segment that holds a call, as far as the call's end.
+    pub fn code_before(&self, address: ReturnAddress) -> Option<&[u8]> {
+        let call = CodeAddress::Return(address).for_lookup();
+        let segment = self.segments.iter().find(|segment| segment.contains(&call))?;
+        self.bytes(segment.start..address.0).ok()
     }
 
     fn nearest_fde(&self, address: usize) -> Result<Fde<'_>, StepError> {

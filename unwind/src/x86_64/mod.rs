@@ -2,6 +2,7 @@
 
 mod arguments;
 mod calls;
+mod finalizer;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod host;
 mod signal;
@@ -23,5 +24,6 @@ pub static ARCHITECTURE: Architecture = Architecture {
     address_mask: || usize::MAX,
     signal_trampoline: None,
     signal_context: signal::context,
+    finalizer_row: finalizer::row,
     arguments: arguments::READER,
 };
