@@ -90,13 +90,14 @@ fn follow(scratch: &Scratch, steps: &[Step]) {
     for (name, original) in links {
         symlink(original, scratch.path(name)).expect("the scratch folder is empty");
     }
+    let python = checkout().join("target/venv/bin");
     for step in steps {
         match step {
             Step::Write { name, contents } => {
                 scratch.write(name, contents);
             }
             Step::Run { script, output } => {
-                let outcome = scratch.shell(script).succeeds();
+                let outcome = scratch.shell(script).also_on_path(&python.to_string_lossy()).succeeds();
                 if let Some(output) = output {
                     outcome.prints(output);
                 }

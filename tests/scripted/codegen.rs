@@ -6,6 +6,21 @@ const BARRIER: &str = "@rootle_barrier";
 const POLL: &str = "@rootle_stop_requested";
 
 #[test]
+fn a_huge_initialiser_calls_its_fast_paths_and_is_still_right() {
+    let scratch = Scratch::new();
+    let statements = "  list = rootle_alloc(16, 1), list->value = 1, rootle_poll(), list->next = head, head = list;\n".repeat(600);
+    let program = format!(
+        "#include \"check.h\"\nint main(void) {{\n  rootle_init(NULL);\n  List list, head = 0;\n\
+         {statements}  printf(\"%ld\", sum(head));\n}}\n"
+    );
+    scratch.write("huge.c", program);
+    scratch.link("huge.c -o huge").succeeds();
+    scratch.command("grep -c rootle.barrier huge").succeeds();
+    let run = scratch.program("huge").env("ROOTLE_STRESS=7 ROOTLE_VERIFY=1");
+    run.succeeds().prints("600").collected_and_moved();
+}
+
+#[test]
 fn barriers_and_polls_go_only_where_they_are_needed() {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/codegen");

@@ -42,7 +42,7 @@ define linkonce_odr i64 @rootle.low_bits(i64 %refs, i64 %words) alwaysinline {
   ret i64 %bits
 }
 
-define linkonce_odr ptr addrspace(1) @rootle.alloc(i64 %bytes, i64 %ref_words) alwaysinline {
+define linkonce_odr ptr addrspace(1) @rootle.alloc(i64 %bytes, i64 %ref_words) alwaysinline uwtable {
   %is_small = icmp ule i64 %bytes, 8184
   %rounded = add i64 %bytes, 7
   %used = lshr i64 %rounded, 3
@@ -63,7 +63,7 @@ general:
   ret ptr addrspace(1) %other
 }
 
-define linkonce_odr ptr addrspace(1) @rootle.alloc_array(i64 %prefix_bytes, i64 %prefix_ref_words, i64 %count) alwaysinline {
+define linkonce_odr ptr addrspace(1) @rootle.alloc_array(i64 %prefix_bytes, i64 %prefix_ref_words, i64 %count) alwaysinline uwtable {
   ; Rotated, a prefix that is not a multiple of 8 is too long, and the runtime reports it.
   %prefix = call i64 @llvm.fshr.i64(i64 %prefix_bytes, i64 %prefix_bytes, i64 3)
   %prefix_fits = icmp ule i64 %prefix, 38
@@ -116,7 +116,7 @@ define linkonce_odr i64 @rootle.line(i64 %address) alwaysinline {
 
 ; Follows a store to `slot`. A line's byte is 0 if young, 1 if old and clean, and 2 if old and dirty.
 ; Relaxed accesses are enough: the collector reads these bytes only after every thread has stopped.
-define linkonce_odr void @rootle.barrier(i64 %slot, i64 %value, i1 %value_is_known) alwaysinline {
+define linkonce_odr void @rootle.barrier(i64 %slot, i64 %value, i1 %value_is_known) alwaysinline uwtable {
   %index = call i64 @rootle.line(i64 %slot)
   %lines = load ptr, ptr @rootle_barrier, align 8
   %state_byte = getelementptr i8, ptr %lines, i64 %index

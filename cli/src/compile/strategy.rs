@@ -2,8 +2,9 @@
 
 use crate::llvm::{Module, Value};
 
-/// Stack maps describe the frame exactly.
-pub const STATEPOINTS: &str = "statepoint-example";
+/// Stack maps describe the frame exactly. `statepoint-example` lowers alike, but makes LLVM search
+/// all of the module's functions at every load.
+pub const STATEPOINTS: &str = "coreclr";
 /// The frame's `llvm.gcroot` slots are exact. The rest of it is scanned as foreign frames are.
 pub const SHADOW_STACK: &str = "shadow-stack";
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::arguments::{Item, Query, Request, Stage};
 use super::clang::{self, Clang};
+use super::dropped_qualifier;
 use super::input::{Input, Kind};
 use crate::compile::{self, Compiler, Options, Product, Refusal};
 use crate::link::{self, LinkJob};
@@ -216,7 +217,11 @@ impl Builder<'_> {
         };
         let name = input.path.display().to_string();
         let ir = frontend.map_or_else(|| read(input), clang::finish)?;
-        let error = match compiler.compile(Module::parse_valid(&ir, &name)?, product) {
+        let module = Module::parse_valid(&ir, &name)?;
+        if input.kind != Kind::Ir && !input.is_standard_input() && dropped_qualifier::is_suspected(&module) {
+            dropped_qualifier::refuse(&String::from_utf8_lossy(&self.clang()?.preprocess(input)?))?;
+        }
+        let error = match compiler.compile(module, product) {
             Ok(bytes) => return write(output, &bytes),
             Err(error) => error,
         };

@@ -69,6 +69,13 @@ impl<'a> Clang<'a> {
         self.spawn(emit_bitcode(&mut command, input))
     }
 
+    /// The text of `input` after preprocessing, with line markers.
+    pub fn preprocess(&self, input: &Input) -> Result<Vec<u8>> {
+        let mut command = self.command()?;
+        command.args(["-E", "-w", "-MF", "/dev/null"]).stdout(Stdio::piped());
+        finish(self.spawn(add_input(&mut command, input))?)
+    }
+
     pub fn assemble(&self, input: &Input, object: &Path, product: &Path) -> Result<()> {
         let mut command = self.command()?;
         command.args(self.dependency_flags(product)).args(["-c", "-o"]).arg(object);

@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod clang;
+mod dropped_qualifier;
 mod flags;
 mod input;
 mod run;

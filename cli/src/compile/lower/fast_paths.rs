@@ -3,12 +3,16 @@
 use anyhow::Result;
 
 use crate::compile::analysis::callee::LEAF;
+use crate::compile::analysis::cfg::Cfg;
 use crate::compile::analysis::pointers::is_static_alloca;
 use crate::compile::{Compiler, strategy, support};
 use crate::llvm::{Builder, CallingConvention, Module, Opcode, Place, Type, Value, ValueKind};
 
 /// Inlining a call moves the rest of its block, so longer blocks would make the time quadratic.
 const BLOCK_LIMIT: usize = 512;
+/// The rewrite takes time in proportion to a function's blocks times its references. In a function
+/// with more fast paths than this, usually a table's initialiser, only those in loops are inlined.
+const INLINED_LIMIT: usize = 1000;
 
 pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
     for (public, fast) in
@@ -22,6 +26,7 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
     }
     for function in strategy::managed_functions(module) {
         hoist_allocas(function);
+        limit_inlining(function);
         for block in function.blocks() {
             let calls = block
                 .instructions()
@@ -67,6 +72,18 @@ pub fn expose_registers(module: &Module) {
         for call in module.calls_of(name) {
             call.set_convention(CallingConvention::C);
         }
+    }
+}
+
+fn limit_inlining(function: Value) {
+    let mut calls = function.calls();
+    calls.retain(|call| {
+        matches!(call.callee_name().as_str(), "rootle.alloc" | "rootle.alloc_array" | "rootle.barrier")
+    });
+    if calls.len() > INLINED_LIMIT {
+        let repeated = Cfg::new(function).repeated_blocks();
+        calls.retain(|call| !repeated.contains(&call.block()));
+        calls.into_iter().for_each(|call| call.add_flag("noinline"));
     }
 }
 
