@@ -47,8 +47,7 @@ impl Tagging {
     /// Whether `word` is a reference, not an immediate.
     #[inline]
     pub fn is_reference(&self, word: usize) -> bool {
-        word as u64 & self.test_mask == self.test_bits
-            && self.low_tags >> (word & 7) & 1 != 0
+        word as u64 & self.test_mask == self.test_bits && self.low_tags >> (word & 7) & 1 != 0
     }
 
     /// The object that `word` refers to, unless it is an immediate.

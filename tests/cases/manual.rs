@@ -97,7 +97,8 @@ fn follow(scratch: &Scratch, steps: &[Step]) {
                 scratch.write(name, contents);
             }
             Step::Run { script, output } => {
-                let outcome = scratch.shell(script).also_on_path(&python.to_string_lossy()).succeeds();
+                let outcome =
+                    scratch.shell(script).also_on_path(&python.to_string_lossy()).succeeds();
                 if let Some(output) = output {
                     outcome.prints(output);
                 }

@@ -218,7 +218,10 @@ impl Builder<'_> {
         let name = input.path.display().to_string();
         let ir = frontend.map_or_else(|| read(input), clang::finish)?;
         let module = Module::parse_valid(&ir, &name)?;
-        if input.kind != Kind::Ir && !input.is_standard_input() && dropped_qualifier::is_suspected(&module) {
+        if input.kind != Kind::Ir
+            && !input.is_standard_input()
+            && dropped_qualifier::is_suspected(&module)
+        {
             dropped_qualifier::refuse(&String::from_utf8_lossy(&self.clang()?.preprocess(input)?))?;
         }
         let error = match compiler.compile(module, product) {

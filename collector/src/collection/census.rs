@@ -61,7 +61,8 @@ impl Census {
                 }
                 let young = (marked + copied_out).min(grant.free_bytes);
                 census.promoted_small += young;
-                census.promoted_densely += if young >= grant.free_bytes / 4 * 3 { young } else { 0 };
+                census.promoted_densely +=
+                    if young >= grant.free_bytes / 4 * 3 { young } else { 0 };
             }
         }
         if kind == CollectionKind::Full {

@@ -48,7 +48,13 @@ impl Cycle<'_> {
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         self.condemn(kind, cause);
         let (root_scan, trace, workers) = self.trace(kind, old_color);
-        let census = Census::take(space, &mut self.memory.blocks, &self.collector.workers[..workers], kind, &holes);
+        let census = Census::take(
+            space,
+            &mut self.memory.blocks,
+            &self.collector.workers[..workers],
+            kind,
+            &holes,
+        );
         self.sweep(kind, number);
         self.verify(Moment::After(number));
 

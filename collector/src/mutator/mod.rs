@@ -81,7 +81,12 @@ impl Heap {
             has_memory: AtomicBool::new(false),
         };
         thread.give_up_memory();
-        Mutator { heap: self, member: self.world.attach(thread), regions: Cell::new(0), nursery: RefCell::default() }
+        Mutator {
+            heap: self,
+            member: self.world.attach(thread),
+            regions: Cell::new(0),
+            nursery: RefCell::default(),
+        }
     }
 }
 

@@ -120,7 +120,8 @@ impl Header {
             && self.0 & (Self::KIND_BITS | Self::AWAITED | Self::HASH_STORED) == plain_array;
         is_short.then(|| {
             let prefix = self.detail() % (1 << Self::ARRAY_PREFIX_SHIFT);
-            self.detail() >> Self::ARRAY_PREFIX_SHIFT | u64::MAX << prefix & u64::MAX >> (63 - last_word)
+            self.detail() >> Self::ARRAY_PREFIX_SHIFT
+                | u64::MAX << prefix & u64::MAX >> (63 - last_word)
         })
     }
 

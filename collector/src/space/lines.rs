@@ -38,7 +38,8 @@ pub(crate) struct LineSet([u64; LINES_IN_BLOCK / 64]);
 
 impl LineSet {
     pub fn bytes_shared_with(&self, other: &Self) -> usize {
-        let lines: u32 = self.0.iter().zip(other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
+        let lines: u32 =
+            self.0.iter().zip(other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
         lines as usize * LINE_BYTES
     }
 }

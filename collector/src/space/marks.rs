@@ -105,7 +105,8 @@ impl Marks<'_> {
     /// The old and the marked objects whose headers lie in `span`.
     #[inline]
     pub fn objects_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Object> {
-        let granules = span.start.get() >> GRANULE_SHIFT..span.end.get().div_ceil(1 << GRANULE_SHIFT);
+        let granules =
+            span.start.get() >> GRANULE_SHIFT..span.end.get().div_ceil(1 << GRANULE_SHIFT);
         let marks = *self;
         granules.filter_map(move |granule| {
             let granule = Address::new(granule << GRANULE_SHIFT);

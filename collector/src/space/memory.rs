@@ -92,7 +92,8 @@ impl Memory {
 
     pub fn take_block(&mut self, space: &Space, wanted: Wanted) -> Option<Grant> {
         let at_target = self.used_bytes() >= self.target;
-        let roomy = |this: &mut Self| (wanted != Wanted::Empty).then(|| this.blocks.take_roomy())?;
+        let roomy =
+            |this: &mut Self| (wanted != Wanted::Empty).then(|| this.blocks.take_roomy())?;
         let any = |this: &mut Self| {
             roomy(this).or_else(|| (wanted == Wanted::Any).then(|| this.blocks.take_cramped())?)
         };

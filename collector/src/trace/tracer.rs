@@ -274,7 +274,11 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for SlotQueue<'_, '_, '
         let is_evacuating = marks.tables.state_at(object.address()).has(BlockState::EVACUATING);
         if is_evacuating || marks.try_mark(object) {
             object.start().prefetch();
-            self.0.worker.stack.push(if is_evacuating { Item::slot(slot) } else { Item::marked(object) });
+            self.0.worker.stack.push(if is_evacuating {
+                Item::slot(slot)
+            } else {
+                Item::marked(object)
+            });
         }
     }
 

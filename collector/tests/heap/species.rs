@@ -111,11 +111,7 @@ pub struct Scheme {
 
 const fn scheme(masks: [u64; 3], low_tags: u8, tags: [usize; 2], immediate: usize) -> Scheme {
     let [address_mask, test_mask, test_bits] = masks;
-    Scheme {
-        tagging: Tagging { address_mask, test_mask, test_bits, low_tags },
-        tags,
-        immediate,
-    }
+    Scheme { tagging: Tagging { address_mask, test_mask, test_bits, low_tags }, tags, immediate }
 }
 
 pub const UNTAGGED: Scheme = Scheme { tagging: Tagging::NONE, tags: [0, 0], immediate: 1 << 50 };

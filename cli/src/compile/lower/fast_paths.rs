@@ -78,7 +78,10 @@ pub fn expose_registers(module: &Module) {
 fn limit_inlining(function: Value) {
     let mut calls = function.calls();
     calls.retain(|call| {
-        matches!(call.callee_name().as_str(), "rootle.alloc" | "rootle.alloc_array" | "rootle.barrier")
+        matches!(
+            call.callee_name().as_str(),
+            "rootle.alloc" | "rootle.alloc_array" | "rootle.barrier"
+        )
     });
     if calls.len() > INLINED_LIMIT {
         let repeated = Cfg::new(function).repeated_blocks();
