@@ -185,16 +185,16 @@ impl Heap {
         self.config.stress.is_some_and(|period| count().is_multiple_of(period))
     }
 
-    pub(crate) fn start_workers_if_needed(&self) {
+    /// Whether the caller is the one who must now [`start_workers`](Self::start_workers).
+    pub(crate) fn are_workers_due(&self) -> bool {
         let needed =
             || self.config.stress.is_some() || self.memory.lock().used_bytes() >= WORTH_WORKERS;
-        if !self.workers_started.load(Relaxed)
-            && needed()
-            && !self.workers_started.swap(true, Relaxed)
-        {
-            let crew = Crew::start(self.config.workers.unwrap_or_else(machine::workers) - 1);
-            self.collector.lock().crew = crew;
-        }
+        !self.workers_started.load(Relaxed) && needed() && !self.workers_started.swap(true, Relaxed)
+    }
+
+    pub(crate) fn start_workers(&self) {
+        let crew = Crew::start(self.config.workers.unwrap_or_else(machine::workers) - 1);
+        self.collector.lock().crew = crew;
     }
 
     /// A process whose threads have all called `pthread_exit` ends only when the workers have too.

@@ -50,10 +50,6 @@ pub trait Host: Send + Sync + 'static {
     /// Runs last in each pause, on the collecting thread.
     fn world_resuming(&self, _world: &Stopped) {}
 
-    /// Runs when a thread is about to ask for a collection, with no lock held. Another thread may
-    /// still get there first.
-    fn prepare(&self) {}
-
     /// Runs before each pause, with the number of its first collection. The other threads still
     /// run, so it may take locks, but it must not use the heap.
     fn before_pause(&self, _collection: u64) {}

@@ -137,9 +137,9 @@ pub(crate) extern "C" fn personality(
         /// The stack pointer of the frame, at its call.
         fn _Unwind_GetCFA(context: *mut c_void) -> usize;
     }
-    // SAFETY: the unwinder gives the context of a stub, whose frame starts at its stack pointer.
     when_unwound(actions, || {
-        drop(continue_with(unsafe { Frame::at(_Unwind_GetCFA(context)) }, None))
+        // SAFETY: the unwinder gives the context of a stub, whose frame starts at its stack pointer.
+        continue_with(unsafe { Frame::at(_Unwind_GetCFA(context)) }, None);
     })
 }
 

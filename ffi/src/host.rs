@@ -73,8 +73,9 @@ impl Runtime {
 impl Host for Runtime {
     fn world_stopped(&self, _: &Stopped) {
         let code = code::read();
+        let walker = &raw const code.walker;
         // SAFETY: the walker is in a static, and the guard beside the session keeps writers out.
-        let session = unsafe { &*&raw const code.walker }.session();
+        let session = unsafe { &*walker }.session();
         let pause = Pause { session, code, fibers: FIBERS.read() };
         self.pause.store(Box::into_raw(Box::new(pause)), Relaxed);
     }

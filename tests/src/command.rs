@@ -61,7 +61,7 @@ impl Command {
         })
     }
 
-    /// Adds a folder to the end of the path.
+    /// Has commands be sought in this folder before the system's.
     pub fn also_on_path(mut self, folder: &str) -> Self {
         self.extra_path.push(folder.into());
         self
@@ -112,8 +112,8 @@ impl Command {
     fn process(&self) -> process::Command {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = iter::once(release_folder())
-            .chain(env::split_paths(&inherited))
-            .chain(self.extra_path.clone());
+            .chain(self.extra_path.clone())
+            .chain(env::split_paths(&inherited));
         let input = self.input.as_ref().map_or(Stdio::null(), |path| {
             fs::File::open(path).expect("the input file exists").into()
         });

@@ -7,6 +7,9 @@ use crate::{Register, RegisterSet, StackAddress, Words};
 /// The architecture that this code was built for.
 pub static NATIVE: &Architecture = &crate::host::ARCHITECTURE;
 
+type Trampoline = (&'static [u8], fn() -> Row);
+type ReadWord<'a> = dyn Fn(usize) -> Option<usize> + 'a;
+
 /// What the unwinder knows of an instruction set and its psABI. Each works on any host.
 #[derive(Debug)]
 pub struct Architecture {
@@ -30,10 +33,9 @@ pub struct Architecture {
     /// The bits of a saved return address that are not a signature.
     pub(crate) address_mask: fn() -> usize,
     /// The code and the row of a signal trampoline that has no usable CFI.
-    pub(crate) signal_trampoline: Option<(&'static [u8], fn() -> Row)>,
+    pub(crate) signal_trampoline: Option<Trampoline>,
     /// The interrupted state that the kernel stored, given the trampoline's stack pointer.
-    pub(crate) signal_context:
-        fn(StackAddress, read: &dyn Fn(usize) -> Option<usize>) -> Option<Words>,
+    pub(crate) signal_context: fn(StackAddress, &ReadWord) -> Option<Words>,
     /// The row of the start files' call of `__cxa_finalize`, if this code ends with it and it lacks CFI.
     pub(crate) finalizer_row: fn(code: &[u8]) -> Option<Row>,
     pub(crate) arguments: ArgumentReader,

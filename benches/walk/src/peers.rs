@@ -181,8 +181,8 @@ pub fn framehop(library: &Library) -> Result<Walk> {
     Ok(Box::new(move |top| {
         let mut address = top.return_address as u64;
         let mut registers = UnwindRegsX86_64::new(address, top.sp as u64, top.frame_pointer as u64);
-        // SAFETY: framehop reads only this thread's stack.
         let mut read = |address: u64| {
+            // SAFETY: framehop reads only this thread's stack.
             Ok(unsafe { *std::ptr::with_exposed_provenance::<u64>(address as usize) })
         };
         let mut frames = 0;

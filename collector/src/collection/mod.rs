@@ -82,8 +82,6 @@ impl Heap {
         if self.is_collection_forbidden() {
             return Answer::Forbidden;
         }
-        self.host.prepare();
-        self.start_workers_if_needed();
         let Some(turn) = self.world.take_turn(me) else { return Answer::Overtaken };
         self.host.before_pause(self.totals.collections.load(Relaxed) + 1);
 

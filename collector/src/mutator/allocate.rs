@@ -58,7 +58,7 @@ impl Mutator<'_> {
         };
         let mut forbidden_since = None;
         while shape.room() <= usable {
-            let answer = self.heap.pause(&self.member, &mut Request::Room(shape));
+            let answer = self.try_pause(&mut Request::Room(shape));
             let budget = if answer == Answer::Overtaken { Budget::Keep } else { Budget::Ignore };
             if let Some(object) = self.allocate_now(shape, budget) {
                 return Ok(object);

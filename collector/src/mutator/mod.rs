@@ -200,11 +200,21 @@ impl Mutator<'_> {
     /// Has `request` served by a pause of this thread's own.
     fn pause(&self, request: &mut Request) -> bool {
         loop {
-            match self.heap.pause(&self.member, request) {
+            match self.try_pause(request) {
                 Answer::Overtaken => {}
                 answer => return answer == Answer::Done,
             }
         }
+    }
+
+    fn try_pause(&self, request: &mut Request) -> Answer {
+        if self.heap.are_workers_due() {
+            // Starting a thread takes the loader's lock, and its holder may be waiting to collect.
+            self.enter_blocking(self.member.data.top());
+            self.heap.start_workers();
+            self.leave_blocking();
+        }
+        self.heap.pause(&self.member, request)
     }
 
     fn allocate_holding(

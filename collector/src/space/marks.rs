@@ -5,7 +5,7 @@
 //! whole heap at no cost and leaves the old marks readable for finding where objects start.
 //!
 //! Bytes, not bits, so that workers mark with plain stores. Two that race both scan the object,
-//! which is harmless, and so the accesses are relaxed.
+//! so scanning must be safe to repeat. The accesses are relaxed.
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 

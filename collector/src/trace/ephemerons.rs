@@ -25,6 +25,10 @@ impl Trace<'_> {
         loop {
             let progressed = self.resolve_reached(|weak, key| {
                 if weak.header().kind() == Kind::Ephemeron {
+                    // Two workers that marked it at once have both listed it.
+                    if weak.displaced_header().load() != 0 {
+                        return;
+                    }
                     weak.displaced_header().store(key.header().0 as usize);
                     let place = space.offset(weak.address());
                     key.set_header(key.header().redirected(Header::AWAITED, place));

@@ -34,7 +34,7 @@ impl Tallies<'_> {
     #[inline(always)]
     pub fn add_marked(&mut self, block: Block, header: Header) {
         let marked = &mut self.0[block.index()].marked;
-        *marked = marked.wrapping_add(header.bytes() as u16);
+        *marked = marked.saturating_add(header.bytes() as u16);
     }
 
     #[inline(always)]

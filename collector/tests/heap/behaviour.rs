@@ -132,6 +132,42 @@ fn a_long_chain_of_ephemerons_lives_and_dies_with_its_first_key() {
 }
 
 #[test]
+fn ephemerons_that_two_workers_reach_at_once_wait_for_their_keys_once() {
+    const COUNT: usize = 100_000;
+    let heap = limited(256 * MIB, 2);
+    let thread = Thread::new(&heap);
+    // Every table lists the same ephemerons, so a worker catches up with the one ahead of it.
+    let (tables, keys, gate) = (0..4, thread.root(4), thread.root(5));
+    let new_table = || thread.allocate(&Shape::array(0, 0, COUNT).unwrap());
+    (0..=4).for_each(|root| thread.root(root).store(new_table()));
+    for offset in (0..8 * COUNT).step_by(8) {
+        let key = thread.allocate(&Shape::plain(8, 0));
+        word_at(key).store(offset);
+        thread.store(keys.load() + offset, key);
+        let ephemeron = thread.mutator.new_ephemeron(thread.top, key, key).unwrap().address().get();
+        tables
+            .clone()
+            .for_each(|table| thread.store(thread.root(table).load() + offset, ephemeron));
+    }
+    // The keys are reached only through an ephemeron whose own key is, so all the others must wait.
+    thread.root(6).store(thread.allocate(&Shape::plain(8, 0)));
+    let inner = thread.mutator.new_ephemeron(thread.top, thread.root(6).load(), keys.load());
+    keys.store(inner.unwrap().address().get());
+    let outer = thread.mutator.new_ephemeron(thread.top, thread.root(0).load(), keys.load());
+    gate.store(outer.unwrap().address().get());
+    keys.store(0);
+    for _ in 0..30 {
+        thread.collect(Full);
+        for offset in (0..8 * COUNT).step_by(8) {
+            let ephemeron = thread.object(word_at(thread.root(0).load() + offset).load());
+            let key = ephemeron.ephemeron_value().unwrap();
+            assert_eq!((word_at(key).load(), thread.object(key).size()), (offset, 16));
+        }
+    }
+    assert!(thread.stat("objects_moved") > 0);
+}
+
+#[test]
 fn outside_memory_brings_collections_on_and_ends_with_its_owner() {
     let heap = limited(64 * MIB, 1);
     let thread = Thread::new(&heap);

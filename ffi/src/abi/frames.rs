@@ -87,7 +87,7 @@ impl RootVisitor for Frames {
         let statepoint = view.statepoint();
         for location in statepoint.iter().flat_map(|statepoint| statepoint.deopt()) {
             match location
-                .map_err(|cause| WalkError::Record(address, cause.into()))
+                .map_err(|cause| WalkError::Record(address, cause))
                 .and_then(|location| view.read(location))
             {
                 Ok(value) => self.deopt_values.push(value),

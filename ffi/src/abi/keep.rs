@@ -64,9 +64,9 @@ unsafe extern "C" fn rootle_handle_get(handle: RawHandle) -> Ref {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rootle_handle_free(handle: RawHandle) {
-    // SAFETY: as above.
     if handle != 0
         && !with_tables("rootle_handle_free", |heap| {
+            // SAFETY: as above.
             heap.free_handle(unsafe { Handle::from_raw(handle) })
         })
     {

@@ -70,8 +70,8 @@ impl Config {
             workers: Some(self.workers).filter(|&count| count != 0),
             tagging: collector::Tagging {
                 address_mask: if address_mask == 0 { u64::MAX } else { address_mask },
-                test_mask: test_mask,
-                test_bits: test_bits,
+                test_mask,
+                test_bits,
                 low_tags: !immediates,
             },
             ..collector::Config::default()

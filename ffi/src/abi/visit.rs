@@ -99,8 +99,8 @@ impl RootSink for Relocate {
 }
 
 fn visit_roots(frame: &Frame) -> Step {
-    // SAFETY: the argument has that type, and is not null.
     visit(frame, "rootle_visit_roots", |it| {
+        // SAFETY: the argument has that type, and is not null.
         it.scan(&mut Relocate(unsafe { transmute::<usize, VisitRoot>(it.visitor) }, it.data))
     });
     Step::ReturnNothing

@@ -80,9 +80,8 @@ impl Unit {
             chains: Vec::new(),
         };
         // SAFETY: the caller's promise.
-        for &RunSpec { address, count, shape } in
-            unsafe { crate::abi::slice(spec.roots, spec.root_count) }
-        {
+        let runs = unsafe { crate::abi::slice(spec.roots, spec.root_count) };
+        for &RunSpec { address, count, shape } in runs {
             let address = address.expose_provenance() + (shape >> 32) as usize;
             let first = match shape & RUN_THREAD_LOCAL {
                 0 => Place::Fixed(address),

@@ -80,8 +80,8 @@ fn end_handler(frame: &Frame, _: Option<usize>) -> Step {
     let thread = Thread::current();
     match (Mode::from_word(frame.call.notes[0].get()), thread.mode()) {
         (Mode::Running, Mode::Interrupted) => thread.set_mode(Mode::Running),
-        // SAFETY: the signal interrupted that blocking call, which goes on now.
         (Mode::Blocked, Mode::Running) => {
+            // SAFETY: the signal interrupted that blocking call, which goes on now.
             thread.block(unsafe { Frame::at(frame.call.notes[1].get()) })
         }
         _ => {}

@@ -11,13 +11,14 @@ use crate::maps::FIRST_ID;
 use crate::process::Process;
 use crate::recipe::recipe;
 
+type IdAndDeopt = (u64, Vec<u64>);
+
 /// With `DETAILED` every frame takes the general step.
 #[derive(Default)]
 struct Found<const DETAILED: bool> {
     roots: Vec<Root>,
     ambiguous: BTreeSet<Slot>,
-    /// Each with its statepoint's ID and deopt values.
-    frames: Vec<(Frame, Option<(u64, Vec<u64>)>)>,
+    frames: Vec<(Frame, Option<IdAndDeopt>)>,
 }
 
 impl<const DETAILED: bool> RootVisitor for Found<DETAILED> {

@@ -47,11 +47,17 @@ macro_rules! weak_symbol {
         #[inline(never)]
         fn address() -> usize {
             let address;
-            // SAFETY: loads one entry of the GOT.
+            // Not through the GOT: once `main` has an entry there, mold has a static PIE's `_start`
+            // read it before it is relocated.
+            // SAFETY: loads the word that it defines.
             unsafe {
                 std::arch::asm!(
                     concat!(".weakref rootle_weak_", $name, ", ", $name),
-                    concat!("mov {}, qword ptr [rip + rootle_weak_", $name, "@GOTPCREL]"),
+                    concat!(".pushsection .data.rel.ro.rootle_weak_", $name, ", \"aw\""),
+                    ".balign 8",
+                    concat!("2: .quad rootle_weak_", $name),
+                    ".popsection",
+                    "mov {}, qword ptr [rip + 2b]",
                     out(reg) address,
                     options(pure, nomem, nostack),
                 );
@@ -93,9 +99,8 @@ pub(crate) unsafe fn suspended(context: *mut libc::ucontext_t) -> Start {
         (8, REG_R8), (9, REG_R9), (12, REG_R12), (13, REG_R13), (14, REG_R14), (15, REG_R15),
     ];
     // SAFETY: the caller's promise.
-    let slot = |index: i32| {
-        Slot(unsafe { &raw mut (*context).uc_mcontext.gregs[index as usize] }.expose_provenance())
-    };
+    let registers = unsafe { &raw mut (*context).uc_mcontext.gregs }.expose_provenance();
+    let slot = |index: i32| Slot(registers + size_of::<usize>() * index as usize);
     // SAFETY: both slots lie in the context.
     let (ip, sp) = unsafe { (slot(REG_RIP).read(), slot(REG_RSP).read()) };
     let mut start = Start::new(ReturnAddress(ip), StackAddress(sp));

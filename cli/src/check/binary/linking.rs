@@ -88,7 +88,7 @@ fn check_relocations(
             && let Some(Ok(symbol)) =
                 file.dynamic_symbol_table().map(|it| it.symbol_by_index(index))
             && symbol.is_global()
-            && !symbol.flags().elf_visibility().is_some_and(|it| it == object::elf::STV_PROTECTED)
+            && symbol.flags().elf_visibility() != Some(object::elf::STV_PROTECTED)
         {
             let name = symbol.name().unwrap_or_default();
             report.add(&INTERPOSABLE, || {
