@@ -8,7 +8,8 @@ use super::{Collector, RootSources};
 use crate::heap::Heap;
 use crate::inspect::{Moment, Snapshot};
 use crate::mutator::Thread;
-use crate::policy::{Outcome, Promotion, evacuation};
+use crate::policy::evacuation::{self, Plan};
+use crate::policy::{Outcome, Promotion};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report};
 use crate::space::{Block, BlockState, Color, Locator, Memory};
@@ -46,8 +47,8 @@ impl Cycle<'_> {
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
         let space = &self.heap.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
-        self.condemn(kind, cause);
-        let (root_scan, trace, workers) = self.trace(kind, old_color);
+        let plan = self.condemn(kind, cause);
+        let (root_scan, trace, workers) = self.trace(kind, old_color, &plan);
         let census = Census::take(
             space,
             &mut self.memory.blocks,
@@ -125,11 +126,12 @@ impl Cycle<'_> {
     }
 
     /// Flags the blocks to evacuate and, for a full collection, unmarks the heap.
-    fn condemn(&mut self, kind: CollectionKind, cause: Cause) {
+    fn condemn(&mut self, kind: CollectionKind, cause: Cause) -> Plan {
         let space = &self.heap.space;
         let stress = self.heap.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
-        for block in evacuation::choose(space, self.memory, kind, cause, self.collector.promotion) {
+        let plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
+        for &block in &plan.blocks {
             space.set_state(block, space.state(block) | BlockState::EVACUATING);
         }
         if kind == CollectionKind::Full {
@@ -137,15 +139,21 @@ impl Cycle<'_> {
             self.memory.blocks.forget_live_bytes();
             self.collector.color = self.collector.color.next();
         }
+        plan
     }
 
     /// Returns the time taken by the roots and by the rest, and how many workers hold results.
-    fn trace(&mut self, kind: CollectionKind, old_color: Color) -> (Duration, Duration, usize) {
+    fn trace(
+        &mut self,
+        kind: CollectionKind,
+        old_color: Color,
+        plan: &Plan,
+    ) -> (Duration, Duration, usize) {
         let Cycle { heap, world, collector, memory, registry, .. } = self;
         let (space, extent) = (&heap.space, memory.blocks.extent());
         collector.workers.resize_with(collector.crew.size(), Mutex::default);
         collector.workers.iter().for_each(|it| it.lock().tally.resize(extent, Default::default()));
-        let limit = memory.limit.saturating_sub(memory.large.used_bytes());
+        let limit = plan.limit.saturating_sub(memory.large.used_bytes());
         let marks = space.marks(old_color, collector.color);
         let mut trace = Trace {
             kind,
@@ -153,7 +161,7 @@ impl Cycle<'_> {
             tagging: heap.config.tagging,
             locator: Locator { space, large: &memory.large, marks },
             destinations: Mutex::new(Destinations { pool: &mut memory.blocks, limit }),
-            workers: &collector.workers,
+            workers: &collector.workers[..plan.most_workers.min(collector.workers.len())],
             crew: &collector.crew,
             shared: AtomicBool::new(false),
             movable_roots: Vec::new(),

@@ -150,11 +150,19 @@ impl Cycle<'_> {
         }
     }
 
-    /// Compacts for as long as that frees blocks and `shape` does not fit. Each round has the
-    /// last one's count of what lives in each block, and the blocks that it freed to copy into.
+    /// Compacts for as long as that frees blocks, and `shape` does not fit or much room is wasted.
+    /// Each round has the last one's count of what lives in each block, and the blocks that it
+    /// freed to copy into.
     fn make_room(&mut self, shape: &Shape) -> Answer {
-        let mut fruitless = 0;
-        while !self.memory.has_room_for(&self.heap.space, shape) {
+        let (space, mut fruitless) = (&self.heap.space, 0);
+        loop {
+            let fits = self.memory.has_room_for(space, shape);
+            let was_full = self.reports.last().is_some_and(|it| it.kind == CollectionKind::Full);
+            if fits
+                && !(was_full && fruitless < 2 && evacuation::is_room_wasted(space, self.memory))
+            {
+                return Answer::Done;
+            }
             if fruitless == 2 {
                 return Answer::NoRoom;
             }
@@ -162,7 +170,6 @@ impl Cycle<'_> {
             self.collect(CollectionKind::Full, Cause::Shortage);
             fruitless = if self.memory.used_bytes() < before { 1 } else { fruitless + 1 };
         }
-        Answer::Done
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Promotion;
 use crate::report::{Cause, CollectionKind};
-use crate::space::{BLOCK_BYTES, Block, BlockState, Memory, Space};
+use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Memory, Space};
 
 /// Usually a block is evacuated when at most this many of its bytes live.
 const SPARSE: usize = BLOCK_BYTES * 5 / 8;
@@ -12,30 +12,64 @@ const NOT_FULL: usize = BLOCK_BYTES * 15 / 16;
 const COPIED_SHARE: usize = 4;
 /// Fewer bytes of holes than this are not worth a collection of their own.
 const SCATTERED_HOLES: usize = 64 << 20;
+const ROOM_FOR_A_WORKER: usize = 16 * BLOCK_BYTES;
 
-/// The blocks to evacuate.
-pub(crate) fn choose(
+/// What a collection evacuates.
+pub(crate) struct Plan {
+    pub blocks: Vec<Block>,
+    /// The most that the heap may use meanwhile.
+    pub limit: usize,
+    pub most_workers: usize,
+}
+
+/// Copies that stop half way free no block. So the reserve serves only collections that know their
+/// copies will fit, and they give it back.
+pub(crate) fn plan(
     space: &Space,
     memory: &Memory,
     kind: CollectionKind,
     cause: Cause,
     promotion: Promotion,
-) -> Vec<Block> {
+) -> Plan {
     let pool = &memory.blocks;
     let is_young = |&block: &Block| space.state(block).has(BlockState::YOUNG);
-    let mut chosen = Vec::new();
+    let old = pool.used_blocks(space).filter(|block| !is_young(block));
+    let room = memory.limit.saturating_sub(memory.used_bytes());
+    let is_pressed = cause == Cause::Shortage || cause != Cause::Stress && room < memory.limit / 8;
+    if kind == CollectionKind::Full && is_pressed {
+        // Pinned objects can cost the reserve too. Only holes are left to copy into then.
+        let has_reserve = room >= (memory.limit - memory.usable_bytes()) / 2;
+        let room = if has_reserve { room } else { room + pool.hole_bytes() / 4 };
+        // The rest is lost at the ends of blocks, and in those that workers leave half full.
+        let budget = room / BLOCK_BYTES * BLOCK_BYTES / 8 * 7;
+        return Plan {
+            blocks: sparsest(pool, old, NOT_FULL, budget).collect(),
+            limit: memory.limit,
+            most_workers: (room / ROOM_FOR_A_WORKER).max(1),
+        };
+    }
+
+    let mut blocks = Vec::new();
     if promotion == Promotion::Evacuate || cause != Cause::Allocation {
-        chosen.extend(pool.granted().iter().map(|grant| grant.block).filter(is_young));
+        blocks.extend(pool.granted().iter().map(|grant| grant.block).filter(is_young));
     }
-    if kind == CollectionKind::Full {
-        let old = pool.used_blocks(space).filter(|block| !is_young(block));
-        if cause == Cause::Stress {
-            chosen.extend(old);
-        } else {
-            chosen.extend(sparsest(memory, old, cause));
+    match (kind, cause) {
+        (CollectionKind::Minor, _) => {}
+        (_, Cause::Stress) => blocks.extend(old),
+        (_, Cause::Allocation) => {
+            blocks.extend(sparsest(pool, old, SPARSE, room.min(pool.used_bytes() / COPIED_SHARE)));
         }
+        _ => blocks.extend(sparsest(pool, old, SPARSE, room)),
     }
-    chosen
+    Plan { blocks, limit: memory.usable_bytes(), most_workers: usize::MAX }
+}
+
+/// Whether, after a full collection, compacting would at least double the room under the limit.
+pub(crate) fn is_room_wasted(space: &Space, memory: &Memory) -> bool {
+    let pool = &memory.blocks;
+    let sparse = pool.used_blocks(space).filter(|&block| pool.live_bytes(block) <= NOT_FULL);
+    let wasted: usize = sparse.map(|block| pool.wasted_bytes(block)).sum();
+    wasted > memory.usable_bytes().saturating_sub(memory.occupied_bytes()).max(BLOCK_BYTES)
 }
 
 /// Whether a full collection has just left so few objects in so many blocks that another should
@@ -45,20 +79,13 @@ pub(crate) fn is_heap_scattered(memory: &Memory) -> bool {
     pool.hole_bytes() >= SCATTERED_HOLES && pool.hole_bytes() > pool.used_bytes() / 4 * 3
 }
 
-/// The sparsest of the `old` blocks, as many as there is room and time to copy.
+/// The sparsest `old` blocks with at most `threshold` live bytes, and `budget` in all.
 fn sparsest(
-    memory: &Memory,
+    pool: &BlockPool,
     old: impl Iterator<Item = Block>,
-    cause: Cause,
+    threshold: usize,
+    mut budget: usize,
 ) -> impl Iterator<Item = Block> {
-    let pool = &memory.blocks;
-    let room = memory.limit.saturating_sub(memory.used_bytes());
-    let pressed = cause == Cause::Shortage || room < memory.limit / 8;
-    let (threshold, mut budget) = match cause {
-        _ if pressed => (NOT_FULL, room),
-        Cause::Request | Cause::Fragmentation => (SPARSE, room),
-        _ => (SPARSE, room.min(pool.used_bytes() / COPIED_SHARE)),
-    };
     let mut sparse: Vec<_> = old.filter(|&block| pool.live_bytes(block) <= threshold).collect();
     sparse.sort_unstable_by_key(|&block| (pool.live_bytes(block), std::cmp::Reverse(block)));
     sparse.into_iter().take_while(move |&block| {

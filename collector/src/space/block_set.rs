@@ -15,6 +15,10 @@ impl BlockSet {
         self.len
     }
 
+    pub fn contains(&self, block: Block) -> bool {
+        self.bits.get(block.index() / 64).is_some_and(|word| word >> (block.index() % 64) & 1 != 0)
+    }
+
     pub fn insert(&mut self, block: Block) {
         let word = block.index() / 64;
         if word >= self.bits.len() {

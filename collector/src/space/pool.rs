@@ -1,5 +1,7 @@
 //! Keeps the blocks: which are empty, which have holes, and which a collection must sweep.
 
+use std::ops::Range;
+
 use super::block_set::BlockSet;
 use super::quarantine::Quarantine;
 use super::{BLOCK_BYTES, Block, BlockState, LINE_BYTES, LINES_IN_BLOCK, Marks, Space};
@@ -94,6 +96,13 @@ impl BlockPool {
         self.usage[block.index()].live_bytes as usize
     }
 
+    /// The dead bytes that cannot be allocated again while the block's other objects stay.
+    pub fn wasted_bytes(&self, block: Block) -> usize {
+        let lines = usize::from(self.usage[block.index()].free_lines);
+        let holes = if lines >= MIN_RECYCLED_LINES { lines * LINE_BYTES } else { 0 };
+        (BLOCK_BYTES - holes).saturating_sub(self.live_bytes(block))
+    }
+
     pub fn add_live_bytes(&mut self, block: Block, bytes: usize) {
         self.usage[block.index()].live_bytes += bytes as u32;
     }
@@ -158,22 +167,29 @@ impl BlockPool {
 
     /// Gives spare blocks back to the kernel until at most `keep` bytes of them are left.
     pub fn trim(&mut self, space: &Space, keep: usize) {
-        let mut run = Address::default()..Address::default();
+        let mut run = 0..0;
         while self.spare_bytes() > keep
             && let Some(block) = self.spare.pop_highest()
         {
             self.released.insert(block);
-            let span = space.span_of(block);
-            if span.end != run.start {
-                if !run.is_empty() {
-                    space.discard(&run);
-                }
-                run.end = span.end;
+            if block.index() + 1 != run.start {
+                self.discard(space, &run);
+                run.end = block.index() + 1;
             }
-            run.start = span.start;
+            run.start = block.index();
         }
+        self.discard(space, &run);
+    }
+
+    /// A page of a side table serves many blocks, and goes with the last of them.
+    fn discard(&self, space: &Space, run: &Range<usize>) {
         if !run.is_empty() {
-            space.discard(&run);
+            let in_page = rustix::param::page_size() / LINES_IN_BLOCK;
+            let is_released = |&index: &usize| self.released.contains(Block::new(index));
+            let below = (run.start / in_page * in_page..run.start).rev().take_while(is_released);
+            let above = (run.end..run.end.next_multiple_of(in_page)).take_while(is_released);
+            let (first, end) = (run.start - below.count(), run.end + above.count());
+            space.discard(&(space.address(first * BLOCK_BYTES)..space.address(end * BLOCK_BYTES)));
         }
     }
 

@@ -66,6 +66,24 @@ fn scattered_survivors_are_compacted_to_make_room_for_other_sizes() {
 }
 
 #[test]
+fn objects_that_die_at_random_fit_a_limit_of_little_more_than_they_take() {
+    const SLOTS: usize = 100_000;
+    for workers in [1, 2] {
+        let heap = limited(SLOTS * (8 + 40) * 13 / 10, workers);
+        let thread = Thread::new(&heap);
+        thread.root(0).store(thread.allocate(&Shape::array(0, 0, SLOTS).unwrap()));
+        let mut random = 1_usize;
+        for _ in 0..10 * SLOTS {
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            thread.allocate(&Shape::plain(8, 0));
+            let kept = thread.allocate(&Shape::plain(32, 0));
+            thread.store(thread.root(0).load() + (random >> 33) % SLOTS * 8, kept);
+        }
+        assert!(thread.stat("objects_moved") > 0);
+    }
+}
+
+#[test]
 fn memory_is_given_back_when_the_live_data_shrinks() {
     let heap = limited(1024 * MIB, 1);
     let thread = Thread::new(&heap);
