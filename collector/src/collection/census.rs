@@ -14,6 +14,7 @@ pub(super) struct Census {
     pub promoted_small: usize,
     pub promoted_large: usize,
     pub promoted_densely: usize,
+    pub dirty: usize,
     pub objects_moved: u64,
     pub frames: u64,
 }
@@ -71,6 +72,7 @@ impl Census {
         for worker in &mut workers {
             survived += take(&mut worker.large_bytes);
             census.promoted_large += take(&mut worker.young_large_bytes);
+            census.dirty += take(&mut worker.dirty_bytes);
             census.objects_moved += take(&mut worker.objects_moved);
             census.frames += take(&mut worker.frames);
             worker.finish_copying(space, |block, bytes| pool.add_live_bytes(block, bytes));

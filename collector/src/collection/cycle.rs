@@ -69,6 +69,7 @@ impl Cycle<'_> {
             promoted: census.promoted_small + census.promoted_large,
             promoted_small: census.promoted_small,
             promoted_densely: census.promoted_densely,
+            dirty: census.dirty,
             objects_moved: census.objects_moved as usize,
             frames: census.frames as usize,
             allocating_threads,
@@ -179,6 +180,7 @@ impl Cycle<'_> {
         for blocks in [0..extent, memory.large.blocks()] {
             let first = &mut *collector.workers[0].lock();
             space.take_dirty_blocks(blocks, |block| {
+                first.dirty_bytes += space.dirty_bytes(block);
                 if kind == CollectionKind::Minor {
                     trace.add_dirty_block(first, block);
                 }

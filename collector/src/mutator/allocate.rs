@@ -122,11 +122,6 @@ impl Mutator<'_> {
         let mut memory = self.memory(budget)?;
         nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
         nursery.stash.reverse();
-        let fresh = memory.take_next_fresh(space);
-        drop(memory);
-        if let Some(fresh) = fresh {
-            self.heap.collector.lock().crew.prefault(fresh);
-        }
         (!nursery.stash.is_empty()).then_some(())
     }
 

@@ -4,7 +4,8 @@ use super::Promotion;
 use crate::report::{Cause, CollectionKind};
 use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Memory, Space};
 
-/// Usually a block is evacuated when at most this many of its bytes live.
+/// Usually a block is evacuated when at most this many of its bytes live. From 3/8 to 5/8, the
+/// workloads cannot tell the difference.
 const SPARSE: usize = BLOCK_BYTES * 5 / 8;
 /// When memory is short, when at most this many do.
 const NOT_FULL: usize = BLOCK_BYTES * 15 / 16;

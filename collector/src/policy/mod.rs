@@ -27,6 +27,8 @@ pub(crate) struct Outcome {
     pub promoted_small: usize,
     /// The part of those that nearly filled their blocks.
     pub promoted_densely: usize,
+    /// The old lines that had been written.
+    pub dirty: usize,
     pub objects_moved: usize,
     pub frames: usize,
     pub allocating_threads: usize,
@@ -39,9 +41,10 @@ impl Outcome {
         (self.promoted as f64 / self.allocated.max(1) as f64).min(1.0)
     }
 
-    /// How much of a nursery of this size would survive. A smaller one leaves less time to die.
-    fn survivors_of(&self, nursery: usize) -> usize {
+    /// What `bytes` of this cycle would have been with another nursery. A smaller one leaves objects
+    /// less time to die, and stores less chance to meet in a line.
+    fn scaled_to(&self, nursery: usize, bytes: usize) -> usize {
         let scale = nursery as f64 / self.allocated.max(1) as f64;
-        ((self.promoted as f64 * scale.max(scale.sqrt())) as usize).min(nursery)
+        (bytes as f64 * scale.max(scale.sqrt())) as usize
     }
 }

@@ -5,6 +5,8 @@ use crate::space::LINE_BYTES;
 
 /// When less than this share survives, copying is cheap, and keeps the nursery in the cache.
 const FEW_SURVIVE: f64 = 1.0 / 8.0;
+/// When this share does, copying saves too little room. It cost the hash-table workload 8%.
+const MOST_SURVIVE: f64 = 1.0 / 2.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Promotion {
@@ -24,6 +26,7 @@ impl Promotion {
             Self::Evacuate => outcome.promoted_small > outcome.objects_moved * 2 * LINE_BYTES,
         };
         let many = outcome.survival() >= FEW_SURVIVE;
-        if fill_blocks || many && fill_lines { Self::InPlace } else { Self::Evacuate }
+        let most = outcome.survival() >= MOST_SURVIVE;
+        if most || fill_blocks || many && fill_lines { Self::InPlace } else { Self::Evacuate }
     }
 }

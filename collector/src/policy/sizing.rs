@@ -13,6 +13,8 @@ use crate::space::Memory;
 const MIN_NURSERY: usize = 1 << 20;
 /// The nursery grows while a minor collection's work is more than this share of it.
 const WORK_SHARE: usize = 64;
+/// It shrinks slowly, since survivors come in bursts, but only from this size down.
+const LINGERING_NURSERY: usize = 64 << 20;
 /// Walking a frame takes about as long as tracing this many bytes.
 const FRAME_BYTES: usize = 32;
 /// A pause with nothing to do takes about as long as tracing this many bytes.
@@ -20,10 +22,12 @@ const PAUSE_BYTES: usize = 8 << 10;
 /// A minor collection must leave this share of the room that a full one would.
 const LEAST_ROOM_SHARE: usize = 8;
 
-/// The heap may always grow by this much between full collections.
+/// The heap may always grow by this much between full collections. With 1.5 MiB the interpreter
+/// workload takes 11% longer.
 const MIN_GROWTH: usize = 4 << 20;
-/// With this much live data the heap may double; see [`growth`].
-const DOUBLING_SIZE: usize = 96 << 20;
+/// Trades memory for time; see [`growth`]. It is the most that keeps the workloads within 1.5 times
+/// Boehm's memory.
+const GROWTH_SCALE: usize = 96 << 20;
 
 /// The heap may always grow by this many times the work of walking the stacks.
 const STACK_ROOM: usize = 3;
@@ -86,16 +90,18 @@ impl Sizing {
             self.retarget(memory, outcome, old, stacks);
         }
         self.old = old;
-        self.resize_nursery(outcome.promoted + stacks + PAUSE_BYTES);
+        self.resize_nursery(outcome.promoted + outcome.dirty + stacks + PAUSE_BYTES);
 
         let room = self.target.saturating_sub(old);
         let copied = if copying { outcome.survival() } else { 0.0 };
         let most = (room as f64 / (1.0 + copied)) as usize;
         // Without barriers every collection is a full one, so all the room goes to the nursery.
         let wanted = if outcome.generational { self.wanted } else { usize::MAX };
-        let nursery = wanted.min(most).max(MIN_NURSERY * outcome.allocating_threads.max(1));
-        self.is_full_due = self.is_check_due()
-            || wanted >= most && !self.is_minor_worthwhile(outcome.survivors_of(nursery), stacks);
+        let minor_is_dear =
+            wanted >= most / 2 && !self.is_minor_worthwhile(outcome, wanted.min(most), stacks);
+        self.is_full_due = minor_is_dear || self.is_check_due();
+        let nursery = if minor_is_dear { most } else { wanted.min(most) };
+        let nursery = nursery.max(MIN_NURSERY * outcome.allocating_threads.max(1));
         memory.start_cycle(nursery, self.target.saturating_sub(outcome.outside));
     }
 
@@ -124,17 +130,20 @@ impl Sizing {
         if wanted > self.wanted {
             self.wanted = wanted.min(self.wanted.saturating_mul(4)).min(self.target);
         } else if wanted < self.wanted / 4 {
-            self.wanted = (self.wanted - self.wanted / 8).max(MIN_NURSERY);
+            let most = (4 * wanted).max(LINGERING_NURSERY);
+            self.wanted = (self.wanted - self.wanted / 8).clamp(MIN_NURSERY, most);
         }
     }
 
     /// Whether a minor collection would win its room at a lower price than a full one.
-    fn is_minor_worthwhile(&self, survivors: usize, stacks: usize) -> bool {
+    fn is_minor_worthwhile(&self, outcome: &Outcome, nursery: usize, stacks: usize) -> bool {
+        let survivors = outcome.scaled_to(nursery, outcome.promoted).min(nursery);
+        let dirty = outcome.scaled_to(nursery, outcome.dirty).min(self.old);
         let room_after_full = self.target.saturating_sub(self.live);
         let room_after_minor = self.target.saturating_sub(self.old).saturating_sub(survivors);
         let price = |traced: usize, room: usize| traced.saturating_add(stacks) as f64 / room as f64;
         room_after_minor > room_after_full / LEAST_ROOM_SHARE
-            && price(survivors, room_after_minor) < price(self.live, room_after_full)
+            && price(survivors + dirty, room_after_minor) < price(self.live, room_after_full)
     }
 
     /// A program that promotes nothing would otherwise never learn that its old objects have died.
@@ -148,8 +157,9 @@ impl Sizing {
 ///
 /// The square root of their product is the best trade of memory for time (MemBalancer, OOPSLA
 /// 2022). The floor keeps the time spent tracing linear in a growing heap, and the ceiling keeps
-/// small programs small.
+/// small programs small. With a floor of half the live data, turning over 320 MiB takes 40% longer.
 fn growth(live: usize, fill_rate: f64) -> usize {
-    let balanced = (live as f64 * fill_rate * DOUBLING_SIZE as f64).sqrt() as usize;
-    balanced.clamp(live / 2, live.saturating_mul(4)).max(MIN_GROWTH)
+    let balanced = (live as f64 * fill_rate * GROWTH_SCALE as f64).sqrt() as usize;
+    let floor = (live as f64 * fill_rate.max(0.5)) as usize;
+    balanced.clamp(floor, live.saturating_mul(4)).max(MIN_GROWTH)
 }

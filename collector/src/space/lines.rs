@@ -54,6 +54,12 @@ impl Space {
         self.lines_that_are(MARKED, block)
     }
 
+    /// The bytes of the lines of `block` that have been written since the last collection.
+    pub fn dirty_bytes(&self, block: Block) -> usize {
+        let lines: [u8; LINES_IN_BLOCK] = self.lines.read(block.index() * LINES_IN_BLOCK);
+        usize::from(lines.iter().map(|&line| u16::from(line == DIRTY)).sum::<u16>()) * LINE_BYTES
+    }
+
     fn lines_that_are(&self, state: u8, block: Block) -> LineSet {
         let lines: [u8; LINES_IN_BLOCK] = self.lines.read(block.index() * LINES_IN_BLOCK);
         let (groups, _) = lines.as_chunks::<64>();

@@ -89,13 +89,6 @@ impl Mapping {
     }
 }
 
-/// Makes the pages of `span` resident without changing them. Any span is safe, and kernels before
-/// 5.14 refuse them all.
-pub(crate) fn prefault(span: &Span) {
-    // SAFETY: this advice changes no byte, and fails where nothing is mapped.
-    let _ = unsafe { mm::madvise(span.start.as_ptr(), length(span), Advice::LinuxPopulateWrite) };
-}
-
 impl Drop for Mapping {
     fn drop(&mut self) {
         if !self.0.is_empty() {

@@ -2,15 +2,11 @@
 
 use super::large::LargeGrant;
 use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space};
-use crate::address::{Span, WORD};
+use crate::address::WORD;
 use crate::object::Shape;
 
 /// Mutators leave this share of the limit free, so that a full heap can still be compacted.
 const EVACUATION_RESERVE: usize = 32;
-
-const HUGE_PAGE: usize = 2 << 20;
-/// Enough for a worker to wake and have the kernel zero it before a mutator gets there.
-const PREFAULTED_AHEAD: usize = 8 << 20;
 
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,8 +29,6 @@ pub(crate) struct Memory {
     target: usize,
     /// Whether mutators fill long holes first. If not, survivors are copied into them.
     pub recycle: bool,
-    /// How far into the blocks memory has been handed to [`take_next_fresh`](Self::take_next_fresh).
-    prefaulted: usize,
 }
 
 impl Memory {
@@ -47,7 +41,6 @@ impl Memory {
             nursery_bytes: 0,
             target: 0,
             recycle: false,
-            prefaulted: 0,
         }
     }
 
@@ -111,19 +104,6 @@ impl Memory {
         space.clear_young_starts(grant.block);
         self.young_bytes += grant.free_bytes;
         Some(grant)
-    }
-
-    /// While the heap grows, the untouched memory that mutators will reach next, once.
-    pub fn take_next_fresh(&mut self, space: &Space) -> Option<Span> {
-        let used = self.blocks.extent() * BLOCK_BYTES;
-        let coming = self.nursery_bytes.saturating_sub(self.young_bytes);
-        let coming = coming.saturating_sub(self.blocks.hole_bytes() + self.blocks.spare_bytes());
-        let start = self.prefaulted.max(used.next_multiple_of(HUGE_PAGE));
-        let end = (used + coming.min(PREFAULTED_AHEAD)).next_multiple_of(HUGE_PAGE).min(self.limit);
-        (start < end && self.blocks.is_all_resident()).then(|| {
-            self.prefaulted = end;
-            space.address(start)..space.address(end)
-        })
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {

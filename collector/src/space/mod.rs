@@ -24,7 +24,6 @@ pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
 pub(crate) use large::{LargeGrant, LargeSpace};
 pub(crate) use lines::{LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK, LineSet};
 pub(crate) use locate::Locator;
-pub(crate) use mapping::prefault;
 use mapping::{Mapping, Table};
 pub(crate) use marks::{Color, Marks};
 pub(crate) use memory::{Memory, Wanted};

@@ -72,11 +72,6 @@ impl BlockPool {
         self.spare.len() * BLOCK_BYTES
     }
 
-    /// Whether no block has been given back, so that the next ones come from past the extent.
-    pub fn is_all_resident(&self) -> bool {
-        self.released.len() == 0
-    }
-
     /// How many blocks have ever been used. They are the lowest ones.
     pub fn extent(&self) -> usize {
         self.usage.len()

@@ -1,12 +1,9 @@
-//! The threads that help with big collections. Between jobs they sleep, or take page faults off
-//! the mutators' hands.
+//! The threads that help with big collections. Between jobs they sleep.
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::address::Span;
-use crate::space::prefault;
 use crate::sync::{AtomicUsize, Condvar, Mutex, back_off};
 
 type Job = &'static (dyn Fn(usize) + Sync);
@@ -16,8 +13,6 @@ struct Board {
     job: Option<Job>,
     /// The worker numbers that the job has left.
     vacancies: std::ops::Range<usize>,
-    /// Memory that a mutator will soon touch.
-    fresh: Option<Span>,
     dismissed: bool,
 }
 
@@ -60,14 +55,6 @@ impl Crew {
         self.helpers + 1
     }
 
-    /// Has a helper make `span` resident. If all are still behind, what they had left is dropped.
-    pub fn prefault(&self, span: Span) {
-        if self.helpers > 0 {
-            self.shared.board.lock().fresh = Some(span);
-            self.shared.posted.notify_one();
-        }
-    }
-
     /// Runs `job(0)` here. Helpers that wake before it returns run it too, with numbers below
     /// `workers`; none is waited for unless it has begun.
     pub fn run(&self, workers: usize, job: &(dyn Fn(usize) + Sync)) {
@@ -90,7 +77,7 @@ struct Posting<'a>(&'a Shared);
 
 impl<'a> Posting<'a> {
     fn new(shared: &'a Shared, job: Job, workers: usize) -> Self {
-        *shared.board.lock() = Board { job: Some(job), vacancies: 1..workers, ..Board::default() };
+        *shared.board.lock() = Board { job: Some(job), vacancies: 1..workers, dismissed: false };
         shared.posted.notify_all();
         Self(shared)
     }
@@ -119,10 +106,6 @@ impl Shared {
                 drop(board);
                 job(worker);
                 self.at_work.fetch_sub(1, Release);
-                board = self.board.lock();
-            } else if let Some(span) = board.fresh.take() {
-                drop(board);
-                prefault(&span);
                 board = self.board.lock();
             } else {
                 board = self.posted.wait(board);

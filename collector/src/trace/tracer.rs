@@ -17,6 +17,8 @@ const SHARING_INTERVAL: usize = 128;
 const MIN_SHARED_STACK: usize = 4;
 /// What scanning a piece or a dirty block counts for, in objects.
 const BULK_COST: usize = 64;
+/// The same for a root, whose object must first be found by stepping through the nursery.
+const ROOT_COST: usize = 8;
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Progress {
@@ -105,7 +107,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
                 }
                 Task::Roots(first) => {
                     self.move_roots(first);
-                    cost = ROOTS_IN_BATCH;
+                    cost = ROOTS_IN_BATCH * ROOT_COST;
                 }
             }
             budget = budget.saturating_sub(cost);

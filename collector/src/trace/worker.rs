@@ -18,6 +18,7 @@ pub(crate) struct Worker {
     pub large_bytes: usize,
     /// The part of them that was young.
     pub young_large_bytes: usize,
+    pub dirty_bytes: usize,
     pub objects_moved: u64,
     pub frames: u64,
 }
