@@ -15,6 +15,7 @@ use rustix_futex_sync::RwLockReadGuard;
 
 use crate::abi::start::{self, Collection, CollectionHook};
 use crate::arch::Frame;
+use crate::code::unit::Run;
 use crate::code::{self, Code};
 use crate::fatal;
 use crate::observe::{stale, trace};
@@ -103,6 +104,7 @@ impl Host for Runtime {
             scan::stack(session, Frame::at(top.0.get()), scan::chain_heads(code, thread.0), roots)
         };
         roots.count_frames(frames as u64);
+        roots.count_words(words_in(&code.globals().thread_local));
     }
 
     /// The globals, and then the fibers.
@@ -113,6 +115,7 @@ impl Host for Runtime {
     fn scan_root_set(&self, world: &Stopped, index: usize, roots: &mut Roots) {
         let Pause { session, code, fibers } = self.pause(world);
         let Some(set) = index.checked_sub(1) else {
+            roots.count_words(words_in(&code.globals().fixed));
             // SAFETY: the threads that may write references are stopped.
             return unsafe {
                 scan::globals(&code.globals().fixed, 0, Origin::Named("a global variable"), roots)
@@ -159,6 +162,10 @@ impl Host for Runtime {
     fn verification_failed(&self, message: &str) -> ! {
         fatal::abort(message)
     }
+}
+
+fn words_in(runs: &[Run]) -> usize {
+    runs.iter().map(|run| run.count).sum()
 }
 
 impl RootSink for Roots<'_> {

@@ -17,6 +17,7 @@ pub(super) struct Census {
     pub dirty: usize,
     pub objects_moved: u64,
     pub frames: u64,
+    pub root_words: usize,
 }
 
 /// The young lines of each granted block that holds old objects too. A full collection counts
@@ -74,6 +75,7 @@ impl Census {
             census.promoted_large += take(&mut worker.young_large_bytes);
             census.dirty += take(&mut worker.dirty_bytes);
             census.objects_moved += take(&mut worker.objects_moved);
+            census.root_words += take(&mut worker.root_words);
             census.frames += take(&mut worker.frames);
             worker.finish_copying(space, |block, bytes| pool.add_live_bytes(block, bytes));
             worker.tidy();

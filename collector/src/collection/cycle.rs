@@ -32,6 +32,15 @@ pub(super) struct Cycle<'a> {
     pub reports: &'a mut Vec<Report>,
 }
 
+struct Traced {
+    root_scan: Duration,
+    rest: Duration,
+    /// How many hold results.
+    workers: usize,
+    /// What a full collection kept only for finalizers that it queued.
+    doomed_bytes: usize,
+}
+
 impl Cycle<'_> {
     pub fn collect(&mut self, kind: CollectionKind, cause: Cause) {
         let kind = if self.generational { kind } else { CollectionKind::Full };
@@ -48,7 +57,8 @@ impl Cycle<'_> {
         let space = &self.heap.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         let plan = self.condemn(kind, cause);
-        let (root_scan, trace, workers) = self.trace(kind, old_color, &plan);
+        let Traced { root_scan, rest: trace, workers, doomed_bytes } =
+            self.trace(kind, old_color, &plan);
         let census = Census::take(
             space,
             &mut self.memory.blocks,
@@ -65,6 +75,7 @@ impl Cycle<'_> {
             generational: self.generational,
             allocated: allocated_bytes,
             survived: census.survived,
+            doomed: doomed_bytes,
             kept: self.memory.occupied_bytes().saturating_sub(old_bytes),
             promoted: census.promoted_small + census.promoted_large,
             promoted_small: census.promoted_small,
@@ -72,6 +83,8 @@ impl Cycle<'_> {
             dirty: census.dirty,
             objects_moved: census.objects_moved as usize,
             frames: census.frames as usize,
+            root_words: census.root_words,
+            threads: self.world.members().len(),
             allocating_threads,
             outside: self.registry.outside_bytes(),
         };
@@ -143,13 +156,7 @@ impl Cycle<'_> {
         plan
     }
 
-    /// Returns the time taken by the roots and by the rest, and how many workers hold results.
-    fn trace(
-        &mut self,
-        kind: CollectionKind,
-        old_color: Color,
-        plan: &Plan,
-    ) -> (Duration, Duration, usize) {
+    fn trace(&mut self, kind: CollectionKind, old_color: Color, plan: &Plan) -> Traced {
         let Cycle { heap, world, collector, memory, registry, .. } = self;
         let (space, extent) = (&heap.space, memory.blocks.extent());
         collector.workers.resize_with(collector.crew.size(), Mutex::default);
@@ -190,12 +197,21 @@ impl Cycle<'_> {
         registry.finalizers.keep_queued(&trace);
         trace.drain();
         trace.judge_weak_objects();
+        let reached =
+            |trace: &Trace| if kind == CollectionKind::Full { trace.reached_bytes() } else { 0 };
+        let strongly_reached = reached(&trace);
         if registry.finalizers.queue_unreached(&trace) {
             trace.drain();
             trace.judge_weak_objects();
         }
+        let doomed_bytes = reached(&trace) - strongly_reached;
         registry.sweep(&trace);
-        (root_scan, started.elapsed() - root_scan, trace.finish())
+        Traced {
+            root_scan,
+            rest: started.elapsed() - root_scan,
+            workers: trace.finish(),
+            doomed_bytes,
+        }
     }
 
     fn sweep(&mut self, kind: CollectionKind, number: u64) {

@@ -19,7 +19,9 @@ pub(crate) struct Outcome {
     pub allocated: usize,
     /// The objects that it reached.
     pub survived: usize,
-    /// The lines that they take.
+    /// Those of them that only wait for their finalizers, if it was a full collection.
+    pub doomed: usize,
+    /// The lines that the survivors take.
     pub kept: usize,
     /// The young ones among them.
     pub promoted: usize,
@@ -31,6 +33,8 @@ pub(crate) struct Outcome {
     pub dirty: usize,
     pub objects_moved: usize,
     pub frames: usize,
+    pub root_words: usize,
+    pub threads: usize,
     pub allocating_threads: usize,
     /// Memory outside the heap that the survivors own.
     pub outside: usize,

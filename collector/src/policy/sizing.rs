@@ -15,10 +15,11 @@ const MIN_NURSERY: usize = 1 << 20;
 const WORK_SHARE: usize = 64;
 /// It shrinks slowly, since survivors come in bursts, but only from this size down.
 const LINGERING_NURSERY: usize = 64 << 20;
-/// Walking a frame takes about as long as tracing this many bytes.
-const FRAME_BYTES: usize = 32;
-/// A pause with nothing to do takes about as long as tracing this many bytes.
-const PAUSE_BYTES: usize = 8 << 10;
+/// Stepping a frame, reading a root, and stopping and waking a thread each take about as long as
+/// tracing this many bytes.
+const FRAME_BYTES: usize = 24;
+const ROOT_BYTES: usize = 8;
+const THREAD_BYTES: usize = 8 << 10;
 /// A minor collection must leave this share of the room that a full one would.
 const LEAST_ROOM_SHARE: usize = 8;
 
@@ -29,8 +30,8 @@ const MIN_GROWTH: usize = 4 << 20;
 /// Boehm's memory.
 const GROWTH_SCALE: usize = 96 << 20;
 
-/// The heap may always grow by this many times the work of walking the stacks.
-const STACK_ROOM: usize = 3;
+/// The heap may always grow by this many times the work of finding the roots.
+const ROOT_ROOM: usize = 3;
 
 /// Live data that falls often rises again, so up to this much of the memory is not given back at
 /// once. It costs nothing more at the peak, and saves collections and page faults.
@@ -82,15 +83,20 @@ impl Sizing {
     /// Plans the next cycle. With `copying`, its survivors will need room beside the nursery.
     pub fn update(&mut self, memory: &mut Memory, outcome: &Outcome, copying: bool) {
         let old = memory.occupied_bytes().saturating_add(outcome.outside);
-        let stacks = outcome.frames * FRAME_BYTES;
+        let roots = outcome.frames * FRAME_BYTES
+            + outcome.root_words * ROOT_BYTES
+            + outcome.threads * THREAD_BYTES;
         self.allocated_since_full = self.allocated_since_full.saturating_add(outcome.allocated);
         let expired = self.slack.min(outcome.allocated / SLACK_LIFETIME);
         (self.slack, self.target) = (self.slack - expired, self.target - expired);
         if outcome.kind == CollectionKind::Full {
-            self.retarget(memory, outcome, old, stacks);
+            self.retarget(memory, outcome, old);
         }
+        // Every collection finds all the roots, so room in proportion keeps that work linear.
+        let usable = memory.usable_bytes().saturating_add(outcome.outside);
+        self.target = self.target.max(self.live.saturating_add(roots * ROOT_ROOM).min(usable));
         self.old = old;
-        self.resize_nursery(outcome.promoted + outcome.dirty + stacks + PAUSE_BYTES);
+        self.resize_nursery(outcome.promoted + outcome.dirty + roots);
 
         let room = self.target.saturating_sub(old);
         let copied = if copying { outcome.survival() } else { 0.0 };
@@ -98,14 +104,14 @@ impl Sizing {
         // Without barriers every collection is a full one, so all the room goes to the nursery.
         let wanted = if outcome.generational { self.wanted } else { usize::MAX };
         let minor_is_dear =
-            wanted >= most / 2 && !self.is_minor_worthwhile(outcome, wanted.min(most), stacks);
+            wanted >= most / 2 && !self.is_minor_worthwhile(outcome, wanted.min(most), roots);
         self.is_full_due = minor_is_dear || self.is_check_due();
         let nursery = if minor_is_dear { most } else { wanted.min(most) };
         let nursery = nursery.max(MIN_NURSERY * outcome.allocating_threads.max(1));
         memory.start_cycle(nursery, self.target.saturating_sub(outcome.outside));
     }
 
-    fn retarget(&mut self, memory: &Memory, outcome: &Outcome, live: usize, stacks: usize) {
+    fn retarget(&mut self, memory: &Memory, outcome: &Outcome, live: usize) {
         if self.is_check_due() && live > self.old / 2 {
             self.check_period = (self.check_period * 4).min(*CHECK_PERIOD.end());
         } else if live > self.live.saturating_mul(2) {
@@ -113,9 +119,9 @@ impl Sizing {
         }
         let filled = self.old.saturating_add(outcome.allocated).saturating_sub(self.live);
         let fill_rate = (filled as f64 / self.allocated_since_full.max(1) as f64).min(1.0);
-        // Minor collections walk the stacks too, so room in proportion keeps deep recursion linear.
-        let traced = outcome.survived.saturating_add(outcome.outside);
-        let room = growth(traced, fill_rate).max(stacks * STACK_ROOM);
+        // If the doomed counted, a program that keeps making more would get ever more room.
+        let lasting = outcome.survived.saturating_sub(outcome.doomed);
+        let room = growth(lasting.saturating_add(outcome.outside), fill_rate);
         let (held, usable) = (self.target.min(memory.resident_bytes()), memory.usable_bytes());
         let needed = live.saturating_add(room).min(usable.saturating_add(outcome.outside));
         let may_return = outcome.cause == Cause::Allocation && !self.is_check_due();
@@ -136,12 +142,12 @@ impl Sizing {
     }
 
     /// Whether a minor collection would win its room at a lower price than a full one.
-    fn is_minor_worthwhile(&self, outcome: &Outcome, nursery: usize, stacks: usize) -> bool {
+    fn is_minor_worthwhile(&self, outcome: &Outcome, nursery: usize, roots: usize) -> bool {
         let survivors = outcome.scaled_to(nursery, outcome.promoted).min(nursery);
         let dirty = outcome.scaled_to(nursery, outcome.dirty).min(self.old);
         let room_after_full = self.target.saturating_sub(self.live);
         let room_after_minor = self.target.saturating_sub(self.old).saturating_sub(survivors);
-        let price = |traced: usize, room: usize| traced.saturating_add(stacks) as f64 / room as f64;
+        let price = |traced: usize, room: usize| traced.saturating_add(roots) as f64 / room as f64;
         room_after_minor > room_after_full / LEAST_ROOM_SHARE
             && price(survivors + dirty, room_after_minor) < price(self.live, room_after_full)
     }

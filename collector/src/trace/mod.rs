@@ -146,6 +146,11 @@ impl Trace<'_> {
         self.crew.run(self.workers.len(), job);
     }
 
+    /// The bytes of the objects reached so far. It takes time in proportion to the heap.
+    pub fn reached_bytes(&self) -> usize {
+        self.used_workers().iter().map(|worker| worker.lock().reached_bytes()).sum()
+    }
+
     /// The workers that may hold results.
     pub fn used_workers(&self) -> &[Mutex<Worker>] {
         if self.shared.load(Relaxed) { self.workers } else { &self.workers[..1] }

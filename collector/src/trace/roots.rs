@@ -85,6 +85,14 @@ impl<'a> Roots<'a> {
         }
     }
 
+    /// Adds to the count of words that were read in search of roots, whether or not they held any.
+    #[inline]
+    pub fn count_words(&mut self, words: usize) {
+        if let Sink::Tracing(worker) = &mut self.sink {
+            worker.root_words += words;
+        }
+    }
+
     /// Reports that `slot` was derived from `base`, which points at, into or just past an object,
     /// or outside the heap. The slot moves by as much as that object does.
     #[inline(always)]
@@ -105,6 +113,7 @@ impl<'a> Roots<'a> {
 
     #[inline(always)]
     fn report(&mut self, pointer: Address, strength: Strength) {
+        self.count_words(1);
         let state = self.locator.marks.tables.state_at(pointer - 1);
         match (&mut self.sink, strength) {
             (Sink::Tracing(_), _) if !state.has(self.condemned) => {}

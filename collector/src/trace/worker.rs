@@ -21,6 +21,7 @@ pub(crate) struct Worker {
     pub dirty_bytes: usize,
     pub objects_moved: u64,
     pub frames: u64,
+    pub root_words: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,6 +50,12 @@ impl Worker {
     pub(super) fn take_roots_of(&mut self, other: &mut Self) {
         self.stack.extend(other.stack.take_oldest(other.stack.len));
         self.movable_roots.append(&mut other.movable_roots);
+    }
+
+    /// The bytes of the objects that it has reached in this collection.
+    pub fn reached_bytes(&self) -> usize {
+        let small = self.tally.iter().map(|it| usize::from(it.marked) + usize::from(it.copied_out));
+        small.sum::<usize>() + self.large_bytes
     }
 
     /// Ends a collection. What an unusually big one made the worker grow is freed by halves, since

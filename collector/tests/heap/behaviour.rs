@@ -199,6 +199,19 @@ fn outside_memory_brings_collections_on_and_ends_with_its_owner() {
 }
 
 #[test]
+fn objects_that_wait_for_finalizers_do_not_make_the_heap_grow() {
+    let heap = limited(1024 * MIB, 1);
+    let thread = Thread::new(&heap);
+    for _ in 0..200_000 {
+        let object = thread.object(thread.allocate(&Shape::plain(1016, 0)));
+        heap.set_finalizer(object, Some(Finalizer(1)));
+        while heap.pop_finalizer().is_some() {}
+        assert!(thread.stat("heap_bytes") < 24 * MIB as u64);
+    }
+    assert!(thread.stat("objects_moved") > 0);
+}
+
+#[test]
 fn a_region_without_collection_grows_the_heap_up_to_its_limit() {
     let heap = limited(16 * MIB, 1);
     let thread = Thread::new(&heap);

@@ -103,7 +103,11 @@ extern "C" fn rootle_init(config: Option<&Config>) -> c_int {
 
 /// The message for a call that needs the heap before there is one.
 pub(crate) fn too_early(function: &str) -> String {
-    format!("{function} was called before rootle_init: call rootle_init(NULL) first")
+    if HAS_FAILED.load(Relaxed) {
+        format!("{function} was called after rootle_init had failed")
+    } else {
+        format!("{function} was called before rootle_init: call rootle_init(NULL) first")
+    }
 }
 
 /// Ends the process, since `function` needs the heap and there is none.

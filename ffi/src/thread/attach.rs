@@ -35,7 +35,7 @@ pub(super) struct Attachment {
     pub own_stack: Cell<Option<&'static Fiber>>,
     /// The stack that the thread runs on, if that is known.
     pub current_stack: Cell<Option<&'static Fiber>>,
-    /// Made when the thread first switches stacks.
+    /// Made at once if its own is small, or else when the thread first switches stacks.
     pub spare_stack: OnceCell<SpareStack>,
 }
 
@@ -64,7 +64,7 @@ impl Thread {
             nested: RefCell::default(),
             own_stack: Cell::default(),
             current_stack: Cell::default(),
-            spare_stack: OnceCell::new(),
+            spare_stack: SpareStack::if_wanted().map_or_else(OnceCell::new, OnceCell::from),
         });
         self.attachment.set(Some(NonNull::from(Box::leak(attachment))));
         self.set_mode(Mode::Running);

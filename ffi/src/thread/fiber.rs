@@ -1,13 +1,12 @@
 //! Suspended stacks. A switch goes through a stub, whose frame is then the top of the stack left.
 
 use std::collections::BTreeMap;
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rustix_futex_sync::{Mutex, RwLock};
 
-use super::spare_stack::SpareStack;
+use super::spare_stack::{SpareStack, own_stack};
 use super::{Mode, Thread};
 use crate::arch::Frame;
 use crate::entry::Step;
@@ -133,13 +132,7 @@ fn suspend(frame: &Frame) {
     blocked_at.set(thread.unblock().map_or(0, |frame| frame.as_ptr().expose_provenance()));
     mode.set(thread.mode() as usize);
     thread.with_mutator("rootle_fiber_switch", |_| {
-        thread.attachment().spare_stack.get_or_init(|| {
-            SpareStack::new().unwrap_or_else(|error| {
-                fatal::abort(format_args!(
-                    "cannot map a stack for a thread that runs fibers: {error}"
-                ))
-            })
-        });
+        thread.attachment().spare_stack.get_or_init(SpareStack::new);
         let fiber = thread.stack_holding(frame);
         match fiber {
             Some(fiber) => {
@@ -203,18 +196,4 @@ impl Thread {
             (own.holds(address) && own.top.load(Relaxed) == 0).then_some(own)
         })
     }
-}
-
-fn own_stack() -> Range<usize> {
-    let mut attributes = MaybeUninit::uninit();
-    let (mut start, mut bytes) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are used only once they have been filled in.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
-            fatal::misuse("cannot find this thread's stack: is /proc mounted?");
-        }
-        libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut bytes);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    start.addr()..start.addr() + bytes
 }
