@@ -92,7 +92,8 @@ impl Slot {
     /// The slot at `address`.
     ///
     /// # Safety
-    /// The word must be aligned, and stay readable and writable for as long as the slot is used.
+    /// The word must stay readable and writable for as long as the slot is used. It must be aligned,
+    /// unless it is only reported as a root.
     #[inline]
     pub const unsafe fn new(address: Address) -> Self {
         Self(address)
@@ -116,6 +117,20 @@ impl Slot {
     #[inline]
     pub fn store(self, value: usize) {
         self.word().store(value, Ordering::Release);
+    }
+
+    /// The value of a root, which may be a field of a packed struct.
+    #[inline]
+    pub(crate) fn load_root(self) -> usize {
+        // SAFETY: `new` demands a live word, and no root is written until all have been read.
+        unsafe { self.0.as_ptr::<usize>().read_unaligned() }
+    }
+
+    #[inline]
+    pub(crate) fn store_root(self, value: usize) {
+        // SAFETY: the word is live. Nothing reads it until the pause ends, and if it was reported
+        // twice, both writers write the same value.
+        unsafe { self.0.as_ptr::<usize>().write_unaligned(value) }
     }
 
     #[inline]

@@ -7,6 +7,10 @@
 
 #define NOINLINE __attribute__((noinline))
 
+#ifndef IS_EMULATED
+#define IS_EMULATED 0
+#endif
+
 #define CHECK(condition)                                                         \
   do {                                                                           \
     if (!(condition)) {                                                          \

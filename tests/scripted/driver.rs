@@ -55,9 +55,9 @@ fn files_saved_on_windows_build_under_any_name() {
     let saved =
         |text: &[u8]| format!("\u{feff}{}", String::from_utf8_lossy(text).replace('\n', "\r\n"));
     scratch.copy("examples/hello.ll");
-    scratch.write("my files/h\u{e9}llo, 1.ll", saved(&scratch.read("hello.ll")));
+    scratch.write("my files/h\u{e9}llo, 1.LL", saved(&scratch.read("hello.ll")));
     scratch.write("my files/$other.c", saved(b"#include <rootle.h>\nrootle_ref global;\n"));
-    let build = "'my files/h\u{e9}llo, 1.ll' 'my files/$other.c' -o 'my files/a b'";
+    let build = "'my files/h\u{e9}llo, 1.LL' 'my files/$other.c' -o 'my files/a b'";
     scratch.link(build).succeeds().is_quiet();
     scratch.command("'my files/a b'").stress().succeeds().prints(HELLO).collected_and_moved();
 }

@@ -33,7 +33,7 @@ impl Target {
     pub fn clang_flags(self) -> &'static str {
         match self {
             Self::Host => "",
-            Self::EmulatedAarch64 => "--target=aarch64-linux-gnu",
+            Self::EmulatedAarch64 => "--target=aarch64-linux-gnu -DIS_EMULATED=1",
         }
     }
 

@@ -25,14 +25,14 @@ impl Input {
     pub fn new(path: PathBuf, language: Option<&str>) -> Result<Self> {
         let extension =
             path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-        let kind = match (language, extension) {
+        // Only `.C` means something else in capitals.
+        let extension = if extension == "C" { "cpp".into() } else { extension.to_lowercase() };
+        let kind = match (language, extension.as_str()) {
             (Some("ir"), _) | (None, "ll" | "bc") => Kind::Ir,
             (Some("c" | "c-header" | "cpp-output"), _) | (None, "c" | "i" | "h") => Kind::C,
             (Some("c++" | "c++-header" | "c++-cpp-output"), _)
-            | (None, "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" | "hpp") => Kind::Cxx,
-            (Some("assembler" | "assembler-with-cpp"), _) | (None, "s" | "S" | "sx") => {
-                Kind::Assembly
-            }
+            | (None, "cpp" | "cc" | "cxx" | "c++" | "ii" | "hpp") => Kind::Cxx,
+            (Some("assembler" | "assembler-with-cpp"), _) | (None, "s" | "sx") => Kind::Assembly,
             (Some(language), _) => {
                 bail!("`-x {language}` is not supported: use c, c++, ir or assembler")
             }

@@ -51,6 +51,10 @@ pub fn link(job: &LinkJob) -> Result<()> {
         }
         command.args(kind.flags()).args(SYSTEM_LIBRARIES);
     }
+    if job.target != Target::HOST {
+        offer_portable_linkers(scratch.path())?;
+        command.arg("-B").arg(scratch.path());
+    }
     if job.verbose {
         eprintln!("{command:?}");
     }
@@ -66,6 +70,19 @@ pub fn library_flags(target: Target) -> Result<Vec<OsString>> {
     flags.extend(EXPORTED_SYMBOLS.map(|glob| format!("-Wl,--export-dynamic-symbol={glob}").into()));
     flags.extend(SYSTEM_LIBRARIES.map(OsString::from));
     Ok(flags)
+}
+
+/// lld and mold link for any target, but a cross gcc seeks them on the path only under its own prefix.
+fn offer_portable_linkers(folder: &Path) -> Result<()> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    for name in ["ld.lld", "ld.mold"] {
+        if let Some(linker) =
+            std::env::split_paths(&path).map(|it| it.join(name)).find(|it| it.is_file())
+        {
+            std::os::unix::fs::symlink(std::path::absolute(linker)?, folder.join(name))?;
+        }
+    }
+    Ok(())
 }
 
 fn cannot_run(driver: &str) -> String {

@@ -52,7 +52,7 @@ impl Registry {
 
     pub fn report_roots(&self, kind: CollectionKind, roots: &mut Roots) {
         roots.set_origin(Origin::Named("a root added with rootle_add_root"));
-        self.slots.keys().for_each(|&slot| roots.exact(slot, slot.load()));
+        self.slots.keys().for_each(|&slot| roots.exact(slot, slot.load_root()));
         roots.set_origin(Origin::Named("a handle"));
         self.handles.report(kind, roots);
         roots.set_origin(Origin::Named("a pin"));

@@ -1,6 +1,7 @@
 //! Memory from the kernel: zeroed, and resident only where it is touched.
 
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
 
@@ -16,14 +17,30 @@ impl Mapping {
     pub fn new(bytes: usize, alignment: usize) -> Result<Self> {
         let page = rustix::param::page_size();
         let (bytes, alignment) = (bytes.max(page), alignment.max(page));
-        let padded = bytes + alignment - page;
+        if alignment == page {
+            return Self::map(0, bytes);
+        }
+        // An emulator pays for every page that is mapped, so first try a place that needs no padding.
+        let below_others = Self::map(0, page)?.start().get().saturating_sub(bytes);
+        let hinted = Self::map(below_others / alignment * alignment, bytes)?;
+        if hinted.start().get().is_multiple_of(alignment) {
+            return Ok(hinted);
+        }
+        drop(hinted);
+        let padded = ManuallyDrop::new(Self::map(0, bytes + alignment - page)?);
+        let start = Address::new(padded.start().get().next_multiple_of(alignment));
+        drop((Self(padded.start()..start), Self(start + bytes..padded.0.end)));
+        Ok(Self(start..start + bytes))
+    }
+
+    fn map(hint: usize, bytes: usize) -> Result<Self> {
         let access = ProtFlags::READ | ProtFlags::WRITE;
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
-        // SAFETY: the kernel chooses the place, so nothing is replaced.
-        let raw = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), padded, access, flags)? };
-        let raw = Address::new(raw.expose_provenance());
-        let start = Address::new(raw.get().next_multiple_of(alignment));
-        drop((Self(raw..start), Self(start + bytes..raw + padded)));
+        let hint = std::ptr::without_provenance_mut(hint);
+        // SAFETY: the kernel takes the hint only if the place is free, so nothing is replaced.
+        let start = Address::new(
+            unsafe { mm::mmap_anonymous(hint, bytes, access, flags)? }.expose_provenance(),
+        );
         Ok(Self(start..start + bytes))
     }
 

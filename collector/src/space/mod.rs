@@ -37,8 +37,8 @@ use crate::address::{Address, Span};
 
 /// Less address space than this is no heap at all.
 const MIN_RESERVATION: usize = 16 << 20;
-/// Large objects get twice the limit, so that gaps between them rarely refuse a request.
-const RESERVATION_PER_LIMIT: usize = 4;
+/// Large objects get half as much again as the limit, so that gaps between them rarely refuse a request.
+const RESERVATION_PER_LIMIT: usize = 3;
 const USUAL_RESERVATION: Range<usize> = 1 << 30..1 << 42;
 /// The start of each region keeps small pages, so that a small program stays small.
 const SMALL_PAGED: usize = 2 << 20;

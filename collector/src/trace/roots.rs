@@ -118,7 +118,7 @@ impl<'a> Roots<'a> {
         match (&mut self.sink, strength) {
             (Sink::Tracing(_), _) if !state.has(self.condemned) => {}
             (Sink::Tracing(worker), Strength::Exact(slot)) if state.has(BlockState::EVACUATING) => {
-                worker.movable_roots.push(MovableRoot { slot, value: slot.load(), pointer });
+                worker.movable_roots.push(MovableRoot { slot, value: slot.load_root(), pointer });
             }
             _ => self.keep_in_place(pointer, strength),
         }

@@ -136,7 +136,9 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         // Outer frames first, which tends to be the order of their objects.
         for &MovableRoot { slot, value, pointer } in batch.iter().rev() {
             if let Some(object) = self.locator.find(pointer) {
-                slot.store(value.wrapping_add(self.reach(object).address() - object.address()));
+                slot.store_root(
+                    value.wrapping_add(self.reach(object).address() - object.address()),
+                );
             }
         }
     }

@@ -5,7 +5,7 @@
 // FLAGS: -pthread -D_GNU_SOURCE
 // ENV: ROOTLE_STRESS=3 ROOTLE_VERIFY=1
 // ENV: ROOTLE_WORKERS=2
-// STDOUT: 100 loads, and an address was reused
+// STDOUT: 100 loads
 #include "check.h"
 #include <dlfcn.h>
 #include <pthread.h>
@@ -50,5 +50,6 @@ int main(void) {
 
   done = 1;
   for (int i = 0; i < COLLECTORS; i++) pthread_join(threads[i], NULL);
-  printf("%d loads, and an address was %s\n", LOADS, reused ? "reused" : "never reused");
+  CHECK(reused || IS_EMULATED); // qemu gives each mapping a new address.
+  printf("%d loads\n", LOADS);
 }

@@ -1,7 +1,6 @@
 // A child has a working collector, workers and threads, whatever its parent's other threads were doing.
 // OPT: O2
 // FLAGS: -pthread
-// ENV: ROOTLE_WORKERS=2
 // TIMEOUT: 30
 // STDOUT: 40 children
 #include "inputs/team.h"
@@ -32,7 +31,8 @@ static void *check_shared(void *result) {
 static void *just_fork(void *unused) { return (void *)(long)fork(); }
 
 int main(void) {
-  rootle_init(NULL);
+  // qemu cannot start threads in the child of a process that has some.
+  rootle_init(&(rootle_config){.workers = IS_EMULATED ? 1 : 2});
   shared = count_to(LONG);
   pthread_t collector = start_collector(), user = start(use_tables, NULL);
   int sound = 0;
@@ -42,9 +42,7 @@ int main(void) {
     if (child == 0) {
       uint64_t moved = rootle_stat("objects_moved");
       CHECK(check_shared(&sound) && sum(young) == 55 && rootle_stat("objects_moved") > moved);
-#ifndef __aarch64__ // qemu-user cannot start threads in the child of a process that has some
-      CHECK(join(start(check_shared, &sound)));
-#endif
+      if (!IS_EMULATED) CHECK(join(start(check_shared, &sound)));
       _exit(7);
     }
     int status;
