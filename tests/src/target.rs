@@ -50,8 +50,9 @@ impl Target {
         match self {
             Self::Host => "",
             // qemu's default signing algorithm, QARMA, is slow to emulate. This one still signs.
+            // A small address space starts faster, and shows that the heap makes do with one.
             Self::EmulatedAarch64 => {
-                "qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu"
+                "qemu-aarch64 -cpu max,pauth-impdef=on -R 8G -L /usr/aarch64-linux-gnu"
             }
         }
     }

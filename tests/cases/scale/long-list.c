@@ -5,12 +5,12 @@
 // STDOUT: 50000005000000
 #include "check.h"
 
-enum { LENGTH = 10000000 };
+enum { CELLS = 10000000 };
 
 int main(void) {
   rootle_init(NULL);
-  List list = count_to(LENGTH);
+  List list = count_to(CELLS);
   rootle_collect();
-  CHECK(rootle_stat("live_bytes") >= LENGTH * sizeof(struct Cell));
+  CHECK(rootle_stat("live_bytes") >= CELLS * sizeof(struct Cell));
   printf("%ld\n", sum(list));
 }

@@ -36,6 +36,7 @@ push:
   stack = cons(*code++, stack);
   goto *operations[*code++];
 pop:
+  CHECK(stack);
   stack = stack->next;
   goto *operations[*code++];
 stop:

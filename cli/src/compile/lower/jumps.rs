@@ -8,8 +8,8 @@ use crate::compile::analysis::call_graph::Safepoints;
 use crate::compile::analysis::callee::{LEAF, returns_twice};
 use crate::compile::support;
 use crate::llvm::{
-    Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type, TypeKind,
-    Value,
+    Attribute, Block, Builder, CallingConvention, Layout, Module, Opcode, Place, TailKind, Type,
+    TypeKind, Value,
 };
 use crate::target::Target;
 
@@ -86,10 +86,31 @@ pub fn force(module: &Module) {
                 function.remove_attribute(Place::Function, "disable-tail-calls");
             }
         }
+        // LLVM would check a signed return address against the moved stack pointer, and fault.
+        if function.calls().into_iter().any(|call| may_resize_arguments(call, function)) {
+            function.add_attribute(Place::Function, Attribute::text("sign-return-address", "none"));
+        }
         for (block, gone) in bypassed {
             block.map_phi_predecessors(|from| (!gone.contains(&from)).then_some(from));
         }
     }
+}
+
+/// Whether `call` is a jump that may leave the stack pointer elsewhere than `caller` found it.
+fn may_resize_arguments(call: Value, caller: Value) -> bool {
+    const SURELY_IN_REGISTERS: usize = 8;
+    let may_use_stack = |values: Vec<Value>| {
+        let is_small = |ty: Type| {
+            matches!(ty.kind(), TypeKind::Pointer | TypeKind::Float)
+                || ty.bits().is_some_and(|bits| bits <= 64)
+        };
+        values.len() > SURELY_IN_REGISTERS || !values.iter().all(|value| is_small(value.ty()))
+    };
+    call.convention().guarantees_tail_calls()
+        && call.is(Opcode::Call)
+        && call.tail_kind() != TailKind::None
+        && call.signature() != caller.value_type()
+        && (may_use_stack(call.arguments()) || may_use_stack(caller.parameters()))
 }
 
 /// Whether nothing follows `call` but returning its result, perhaps in a shared block.

@@ -96,7 +96,7 @@ void patch(unsigned char *function) {
   unsigned char *page = nops - (uintptr_t)nops % getpagesize();
   CHECK(mprotect(page, nops + 8 - page, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
   memcpy(nops, code, sizeof code);
-  __builtin___clear_cache(nops, nops + 8);
+  __builtin___clear_cache((char *)nops, (char *)nops + 8);
 }
 
 int main(int argc, char **argv) {
