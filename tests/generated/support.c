@@ -105,8 +105,8 @@ void support_start(void) {
   if (rootle_init(NULL) != 0) abort();
   support_collects = !getenv("NEVER_COLLECT");
   if (!support_collects) rootle_no_collection_begin();
-  // A frame with a dynamic alloca may pin every other object.
-  rootle_handle_new(new_node(0));
+  // A frame with a dynamic alloca may pin every other object, and by a stale word one of these.
+  for (int i = 0; i < 4; i++) rootle_handle_new(new_node(0));
 }
 
 void support_finish(void) { printf("%016llx\n", (unsigned long long)checksum); }

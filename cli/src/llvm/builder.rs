@@ -135,6 +135,11 @@ impl Builder {
         LLVMBuildExtractElement(self.0, vector, Value::word(index), UNNAMED)
     }
 
+    pub fn shuffle(&self, first: Value, second: Value, mask: &[u32]) -> Value {
+        let mask: Vec<_> = mask.iter().map(|&lane| Type::int(32).constant(lane.into())).collect();
+        LLVMBuildShuffleVector(self.0, first, second, Value::vector(&mask), UNNAMED)
+    }
+
     pub fn fill(&self, pointer: Value, byte: Value, length: Value, alignment: u32) -> Value {
         LLVMBuildMemSet(self.0, pointer, byte, length, alignment)
     }

@@ -237,6 +237,9 @@ functions! {
     fn LLVMBuildIntCast2(builder: Raw, value: Value, ty: Type, signed: i32, name: Text) -> Value;
     fn LLVMBuildICmp(builder: Raw, predicate: u32, left: Value, right: Value, name: Text) -> Value;
     fn LLVMBuildSelect(builder: Raw, condition: Value, then: Value, otherwise: Value, name: Text) -> Value;
+    fn LLVMBuildShuffleVector(builder: Raw, first: Value, second: Value, mask: Value, name: Text) -> Value;
+    fn LLVMGetNumMaskElements(shuffle: Value) -> u32;
+    fn LLVMGetMaskValue(shuffle: Value, lane: u32) -> i32;
     fn LLVMBuildFreeze(builder: Raw, value: Value, name: Text) -> Value;
     fn LLVMBuildPhi(builder: Raw, ty: Type, name: Text) -> Value;
     fn LLVMBuildAlloca(builder: Raw, ty: Type, name: Text) -> Value;

@@ -140,6 +140,12 @@ impl Value {
         LLVMGetGEPSourceElementType(self)
     }
 
+    /// The lanes that a `shufflevector` picks. `None` is poison.
+    pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        let lanes = 0..LLVMGetNumMaskElements(self);
+        lanes.map(|lane| LLVMGetMaskValue(self, lane).try_into().ok()).collect()
+    }
+
     pub fn is_volatile(self) -> bool {
         LLVMGetVolatile(self) != 0
     }

@@ -10,6 +10,7 @@ mod fast_paths;
 mod frames;
 mod held_addresses;
 mod jumps;
+mod lanes;
 mod new_objects;
 mod polls;
 mod setjmp;
@@ -26,6 +27,7 @@ use super::analysis::callee::LEAF;
 use super::analysis::hidden_references::HiddenReferences;
 use super::{Compiler, markers, strategy};
 use crate::llvm::{Module, Place, TailKind, Value};
+use crate::target::Target;
 
 /// Once relocations are explicit, no pass can lose a root. These fold the inlined fast paths and casts.
 const CLEAN_UP: &str = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
@@ -75,6 +77,9 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     markers::restore_casts(module);
     if options.level != '0' {
         compiler.run_passes(module, CLEAN_UP)?;
+    }
+    if options.target == Target::Aarch64 {
+        strategy::statepoint_functions(module).into_iter().for_each(lanes::separate_reloads);
     }
     fast_paths::expose_registers(module);
     markers::take_marked(module, markers::KEEP);

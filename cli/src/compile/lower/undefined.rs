@@ -3,7 +3,7 @@
 //! LLVM leaves `undef` as whatever its register held, often an address from before a collection.
 //! A variable or member that is never set can then be reported as a root, here or in a caller.
 
-use crate::llvm::{Builder, TypeKind, Value};
+use crate::llvm::{Builder, Opcode, TypeKind, Value};
 
 pub fn make_null(function: Value) {
     for instruction in function.instructions() {
@@ -12,6 +12,19 @@ pub fn make_null(function: Value) {
                 instruction.set_operand(index, defined(instruction, operand));
             }
         }
+        if instruction.is(Opcode::ShuffleVector) && instruction.ty().holds_references() {
+            fill_lanes(instruction);
+        }
+    }
+}
+
+/// A lane that the mask leaves undefined repeats the first.
+fn fill_lanes(shuffle: Value) {
+    let mask = shuffle.shuffle_mask();
+    if mask.contains(&None) {
+        let mask: Vec<_> = mask.into_iter().map(Option::unwrap_or_default).collect();
+        let (first, second) = (shuffle.operand(0), shuffle.operand(1));
+        shuffle.replace_with(Builder::before(shuffle).shuffle(first, second, &mask));
     }
 }
 

@@ -137,7 +137,6 @@ impl Program<'_> {
         let mut builder = self.builder();
         builder.perform("call void @support_start()");
         let node = builder.bare_node();
-        // This object is reached only through the heap, so nothing pins it and it can move.
         let child = builder.bare_node();
         perform!(builder, "store ref {child}, ref {node}");
         builder.collect();
