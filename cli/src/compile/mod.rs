@@ -19,6 +19,14 @@ pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 use crate::llvm::{self, FileKind, Llvm, Machine, Module};
 use crate::target::Target;
 
+/// Options that turn off what LLVM gets wrong around statepoints.
+const WORKAROUNDS: [&str; 2] = [
+    // A stack map cannot describe a vector whose length is known only at run time.
+    "-scalable-vectorization=off",
+    // In a realigned frame, LLVM adds pushed arguments to the offsets of roots from rbp too.
+    "-no-x86-call-frame-opt",
+];
+
 /// What the compiler writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -56,9 +64,7 @@ pub struct Compiler<'a> {
 impl<'a> Compiler<'a> {
     pub fn new(llvm: &Llvm, options: &'a Options) -> Result<Self> {
         llvm.load()?;
-        // A stack map cannot describe a vector whose length is known only at run time.
-        let ours = ["-scalable-vectorization=off".to_owned()];
-        llvm::set_options(&[&ours[..], &options.llvm_options].concat());
+        llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
         let machine =
             Machine::new(options.target.backend(), options.target.triple(), &options.cpu, level)?;

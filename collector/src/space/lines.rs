@@ -62,9 +62,14 @@ impl Space {
 
     fn lines_that_are(&self, state: u8, block: Block) -> LineSet {
         let lines: [u8; LINES_IN_BLOCK] = self.lines.read(block.index() * LINES_IN_BLOCK);
-        let (groups, _) = lines.as_chunks::<64>();
+        let (words, _) = lines.as_chunks::<8>();
+        // The product gathers the lowest bit of each byte into the top byte.
+        let bits = |word: [u8; 8]| {
+            let equal = u64::from_le_bytes(word.map(|line| u8::from(line == state)));
+            equal.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        };
         LineSet(std::array::from_fn(|group| {
-            (0..64).fold(0, |bits, line| bits | u64::from(groups[group][line] == state) << line)
+            (0..8).fold(0, |set, word| set | bits(words[8 * group + word]) << (8 * word))
         }))
     }
 

@@ -9,7 +9,8 @@ use crate::tagging::Tagging;
 /// Workers share the movable roots out in batches of this many.
 pub(super) const ROOTS_IN_BATCH: usize = 128;
 
-/// A root whose object may move. Finding the object waits, so that workers can share that too.
+/// A root whose object may move, or is young and so slow to find. Finding it waits, so that workers
+/// can share that too.
 pub(crate) struct MovableRoot {
     pub slot: Slot,
     /// What the slot held: a slot that is reported twice is then still moved only once.
@@ -117,7 +118,9 @@ impl<'a> Roots<'a> {
         let state = self.locator.marks.tables.state_at(pointer - 1);
         match (&mut self.sink, strength) {
             (Sink::Tracing(_), _) if !state.has(self.condemned) => {}
-            (Sink::Tracing(worker), Strength::Exact(slot)) if state.has(BlockState::EVACUATING) => {
+            (Sink::Tracing(worker), Strength::Exact(slot))
+                if state.has(BlockState::EVACUATING | BlockState::YOUNG) =>
+            {
                 worker.movable_roots.push(MovableRoot { slot, value: slot.load_root(), pointer });
             }
             _ => self.keep_in_place(pointer, strength),

@@ -1,4 +1,6 @@
 // Arguments pushed for a call shift the caller's slots, and the stack map's frame size leaves them out.
+// VARIANT: stored
+// VARIANT: pushed -mllvm -no-x86-call-frame-opt=false
 // ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 // STDOUT: 385 55 6
 #include "check.h"

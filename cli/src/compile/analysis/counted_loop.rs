@@ -44,13 +44,13 @@ impl CountedLoop {
         }
         let test =
             cfg.blocks[latch].terminator().condition().filter(|test| test.is(Opcode::ICmp))?;
-        let (continues, exit) = match cfg.successors[latch][..] {
+        let [entry, header, latch] = [entry, header, latch].map(|number| cfg.blocks[number]);
+        // Not from `cfg`: if the exit is the next loop's header, splitting that loop has changed it.
+        let (continues, exit) = match latch.successors()[..] {
             [taken, exit] if taken == header => (test.predicate(), exit),
             [exit, _] => (test.predicate().negated(), exit),
             _ => return None,
         };
-        let [entry, header, latch, exit] =
-            [entry, header, latch, exit].map(|number| cfg.blocks[number]);
         let is_fixed = |value: Value| {
             value.kind() != ValueKind::Instruction
                 || cfg.number(value.block()).is_some_and(|at| !body.contains(&at))

@@ -10,9 +10,9 @@ mod fast_paths;
 mod frames;
 mod held_addresses;
 mod jumps;
-mod lanes;
 mod new_objects;
 mod polls;
+mod reloads;
 mod setjmp;
 mod sorts;
 mod strip_mining;
@@ -27,7 +27,6 @@ use super::analysis::callee::LEAF;
 use super::analysis::hidden_references::HiddenReferences;
 use super::{Compiler, markers, strategy};
 use crate::llvm::{Module, Place, TailKind, Value};
-use crate::target::Target;
 
 /// Once relocations are explicit, no pass can lose a root. These fold the inlined fast paths and casts.
 const CLEAN_UP: &str = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
@@ -78,9 +77,7 @@ pub fn run(compiler: &Compiler, module: &Module) -> Result<()> {
     if options.level != '0' {
         compiler.run_passes(module, CLEAN_UP)?;
     }
-    if options.target == Target::Aarch64 {
-        strategy::statepoint_functions(module).into_iter().for_each(lanes::separate_reloads);
-    }
+    strategy::statepoint_functions(module).into_iter().for_each(reloads::separate);
     fast_paths::expose_registers(module);
     markers::take_marked(module, markers::KEEP);
     constructors::place(module);
