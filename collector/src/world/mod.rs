@@ -12,7 +12,7 @@ mod fence;
 #[cfg(all(test, loom))]
 mod loom_tests;
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
@@ -174,13 +174,22 @@ impl<'a, T> Turn<'a, T> {
         let mut roster = world.roster.lock();
         self.me.state.store(BLOCKED, Relaxed);
         world.flag.0.store(1, Relaxed);
-        if roster.members.len() > 1 {
+        // Parking takes the lock, so the dear fence is needed only for threads that do not park.
+        let any_other = |roster: &Roster<T>, states: Range<u8>| {
+            let mut others = roster.members.iter().filter(|&it| !std::ptr::eq(&**it, self.me));
+            others.any(|member| states.contains(&member.state.load(Relaxed)))
+        };
+        let has_fenced = any_other(&roster, BLOCKED..PARKED);
+        if has_fenced {
             world.fence.heavy();
         }
         if let Some(runner) = roster.members.iter().find(|member| member.is_running()).cloned() {
             drop(roster);
             spin_until(STOP_SPINS, || !runner.is_running());
             roster = world.roster.lock();
+        }
+        if !has_fenced && any_other(&roster, RUNNING..PARKED) {
+            world.fence.heavy();
         }
         let mut reported = false;
         while roster.members.iter().any(|member| member.is_running()) {
