@@ -8,6 +8,7 @@
 
 declare i32 @printf(ptr, ...)
 declare i32 @rootle_init(ptr)
+declare void @rootle_poll()
 declare ptr addrspace(1) @rootle_alloc(i64, i64)
 
 define ptr addrspace(1) @box(i32 %number) {
@@ -39,12 +40,19 @@ define tailcc i32 @wide(i32 %rounds, [9 x i64] %padding, ptr addrspace(1) %total
   ret i32 %result
 }
 
+; It pops its own arguments.
+define tailcc i32 @add([9 x i64] %padding, i32 %a, i32 %b) noinline {
+  call void @rootle_poll()
+  %sum = add i32 %a, %b
+  ret i32 %sum
+}
+
 define i32 @main() {
   call i32 @rootle_init(ptr null)
   %two = call ptr addrspace(1) @box(i32 2)
   %forty = call tailcc i32 @narrow(i32 38, ptr addrspace(1) %two)
   %held = load i32, ptr addrspace(1) %two
-  %answer = add i32 %forty, %held
+  %answer = call tailcc i32 @add([9 x i64] zeroinitializer, i32 %forty, i32 %held)
   call i32 (ptr, ...) @printf(ptr @format, i32 %answer)
   ret i32 0
 }

@@ -87,7 +87,7 @@ pub fn force(module: &Module) {
             }
         }
         // LLVM would check a signed return address against the moved stack pointer, and fault.
-        if function.calls().into_iter().any(|call| may_resize_arguments(call, function)) {
+        if may_move_stack_pointer(function) {
             function.add_attribute(Place::Function, Attribute::text("sign-return-address", "none"));
         }
         for (block, gone) in bypassed {
@@ -96,8 +96,8 @@ pub fn force(module: &Module) {
     }
 }
 
-/// Whether `call` is a jump that may leave the stack pointer elsewhere than `caller` found it.
-fn may_resize_arguments(call: Value, caller: Value) -> bool {
+/// Whether `function` may return or jump with the stack pointer elsewhere than it found it.
+fn may_move_stack_pointer(function: Value) -> bool {
     const SURELY_IN_REGISTERS: usize = 8;
     let may_use_stack = |values: Vec<Value>| {
         let is_small = |ty: Type| {
@@ -106,11 +106,13 @@ fn may_resize_arguments(call: Value, caller: Value) -> bool {
         };
         values.len() > SURELY_IN_REGISTERS || !values.iter().all(|value| is_small(value.ty()))
     };
-    call.convention().guarantees_tail_calls()
-        && call.is(Opcode::Call)
-        && call.tail_kind() != TailKind::None
-        && call.signature() != caller.value_type()
-        && (may_use_stack(call.arguments()) || may_use_stack(caller.parameters()))
+    let may_grow =
+        |call: Value| call.tail_kind() != TailKind::None && may_use_stack(call.arguments());
+    let mut calls = function.calls().into_iter().filter(|call| call.is(Opcode::Call));
+    let is_copied = |index| function.attribute(Place::Parameter(index), "byval").is_some();
+    let has_copies = (0..function.parameters().len()).any(is_copied);
+    function.function_convention().guarantees_tail_calls()
+        && (may_use_stack(function.parameters()) || has_copies || calls.any(may_grow))
 }
 
 /// Whether nothing follows `call` but returning its result, perhaps in a shared block.
