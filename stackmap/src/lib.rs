@@ -36,6 +36,7 @@ pub mod format;
 mod frame_roots;
 mod frame_view;
 mod index;
+mod reader;
 mod root_list;
 mod scan;
 mod visitor;

@@ -9,7 +9,8 @@ use rootle_unwind::{
 
 use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
-use crate::root_list::{Anchor, Operand, Place, RootList, Run};
+use crate::reader::Reader;
+use crate::root_list::{Operand, RootList, Run};
 use crate::{FrameView, Root, RootVisitor, WalkError};
 
 const WORD: usize = 8;
@@ -232,56 +233,4 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
 fn bitmap_span(anchor: usize, start: i32, words: u64) -> Range<usize> {
     let first = anchor.wrapping_add_signed(start as isize);
     first..first.saturating_add((u64::BITS - words.leading_zeros()) as usize * WORD)
-}
-
-/// Turns places into addresses and values, within the walk's bounds.
-pub(crate) struct Reader<'a> {
-    pub frame: Frame,
-    pub detail: Option<&'a FrameDetail<'a>>,
-    pub bounds: Words,
-}
-
-impl Reader<'_> {
-    fn detail(&self) -> &FrameDetail<'_> {
-        self.detail.expect("the annotation asked for detail")
-    }
-
-    #[inline]
-    fn address(&self, place: Place) -> Result<usize, StepError> {
-        let anchor = match place.anchor {
-            Anchor::Cfa => self.frame.cfa.0,
-            Anchor::StackPointer => self.frame.sp.0,
-            Anchor::Register(register) => self.detail().value(register)?,
-            Anchor::SaveSlot(register) => {
-                self.detail()
-                    .registers()
-                    .slot(register)
-                    .ok_or(StepError::UnsavedRegister(register))?
-                    .0
-            }
-        };
-        Ok(anchor.wrapping_add(place.offset as usize))
-    }
-
-    #[inline]
-    pub fn checked(&self, address: usize) -> Result<Slot, StepError> {
-        Some(Slot(address))
-            .filter(|&slot| self.bounds.contains(slot))
-            .ok_or(StepError::OutsideStack(address))
-    }
-
-    #[inline]
-    fn slot(&self, place: Place) -> Result<Slot, StepError> {
-        self.checked(self.address(place)?)
-    }
-
-    #[inline]
-    fn value(&self, operand: Operand) -> Result<usize, StepError> {
-        match operand {
-            Operand::Constant(value) => Ok(value as usize),
-            Operand::AddressOf(place) => self.address(place),
-            // SAFETY: whoever began the walk vouched for the stack maps, or for all memory in the bounds.
-            Operand::StoredAt(place) => self.slot(place).map(|slot| unsafe { slot.read() }),
-        }
-    }
 }

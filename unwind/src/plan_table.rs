@@ -9,6 +9,8 @@ use crate::ReturnAddress;
 use crate::cfi::Row;
 use crate::plan::{Plan, Step};
 
+/// Multiplying by it spreads nearby addresses over the high bits.
+const GOLDEN_RATIO: usize = 0x9E37_79B9_7F4A_7C15;
 const FIRST_CHUNK: usize = 16;
 const LARGEST_CHUNK: usize = 1024;
 
@@ -43,7 +45,7 @@ impl<Note> PlanTable<Note> {
 
     #[inline]
     fn bucket(&self, address: ReturnAddress) -> &AtomicPtr<Plan<Note>> {
-        &self.buckets[address.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift]
+        &self.buckets[address.0.wrapping_mul(GOLDEN_RATIO) >> self.shift]
     }
 
     #[inline]

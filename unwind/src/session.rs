@@ -32,6 +32,15 @@ pub(crate) struct CompiledSite<Note> {
     lasting: bool,
 }
 
+/// What the CFI says of one code address.
+struct Found<'a> {
+    row: Row,
+    /// The code of its function. Empty if it has no FDE.
+    code: &'a [u8],
+    /// Whether a plan for it may outlive the session.
+    lasting: bool,
+}
+
 impl<'a, A: Annotator> Session<'a, A> {
     pub(crate) fn new(unwinder: &'a Unwinder<A>) -> Self {
         Self {
@@ -65,7 +74,8 @@ impl<'a, A: Annotator> Session<'a, A> {
         address: CodeAddress,
         read: impl FnOnce(&CallSite<'_>) -> T,
     ) -> Result<T, UnwindError> {
-        let (row, code, _) = self.row(address).map_err(|cause| UnwindError { address, cause })?;
+        let Found { row, code, .. } =
+            self.find(address).map_err(|cause| UnwindError { address, cause })?;
         Ok(read(&CallSite { architecture: self.architecture(), address, code, row: &row }))
     }
 
@@ -124,37 +134,37 @@ impl<'a, A: Annotator> Session<'a, A> {
 
     #[cold]
     pub(crate) fn compile(&self, address: CodeAddress) -> Result<CompiledSite<A::Note>, A::Error> {
-        let (row, code, lasting) =
-            self.row(address).map_err(|cause| UnwindError { address, cause })?;
+        let Found { row, code, lasting } =
+            self.find(address).map_err(|cause| UnwindError { address, cause })?;
         let site = CallSite { architecture: self.architecture(), address, code, row: &row };
         let annotation = self.annotator().annotate(&site)?;
         Ok(CompiledSite { row, annotation, lasting })
     }
 
-    /// The row at `address`, the code of its function, and whether a plan for it may last.
-    fn row(&self, address: CodeAddress) -> Result<(Row, &[u8], bool), StepError> {
+    fn find(&self, address: CodeAddress) -> Result<Found<'_>, StepError> {
         let architecture = self.architecture();
+        let without_fde = |row, lasting| Ok(Found { row, code: &[], lasting });
         if self.unwinder.fiber_end == Some(ReturnAddress(address.get())) {
-            return Ok((Row::outermost(architecture.stack_pointer), &[], true));
+            return without_fde(Row::outermost(architecture.stack_pointer), true);
         }
         let lookup = address.for_lookup();
         let found = self.find_fde(lookup, |fde, code, lasting| {
-            Ok((fde.row(lookup as u64, &mut RowContext::default())?, code, lasting))
+            Ok(Found { row: fde.row(lookup as u64, &mut RowContext::default())?, code, lasting })
         });
         let found = found.flatten();
         // Older kernels give the trampoline CFI that recovers only two registers.
-        if found.as_ref().map_or(true, |(row, ..)| row.is_signal)
+        if found.as_ref().map_or(true, |found| found.row.is_signal)
             && let Some((code, row)) = architecture.signal_trampoline
             && self.unwinder.permanent.is_some()
             && modules::code_is_at(address.get(), code)
         {
-            return Ok((row(), &[], true));
+            return without_fde(row(), true);
         }
         if let Err(StepError::NoCfi) = found
             && let Some((module, lasting)) = self.module(lookup)
             && let Some(row) = without_cfi::row(&module, address)
         {
-            return Ok((row, &[], lasting));
+            return without_fde(row, lasting);
         }
         found
     }

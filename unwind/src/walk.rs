@@ -7,8 +7,8 @@ use crate::plan::Base;
 use crate::trail::restore;
 use crate::{
     Annotator, Cfa, CodeAddress, FrameDetail, RegisterSet, Registers, ReturnAddress, Session, Slot,
+    StackAddress, Start, StepError, UnwindError, Words,
 };
-use crate::{StackAddress, Start, StepError, UnwindError, Words};
 
 /// Signal frames may lead to a lower address, so corrupt ones could loop. Each takes over 1 KiB of stack.
 const MAX_STACK_SWITCHES: usize = 1 << 12;

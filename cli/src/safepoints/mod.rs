@@ -3,18 +3,18 @@
 
 mod input;
 mod notation;
-
-use std::ops::Range;
+mod rows;
 
 use anyhow::{Result, ensure};
 use object::{Object, ObjectSection, ObjectSegment, SectionKind};
 use rootle_stackmap::format::{self, FormatError, Record, Statepoint};
 use rootle_stackmap::unwind::Architecture;
-use rootle_stackmap::unwind::cfi::{CfiError, EhFrame, FdeIndex, Row, RowContext};
+use rootle_stackmap::unwind::cfi::CfiError;
 use rootle_stackmap::unwind::elf::{DebugInfo, ElfImage, Section, SourceFrame};
 
 pub use self::input::{Input, Part};
 pub use self::notation::Notation;
+pub use self::rows::Rows;
 
 const DEFAULT_STATEPOINT_ID: u64 = 0xABCD_EF00;
 
@@ -42,13 +42,6 @@ pub struct Safepoint<'a> {
     pub record: Record<'a>,
     /// `None` for the record of a `stackmap` or a `patchpoint`.
     pub statepoint: Option<Statepoint<'a>>,
-}
-
-/// Finds CFI rows. It evaluates each FDE once for a run of addresses in it.
-pub struct Rows<'a> {
-    sections: Vec<(EhFrame<'a>, FdeIndex)>,
-    context: RowContext,
-    current: Vec<(Range<u64>, Row)>,
 }
 
 impl<'a> Binary<'a> {
@@ -102,13 +95,7 @@ impl<'a> Binary<'a> {
     }
 
     pub fn rows(&self) -> Result<Rows<'_>, CfiError> {
-        let mut sections = Vec::new();
-        for section in &self.eh_frames {
-            let eh_frame = EhFrame::new(self.architecture(), &section.bytes, section.address);
-            let index = eh_frame.index()?;
-            sections.push((eh_frame, index));
-        }
-        Ok(Rows { sections, context: RowContext::default(), current: Vec::new() })
+        Rows::new(self.architecture(), &self.eh_frames)
     }
 
     /// The symbol at `address` as the linker spells it.
@@ -175,31 +162,5 @@ impl Safepoint<'_> {
     /// With an ID of the frontend's own, it may be a `stackmap` that only looks like a statepoint.
     pub fn is_surely_statepoint(&self) -> bool {
         self.statepoint.is_some() && self.record.id() == DEFAULT_STATEPOINT_ID
-    }
-}
-
-impl Rows<'_> {
-    /// The row at `address`, if an FDE covers it.
-    pub fn at(&mut self, address: u64) -> Result<Option<&Row>, CfiError> {
-        if self.position(address).is_none() {
-            for (eh_frame, index) in &self.sections {
-                if let Some(fde) = eh_frame.find(index, address)? {
-                    self.current = fde.rows(&mut self.context)?;
-                }
-            }
-        }
-        Ok(self.position(address).map(|index| &self.current[index].1))
-    }
-
-    /// Whether an FDE covers `address`.
-    pub fn cover(&self, address: u64) -> bool {
-        let covers =
-            |(eh_frame, index): &(EhFrame, _)| matches!(eh_frame.find(index, address), Ok(Some(_)));
-        self.sections.iter().any(covers)
-    }
-
-    fn position(&self, address: u64) -> Option<usize> {
-        let index = self.current.partition_point(|(code, _)| code.end <= address);
-        self.current.get(index)?.0.contains(&address).then_some(index)
     }
 }

@@ -63,7 +63,11 @@ impl Mapping {
 
 /// Whether `address` is mapped and holds `code`.
 pub(crate) fn code_is_at(address: usize, code: &[u8]) -> bool {
-    Mapping::containing(address).is_some_and(|mapping| mapping.is_readable && code.len() <= mapping.end - address)
-        // SAFETY: the kernel has just said that these bytes are readable.
-        && unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance::<u8>(address), code.len()) } == code
+    let is_readable = |mapping: Mapping| mapping.is_readable && code.len() <= mapping.end - address;
+    if !Mapping::containing(address).is_some_and(is_readable) {
+        return false;
+    }
+    let start = std::ptr::with_exposed_provenance::<u8>(address);
+    // SAFETY: the kernel has just said that these bytes are readable.
+    unsafe { std::slice::from_raw_parts(start, code.len()) == code }
 }

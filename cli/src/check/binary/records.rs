@@ -58,15 +58,7 @@ fn compare(binary: &Binary, copies: &[&Function], report: &mut Report) {
                 Entry::Occupied(first) => report.add(&RECORDS_DISAGREE, || {
                     let site = Site { binary, function, safepoint: &safepoint };
                     let mut finding = site.finding("has two stack map records that disagree");
-                    let both = [first.get().clone(), roots(binary, &safepoint)];
-                    finding.excerpts = both
-                        .map(|it| {
-                            format!(
-                                "roots: {}",
-                                if it.is_empty() { "none".to_owned() } else { it.join(", ") }
-                            )
-                        })
-                        .into();
+                    finding.excerpts = vec![first.get().clone(), roots(binary, &safepoint)];
                     finding
                 }),
             }
@@ -74,9 +66,9 @@ fn compare(binary: &Binary, copies: &[&Function], report: &mut Report) {
     }
 }
 
-/// A statepoint's roots in a form that is equal for equal sets.
-fn roots(binary: &Binary, safepoint: &Safepoint) -> Vec<String> {
-    let Some(statepoint) = &safepoint.statepoint else { return Vec::new() };
+/// A statepoint's roots, as a line that is equal for equal sets.
+fn roots(binary: &Binary, safepoint: &Safepoint) -> String {
+    let Some(statepoint) = &safepoint.statepoint else { return String::new() };
     let write = |location| binary.notation().location(location);
     let pairs = statepoint.pairs().flatten().map(|(base, derived)| {
         if base == derived {
@@ -94,5 +86,5 @@ fn roots(binary: &Binary, safepoint: &Safepoint) -> Vec<String> {
     let mut roots: Vec<_> = pairs.chain(allocas).chain(runs).collect();
     roots.sort();
     roots.dedup();
-    roots
+    if roots.is_empty() { "roots: none".to_owned() } else { format!("roots: {}", roots.join(", ")) }
 }

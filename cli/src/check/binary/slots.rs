@@ -1,5 +1,7 @@
 //! Whether each root lies where the collector can rewrite it.
 
+use std::ops::Range;
+
 use rootle_stackmap::format::{Location, RecordError, Statepoint};
 use rootle_stackmap::unwind::Register;
 use rootle_stackmap::unwind::cfi::{CfaRule, Row, Rule as SaveRule};
@@ -115,22 +117,26 @@ impl Frame<'_> {
             _ => return None,
         };
         let end = start.saturating_add(size);
-        let mut saves =
-            self.row.registers.iter().map(|(_, rule)| rule).chain([&self.row.return_address]);
-        let frame_bytes = self
-            .site
-            .function
-            .entry
-            .stack_size
-            .map(|it| it.saturating_add(architecture.call_pushes as u64));
-        if saves.any(|rule| matches!(*rule, SaveRule::AtCfa(save) if save < end && start < save.saturating_add(WORD))) {
+        let frame_bytes = self.site.function.entry.stack_size;
+        let frame_bytes = frame_bytes.map(|it| it.saturating_add(architecture.call_pushes as u64));
+        let is_too_deep = start < 0 && frame_bytes.is_some_and(|it| start.unsigned_abs() > it);
+        if self.overlaps_save(start..end) {
             Some("outside its frame's locals, where a register or the return address is saved")
         } else if end > 0 && !may_be_argument {
             Some("outside its frame, in its caller's")
-        } else if base != architecture.stack_pointer && start < 0 && frame_bytes.is_some_and(|bytes| start.unsigned_abs() > bytes) {
+        } else if base != architecture.stack_pointer && is_too_deep {
             Some("below its frame")
         } else {
             None
         }
+    }
+
+    /// Whether these bytes, counted from the CFA, hold a saved register or the return address.
+    fn overlaps_save(&self, bytes: Range<i64>) -> bool {
+        let rules = self.row.registers.iter().map(|(_, rule)| rule);
+        rules.chain([&self.row.return_address]).any(|rule| match *rule {
+            SaveRule::AtCfa(save) => save < bytes.end && bytes.start < save.saturating_add(WORD),
+            _ => false,
+        })
     }
 }
