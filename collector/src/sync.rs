@@ -74,6 +74,10 @@ mod imp {
             self.0.wait(guard).unwrap()
         }
 
+        pub fn notify_one(&self) {
+            self.0.notify_one();
+        }
+
         pub fn notify_all(&self) {
             self.0.notify_all();
         }

@@ -121,6 +121,12 @@ impl Mutator<'_> {
         let batch = (1 + nursery.blocks_begun / BLOCKS_PER_BATCH_STEP).min(MAX_BATCH);
         let mut memory = self.memory(budget)?;
         nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
+        let forecast = memory.forecast(space);
+        // The collector's lock comes before this one.
+        drop(memory);
+        if let Some(untouched) = forecast {
+            self.heap.collector.lock().crew.fault_in(untouched);
+        }
         nursery.stash.reverse();
         (!nursery.stash.is_empty()).then_some(())
     }

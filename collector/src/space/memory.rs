@@ -1,7 +1,8 @@
 //! Hands memory to mutators, within the nursery's budget and the heap's limit.
 
 use super::large::LargeGrant;
-use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space};
+use super::untouched::CHUNK_BYTES;
+use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space, Untouched};
 use crate::address::WORD;
 use crate::object::Shape;
 
@@ -29,6 +30,8 @@ pub(crate) struct Memory {
     target: usize,
     /// Whether mutators fill long holes first. If not, survivors are copied into them.
     pub recycle: bool,
+    /// The chunks that blocks had reached at the last forecast.
+    chunks_reached: usize,
 }
 
 impl Memory {
@@ -41,6 +44,7 @@ impl Memory {
             nursery_bytes: 0,
             target: 0,
             recycle: false,
+            chunks_reached: 0,
         }
     }
 
@@ -106,6 +110,24 @@ impl Memory {
         Some(grant)
     }
 
+    /// The new memory that the rest of this cycle will take. It answers once for each chunk that
+    /// the blocks reach.
+    pub fn forecast(&mut self, space: &Space) -> Option<Untouched> {
+        let extent = self.blocks.extent() * BLOCK_BYTES;
+        let chunks = extent.div_ceil(CHUNK_BYTES);
+        if std::mem::replace(&mut self.chunks_reached, chunks) == chunks || self.blocks.has_empty()
+        {
+            return None;
+        }
+        let budget = self.nursery_bytes.saturating_sub(self.young_bytes);
+        let below_target = self.target.saturating_sub(self.used_bytes());
+        let beyond_holes = budget.saturating_sub(self.blocks.hole_bytes());
+        let needed =
+            if self.recycle { beyond_holes } else { budget.min(below_target).max(beyond_holes) };
+        let room = self.usable_bytes().saturating_sub(self.used_bytes());
+        Untouched::after(space, extent, needed.min(room))
+    }
+
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
         let bytes = large_bytes(shape).filter(|&bytes| self.can_add(bytes))?;
         let grant = self.large.take(space, bytes)?;
@@ -146,4 +168,36 @@ impl Memory {
 
 fn large_bytes(shape: &Shape) -> Option<usize> {
     shape.room().checked_next_multiple_of(LINE_BYTES)
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+    use crate::address::Span;
+
+    const MIB: usize = 1 << 20;
+
+    /// The forecasts, in MiB from the heap's start, while a nursery is filled from an empty heap.
+    fn forecasts(limit: usize, nursery: usize) -> Vec<(usize, usize)> {
+        let space = Space::reserve(limit, false).unwrap();
+        let mut memory = Memory::new(&space, limit, false);
+        memory.start_cycle(nursery, nursery);
+        let mut spans: Vec<Span> = Vec::new();
+        while !memory.is_collection_due() && memory.take_block(&space, Wanted::Any).is_some() {
+            spans.extend(memory.forecast(&space).map(|untouched| untouched.0));
+        }
+        spans.iter().map(|it| (space.offset(it.start) / MIB, space.offset(it.end) / MIB)).collect()
+    }
+
+    #[test]
+    fn a_forecast_stays_within_the_nursery_and_the_limit() {
+        assert_eq!(forecasts(100 * MIB, 3 * MIB), []);
+        assert_eq!(forecasts(100 * MIB, 9 * MIB), [(2, 8), (4, 8), (6, 8)]);
+        assert_eq!(forecasts(8 * MIB, 100 * MIB), [(2, 6), (4, 6)]);
+    }
+
+    #[test]
+    fn a_forecast_keeps_only_a_little_ahead_of_a_big_nursery() {
+        assert_eq!(forecasts(1000 * MIB, 100 * MIB)[..2], [(2, 16), (4, 18)]);
+    }
 }

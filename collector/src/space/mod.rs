@@ -16,6 +16,7 @@ mod pool;
 mod quarantine;
 mod remembered;
 mod tables;
+mod untouched;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
@@ -30,6 +31,7 @@ pub(crate) use memory::{Memory, Wanted};
 pub(crate) use pool::{BlockPool, Grant};
 pub use quarantine::POISON;
 pub(crate) use tables::Tables;
+pub(crate) use untouched::Untouched;
 #[cfg(all(test, loom))]
 pub(crate) use {lines::OLD, remembered::remember_line};
 

@@ -72,6 +72,11 @@ impl BlockPool {
         self.spare.len() * BLOCK_BYTES
     }
 
+    /// Whether a block below the extent is empty.
+    pub fn has_empty(&self) -> bool {
+        self.used < self.extent()
+    }
+
     /// How many blocks have ever been used. They are the lowest ones.
     pub fn extent(&self) -> usize {
         self.usage.len()

@@ -1,9 +1,10 @@
-//! The threads that help with big collections. Between jobs they sleep.
+//! The threads that help with big collections. Between jobs they fault in new memory, or sleep.
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use crate::space::Untouched;
 use crate::sync::{AtomicUsize, Condvar, Mutex, back_off};
 
 type Job = &'static (dyn Fn(usize) + Sync);
@@ -13,6 +14,8 @@ struct Board {
     job: Option<Job>,
     /// The worker numbers that the job has left.
     vacancies: std::ops::Range<usize>,
+    /// Work for a helper that has no job.
+    untouched: Untouched,
     dismissed: bool,
 }
 
@@ -64,6 +67,12 @@ impl Crew {
         let _posting = Posting::new(&self.shared, posted, workers);
         job(0);
     }
+
+    /// Has a helper fault in `untouched`, if there is one with nothing else to do.
+    pub fn fault_in(&self, untouched: Untouched) {
+        self.shared.board.lock().untouched.advance(untouched);
+        self.shared.posted.notify_one();
+    }
 }
 
 impl Drop for Crew {
@@ -77,7 +86,9 @@ struct Posting<'a>(&'a Shared);
 
 impl<'a> Posting<'a> {
     fn new(shared: &'a Shared, job: Job, workers: usize) -> Self {
-        *shared.board.lock() = Board { job: Some(job), vacancies: 1..workers, dismissed: false };
+        let mut board = shared.board.lock();
+        (board.job, board.vacancies) = (Some(job), 1..workers);
+        drop(board);
         shared.posted.notify_all();
         Self(shared)
     }
@@ -106,6 +117,10 @@ impl Shared {
                 drop(board);
                 job(worker);
                 self.at_work.fetch_sub(1, Release);
+                board = self.board.lock();
+            } else if let Some(chunk) = board.untouched.split_off_chunk() {
+                drop(board);
+                chunk.fault_in();
                 board = self.board.lock();
             } else {
                 board = self.posted.wait(board);

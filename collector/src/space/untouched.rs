@@ -1,0 +1,75 @@
+//! Memory that a growing heap is about to need, which an idle worker can fault in beforehand.
+//!
+//! A first touch takes 0.12 ms a MiB, and 3 ms in a virtual machine whose host takes free pages back.
+
+use rustix::mm::{self, Advice};
+
+use super::Space;
+use crate::address::Span;
+
+/// A huge page, where small ones are 4 KiB.
+pub(super) const CHUNK_BYTES: usize = 2 << 20;
+/// A program that ends in the middle of a cycle wastes up to this much. With 64 MiB the workloads
+/// take 2% less time, and hash-table 10 MiB more memory.
+const MAX_LEAD: usize = 16 << 20;
+
+/// Whole chunks beyond the last block ever used.
+#[derive(Default)]
+pub(crate) struct Untouched(pub(super) Span);
+
+impl Untouched {
+    /// The chunks in the `bytes` that follow the offset `extent`, if there are any.
+    pub(super) fn after(space: &Space, extent: usize, bytes: usize) -> Option<Self> {
+        let start = extent.next_multiple_of(CHUNK_BYTES);
+        let end = (extent + bytes.min(MAX_LEAD)) / CHUNK_BYTES * CHUNK_BYTES;
+        (start < end).then(|| Self(space.address(start)..space.address(end)))
+    }
+
+    /// Takes in a later forecast. What has been split off is not offered again.
+    pub fn advance(&mut self, later: Self) {
+        self.0 = self.0.start.max(later.0.start)..self.0.end.max(later.0.end);
+    }
+
+    pub fn split_off_chunk(&mut self) -> Option<Self> {
+        let start = self.0.start;
+        (!self.0.is_empty()).then(|| {
+            self.0.start = start + CHUNK_BYTES;
+            Self(start..self.0.start)
+        })
+    }
+
+    /// Linux before 5.14 refuses, and mutators then take the faults themselves.
+    pub fn fault_in(self) {
+        let Span { start, end } = self.0;
+        // SAFETY: this changes no contents, whoever has begun to use the pages.
+        let _ = unsafe { mm::madvise(start.as_ptr(), end - start, Advice::LinuxPopulateWrite) };
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_chunk_is_faulted_in_once_and_keeps_its_contents() {
+        let space = Space::reserve(100 << 20, false).unwrap();
+        let is_resident = |chunk: usize| {
+            let last_page = space.address((chunk + 1) * CHUNK_BYTES - rustix::param::page_size());
+            let mut state = 0;
+            // SAFETY: the page is mapped, and one byte describes it.
+            assert_eq!(unsafe { libc::mincore(last_page.as_ptr(), 1, &raw mut state) }, 0);
+            state & 1 != 0
+        };
+        space.heap.fill(CHUNK_BYTES..CHUNK_BYTES + 1, 42);
+
+        let mut untouched = Untouched::after(&space, 1, 3 * CHUNK_BYTES).unwrap();
+        untouched.split_off_chunk().unwrap().fault_in();
+        untouched.advance(Untouched::after(&space, 1, 4 * CHUNK_BYTES).unwrap());
+        let rest = std::iter::from_fn(|| untouched.split_off_chunk()).map(Untouched::fault_in);
+        assert_eq!(rest.count(), 2);
+
+        assert_eq!([0, 1, 2, 3, 4].map(is_resident), [false, true, true, true, false]);
+        // SAFETY: the byte is in the heap.
+        assert_eq!(unsafe { *space.address(CHUNK_BYTES).as_ptr::<u8>() }, 42);
+    }
+}
