@@ -99,14 +99,11 @@ impl Mutator<'_> {
                 Ok(object) => return Some(object),
                 Err(Wanted::Any) => self.refill(nursery, budget)?,
                 Err(wanted) => {
-                    let grant = self.memory(budget)?.take_block(space, wanted);
-                    match grant {
+                    match self.take_blocks(budget, |memory| memory.take_block(space, wanted))? {
                         Some(grant) => nursery.overflow_into(space, wanted, grant.block),
                         None => {
-                            while nursery
-                                .seek_hole(space, thread.tlab, shape.room() + WORD)
-                                .is_none()
-                            {
+                            let bytes = shape.room() + WORD;
+                            while nursery.seek_hole(space, thread.tlab, bytes).is_none() {
                                 self.refill(nursery, budget)?;
                             }
                         }
@@ -119,16 +116,24 @@ impl Mutator<'_> {
     fn refill(&self, nursery: &mut Nursery, budget: Budget) -> Option<()> {
         let space = &self.heap.space;
         let batch = (1 + nursery.blocks_begun / BLOCKS_PER_BATCH_STEP).min(MAX_BATCH);
+        self.take_blocks(budget, |memory| {
+            nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
+        })?;
+        nursery.stash.reverse();
+        (!nursery.stash.is_empty()).then_some(())
+    }
+
+    /// Runs `take`, and has a worker fault in the memory that will be needed next.
+    fn take_blocks<T>(&self, budget: Budget, take: impl FnOnce(&mut Memory) -> T) -> Option<T> {
         let mut memory = self.memory(budget)?;
-        nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
-        let forecast = memory.forecast(space);
+        let taken = take(&mut memory);
+        let forecast = memory.forecast(&self.heap.space);
         // The collector's lock comes before this one.
         drop(memory);
         if let Some(untouched) = forecast {
             self.heap.collector.lock().crew.fault_in(untouched);
         }
-        nursery.stash.reverse();
-        (!nursery.stash.is_empty()).then_some(())
+        Some(taken)
     }
 
     fn memory(&self, budget: Budget) -> Option<MutexGuard<'_, Memory>> {
