@@ -30,6 +30,9 @@ pub struct Options {
     /// Small sizes and one round: checks the programs, and measures nothing of use
     #[arg(long, conflicts_with = "rounds")]
     pub quick: bool,
+    /// Rests before each run, in place of an untimed run, so that a hypervisor may take free memory back
+    #[arg(long, conflicts_with_all = ["quick", "write"])]
+    pub cold: bool,
     /// A variable for Rootle's runs, which otherwise get none
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub env: Vec<(String, String)>,

@@ -1,5 +1,7 @@
 //! What a measurement works with: the options, the compilers, and interleaved runs.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 
 use crate::options::Options;
@@ -7,6 +9,8 @@ use crate::run::{Invocation, Run};
 use crate::statistics::median;
 use crate::toolchain::Toolchain;
 use crate::workload::Workload;
+
+const COLD_REST: Duration = Duration::from_secs(5);
 
 pub struct Session {
     pub options: Options,
@@ -51,6 +55,7 @@ impl Session {
         let mut expected = None;
         for _ in 0..if self.options.quick { 1 } else { self.options.rounds } {
             for (program, runs) in programs.iter().zip(&mut all) {
+                self.settle_memory(program)?;
                 let run = self.run_once(program)?;
                 let expected = expected.get_or_insert_with(|| run.output.clone());
                 let (printed, first) = (&run.output, &programs[0]);
@@ -62,6 +67,17 @@ impl Session {
             }
         }
         Ok(all)
+    }
+
+    /// The host of a virtual machine may take back pages that have been free for two seconds, and
+    /// a first touch then costs 25 times as much. A program's time would depend on which ran before.
+    fn settle_memory(&self, program: &Invocation) -> Result<()> {
+        if self.options.cold {
+            std::thread::sleep(COLD_REST);
+        } else if !self.options.quick {
+            self.run_once(program)?;
+        }
+        Ok(())
     }
 }
 
