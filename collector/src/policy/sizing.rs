@@ -26,7 +26,7 @@ const LEAST_ROOM_SHARE: usize = 8;
 /// The heap may always grow by this much between full collections. With 1.5 MiB the interpreter
 /// workload takes 11% longer.
 const MIN_GROWTH: usize = 4 << 20;
-/// Trades memory for time; see [`growth`]. With this, the workloads take just under 1.5 times
+/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.5 times
 /// Boehm's memory.
 const GROWTH_SCALE: usize = 96 << 20;
 
