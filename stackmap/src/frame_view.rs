@@ -1,11 +1,13 @@
 //! A frame, for a runtime that wants more than its roots.
 
-use rootle_unwind::{Frame, FrameDetail, Session, Slot, StepError, Words};
+use rootle_unwind::{Frame, FrameDetail, Session, Slot, Words};
 
 use crate::WalkError;
 use crate::format::{Location, Statepoint};
 use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
+use crate::reader::Reader;
+use crate::root_list::{Anchor, Place};
 
 /// A frame in the middle of a walk.
 pub struct FrameView<'a> {
@@ -72,24 +74,16 @@ impl<'a> FrameView<'a> {
     /// The memory that a location names: a spill slot, an alloca, or where a register was saved.
     /// `None` for a constant.
     pub fn slot(&self, location: Location) -> Result<Option<Slot>, WalkError> {
-        let slot = match location {
+        let place = match location {
             Location::Constant(_) => return Ok(None),
             Location::Register { register, .. } => {
-                self.detail.registers().slot(register).ok_or(StepError::UnsavedRegister(register))
+                Place { anchor: Anchor::SaveSlot(register), offset: 0 }
             }
             Location::Direct { register, offset } | Location::Indirect { register, offset, .. } => {
-                self.detail
-                    .value(register)
-                    .map(|base| Slot(base.wrapping_add_signed(offset as isize)))
+                Place { anchor: Anchor::Register(register), offset: offset.into() }
             }
         };
-        let checked = slot.and_then(|slot| {
-            if self.bounds.contains(slot) {
-                Ok(Some(slot))
-            } else {
-                Err(StepError::OutsideStack(slot.0))
-            }
-        });
-        checked.map_err(|cause| WalkError::step(self.frame.address, cause))
+        let reader = Reader { frame: self.frame, detail: Some(self.detail), bounds: self.bounds };
+        reader.slot(place).map(Some).map_err(|cause| WalkError::step(self.frame.address, cause))
     }
 }

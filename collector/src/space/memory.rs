@@ -124,8 +124,7 @@ impl Memory {
         let beyond_holes = budget.saturating_sub(self.blocks.hole_bytes());
         let needed =
             if self.recycle { beyond_holes } else { budget.min(below_target).max(beyond_holes) };
-        let room = self.usable_bytes().saturating_sub(self.used_bytes());
-        Untouched::after(space, extent, needed.min(room))
+        Untouched::after(space, extent, needed.min(self.addable_bytes()))
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
@@ -162,7 +161,11 @@ impl Memory {
     }
 
     fn can_add(&self, bytes: usize) -> bool {
-        bytes <= self.usable_bytes().saturating_sub(self.used_bytes())
+        bytes <= self.addable_bytes()
+    }
+
+    fn addable_bytes(&self) -> usize {
+        self.usable_bytes().saturating_sub(self.used_bytes())
     }
 }
 
