@@ -1,5 +1,6 @@
 //! One process, run to its end or to its time limit.
 
+use crate::llvm::{LLVM_23_FLAG, llvm_23_folder};
 use crate::{Outcome, Target, release_folder};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -13,6 +14,8 @@ use std::{env, fs, iter, thread};
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// A command that has not run yet. It inherits no `ROOTLE_` variable.
+///
+/// If the last `--llvm=` among its arguments asks for 23, it is told where that library is.
 #[must_use = "nothing runs until `run`, `succeeds` or `fails_with` is called"]
 pub struct Command {
     folder: PathBuf,
@@ -98,7 +101,11 @@ impl Command {
 
     /// Runs it. Only a command that cannot start, or outlasts its time limit, fails the test.
     #[track_caller]
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
+        let is_version = |word: &&OsString| word.as_encoded_bytes().starts_with(b"--llvm=");
+        if self.words.iter().rfind(is_version).is_some_and(|word| word == LLVM_23_FLAG) {
+            self.environment.insert(0, ("ROOTLE_LLVM_PATH".into(), llvm_23_folder().into()));
+        }
         let report = self.folder.join("probe-report");
         let _ = fs::remove_file(&report);
         let child = (self.process().env("ROOTLE_TEST_REPORT", &report).spawn())

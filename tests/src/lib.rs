@@ -14,6 +14,7 @@ pub mod case;
 mod command;
 pub mod generator;
 mod inspection;
+mod llvm;
 mod outcome;
 mod pattern;
 mod product;
@@ -21,6 +22,7 @@ mod scratch;
 mod target;
 
 pub use command::Command;
+pub use llvm::{LLVM_VERSIONS, llvm_23_folder};
 pub use outcome::Outcome;
 pub use product::{checkout, release_folder};
 pub use scratch::Scratch;

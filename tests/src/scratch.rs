@@ -79,7 +79,9 @@ impl Scratch {
     /// `rootle cc` for the target under test.
     pub fn rootle_cc(&self, arguments: &str) -> Command {
         let (target, extra) = (self.target.clang_flags(), extra_flags());
-        self.command(&format!("rootle cc {target} {extra} {arguments}"))
+        let llvm = flag_from("ROOTLE_TEST_LLVM", "--llvm");
+        let roots = flag_from("ROOTLE_TEST_ROOTS", "--roots");
+        self.command(&format!("rootle cc {target} {llvm} {roots} {extra} {arguments}"))
             .argument("-I")
             .argument(checkout().join("tests/include"))
     }
@@ -130,4 +132,10 @@ impl Drop for Scratch {
 /// Flags for every compilation, managed or foreign, such as `-mbranch-protection=standard`.
 fn extra_flags() -> String {
     env::var("ROOTLE_TEST_FLAGS").unwrap_or_default()
+}
+
+/// `flag=VALUE` if the variable has a value, and otherwise nothing.
+fn flag_from(variable: &str, flag: &str) -> String {
+    let value = env::var(variable).ok().filter(|value| !value.is_empty());
+    value.map(|value| format!("{flag}={value}")).unwrap_or_default()
 }

@@ -14,6 +14,7 @@ pub enum Activity {
 pub struct Header {
     pub architecture: Option<String>,
     pub levels: Vec<String>,
+    pub llvm_versions: Vec<String>,
     pub variants: Vec<(String, String)>,
     pub flags: Vec<String>,
     pub managed: Vec<String>,
@@ -53,18 +54,12 @@ impl Header {
         Ok(header)
     }
 
-    /// The label and the flags of each build: every level with every variant.
+    /// The label and the flags of each build: every level with every LLVM and every variant.
     pub fn builds(&self) -> Vec<(String, String)> {
-        let levels = self.levels.iter();
-        if self.variants.is_empty() {
-            return levels.map(|level| (level.clone(), format!("-{level}"))).collect();
-        }
-        let with_variants = |level| {
-            let variants = self.variants.iter();
-            variants
-                .map(move |(name, flags)| (format!("{level}:{name}"), format!("-{level} {flags}")))
-        };
-        levels.flat_map(with_variants).collect()
+        let levels = self.levels.iter().map(|level| (level.clone(), format!("-{level}")));
+        let versions = self.llvm_versions.iter();
+        let versions = versions.map(|major| (format!("llvm{major}"), format!("--llvm={major}")));
+        combine(combine(levels.collect(), &versions.collect::<Vec<_>>()), &self.variants)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
@@ -73,6 +68,7 @@ impl Header {
         match (key, value) {
             ("ARCH", "x86_64" | "aarch64") => self.architecture = Some(text),
             ("OPT", _) => self.levels.extend(value.split_whitespace().map(String::from)),
+            ("LLVM", _) => self.llvm_versions.extend(value.split_whitespace().map(String::from)),
             ("VARIANT", _) => {
                 let (name, flags) = value.split_once(' ').unwrap_or((value, ""));
                 self.variants.push((name.into(), flags.into()));
@@ -98,6 +94,19 @@ impl Header {
     }
 }
 
+/// Each build with each choice, or as it is if there is nothing to choose.
+fn combine(builds: Vec<(String, String)>, choices: &[(String, String)]) -> Vec<(String, String)> {
+    if choices.is_empty() {
+        return builds;
+    }
+    let with_choices = |(label, flags): (String, String)| {
+        choices
+            .iter()
+            .map(move |(name, more)| (format!("{label}:{name}"), format!("{flags} {more}")))
+    };
+    builds.into_iter().flat_map(with_choices).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,6 +116,13 @@ mod tests {
         let header = Header::parse("; VARIANT: pie -pie\n; VARIANT: plain\n; STDOUT: ok").unwrap();
         let labels: Vec<_> = header.builds().into_iter().map(|(label, _)| label).collect();
         assert_eq!(labels, ["O0:pie", "O0:plain", "O2:pie", "O2:plain"]);
+    }
+
+    #[test]
+    fn a_case_is_built_by_each_llvm_that_it_names() {
+        let header = Header::parse("; OPT: O2\n; LLVM: 19 23\n; STDOUT: ok").unwrap();
+        let flags: Vec<_> = header.builds().into_iter().map(|(_, flags)| flags).collect();
+        assert_eq!(flags, ["-O2 --llvm=19", "-O2 --llvm=23"]);
     }
 
     #[test]
