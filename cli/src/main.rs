@@ -1,18 +1,13 @@
 //! The `rootle` command: compiles LLVM IR, C and C++ into programs collected by Rootle.
-//!
-//! This is the only crate that touches libLLVM, which it loads at run time.
 
 mod bundle;
 mod check;
-mod compile;
 mod driver;
 mod dump;
 mod install;
 mod link;
-mod llvm;
 mod replace;
 mod safepoints;
-mod target;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -1,27 +1,16 @@
 //! `rootle check`: lists whatever in IR or in an ELF file would lose a root or stop a walk.
 
 mod binary;
-mod ir;
-mod report;
-mod rule;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use rootle_compiler::Llvm;
+use rootle_compiler::check::{Finding, NOT_REWRITTEN, Report, Rule, check_ir};
 
-use self::report::{Finding, Report};
-use self::rule::Rule;
-use crate::llvm::{Llvm, Module};
 use crate::safepoints::{Binary, Input, Part};
-
-/// IR shows this, and so does an object.
-static NOT_REWRITTEN: Rule = Rule::error(
-    "not-rewritten",
-    "llc, clang and LTO never run rewrite-statepoints-for-gc, so no root is reported",
-    "compile the IR with `rootle cc`, or run `opt -passes='default<O2>,rewrite-statepoints-for-gc'` before llc",
-);
 
 /// The arguments of `rootle check`.
 #[derive(clap::Args)]
@@ -44,11 +33,10 @@ enum Verdict {
 
 struct Checker {
     llvm: Option<u32>,
-    is_llvm_loaded: bool,
 }
 
 pub fn run(request: &Request) -> ExitCode {
-    let mut checker = Checker { llvm: request.llvm, is_llvm_loaded: false };
+    let checker = Checker { llvm: request.llvm };
     let verdicts = request.files.iter().map(|path| {
         checker.check_file(path).unwrap_or_else(|error| {
             eprintln!("rootle: {error:#}");
@@ -59,7 +47,7 @@ pub fn run(request: &Request) -> ExitCode {
 }
 
 impl Checker {
-    fn check_file(&mut self, path: &Path) -> Result<Verdict> {
+    fn check_file(&self, path: &Path) -> Result<Verdict> {
         let input = Input::read(path)?;
         let mut errors = 0;
         for part in input.parts()? {
@@ -77,31 +65,26 @@ impl Checker {
         Ok(verdict)
     }
 
-    fn check_part(&mut self, path: &Path, part: &Part, report: &mut Report) -> Result<()> {
+    fn check_part(&self, path: &Path, part: &Part, report: &mut Report) -> Result<()> {
         if part.is_elf() {
             binary::check(&Binary::parse(&part.bytes).with_context(|| part.name.clone())?, report);
         } else if part.is_bitcode() || path.extension().is_some_and(|it| it == "ll" || it == "bc") {
-            ir::check(&self.read_module(part)?, &part.name, &part.bytes, report);
+            self.check_ir(part, report)?;
         } else if part.is_member {
             // Rust's libraries, for one, hold metadata beside their objects.
         } else if part.bytes.contains(&0) {
             bail!("{} is not an ELF file, an archive or LLVM IR", part.name);
         } else {
-            let module = self.read_module(part).with_context(|| {
+            self.check_ir(part, report).with_context(|| {
                 format!("{} is not an ELF file or an archive, so it was read as IR", part.name)
             })?;
-            ir::check(&module, &part.name, &part.bytes, report);
         }
         Ok(())
     }
 
     /// Only IR needs LLVM, so binaries can be checked on a machine without it.
-    fn read_module(&mut self, part: &Part) -> Result<Module> {
-        if !self.is_llvm_loaded {
-            Llvm::find(self.llvm)?.load()?;
-            self.is_llvm_loaded = true;
-        }
-        Module::parse_valid(&part.bytes, &part.name)
+    fn check_ir(&self, part: &Part, report: &mut Report) -> Result<()> {
+        check_ir(&Llvm::find(self.llvm)?, &part.bytes, &part.name, report)
     }
 }
 

@@ -7,10 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use rootle_compiler::{Lowering, Options, Target};
 
 use super::input::Input;
-use crate::compile::Options;
-use crate::target::Target;
 
 /// Flags whose value may be the next argument.
 const CLANG_WITH_VALUE: [&str; 19] = [
@@ -91,17 +90,6 @@ pub struct Request {
 
 impl Request {
     pub fn parse(arguments: Vec<OsString>) -> Result<Self> {
-        let options = Options {
-            target: Target::HOST,
-            level: '2',
-            cpu: String::new(),
-            frame_pointers: false,
-            branch_protection: String::new(),
-            polls: true,
-            beside_runtime: false,
-            whole_program: false,
-            llvm_options: Vec::new(),
-        };
         let mut request = Self {
             query: None,
             stage: Stage::Link,
@@ -112,7 +100,7 @@ impl Request {
             llvm_major: None,
             is_shared: false,
             verbose: false,
-            options,
+            options: Options::default(),
         };
         let mut language = None;
         let mut rest = expand_response_files(arguments)?.into_iter();
@@ -187,6 +175,12 @@ impl Request {
             "-S" => self.stage = self.stage.min(Stage::Assembly),
             "-emit-llvm" => self.emits_ir = true,
             "--no-polls" => self.options.polls = false,
+            "--roots=statepoints" => self.options.lowering = Lowering::Statepoints,
+            "--roots=slots" => self.options.lowering = Lowering::Slots,
+            "--roots=ambiguous" => self.options.lowering = Lowering::Ambiguous,
+            _ if flag.starts_with("--roots") => {
+                bail!("`{flag}` is not a lowering: use --roots=statepoints, slots or ambiguous")
+            }
             "-pthread" => self.pass_to_both(flag),
             "-O" | "-Og" | "-O1" => self.options.level = '1',
             "-O0" => self.options.level = '0',

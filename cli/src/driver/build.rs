@@ -6,14 +6,13 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use rootle_compiler::{Llvm, Options, Product, Refusal, compile, make_linkable};
 
 use super::arguments::{Item, Query, Request, Stage};
 use super::clang::{self, Clang};
 use super::dropped_qualifier;
 use super::input::{Input, Kind};
-use crate::compile::{self, Compiler, Options, Product, Refusal};
 use crate::link::{self, LinkJob};
-use crate::llvm::{Llvm, Module};
 
 pub fn build(request: &Request) -> Result<()> {
     let builder = Builder { request, options: options_for(request), llvm: OnceCell::new() };
@@ -86,7 +85,6 @@ impl Builder<'_> {
         if request.inputs().all(|input| input.kind == Kind::Ir || input.kind == Kind::ForLinker) {
             self.refuse_unknown_flags()?;
         }
-        let mut compiler = None;
         match request.stage {
             Stage::Preprocess => self.run_clang(
                 &request
@@ -95,7 +93,7 @@ impl Builder<'_> {
                     .flat_map(|output| ["-o".into(), output.into()])
                     .collect::<Vec<_>>(),
             ),
-            Stage::Link => self.link(&mut compiler),
+            Stage::Link => self.link(),
             Stage::Assembly | Stage::Object => {
                 let sources: Vec<_> =
                     request.inputs().filter(|input| input.kind != Kind::ForLinker).collect();
@@ -123,7 +121,7 @@ impl Builder<'_> {
                         "{} would be overwritten: name another output with -o",
                         output.display()
                     );
-                    self.compile(&mut compiler, input, product, &output, &output)
+                    self.compile(input, product, &output, &output)
                 })
             }
         }
@@ -164,7 +162,7 @@ impl Builder<'_> {
         }
     }
 
-    fn link<'a>(&'a self, compiler: &mut Option<Compiler<'a>>) -> Result<()> {
+    fn link(&self) -> Result<()> {
         let request = self.request;
         ensure!(!request.emits_ir, "-emit-llvm needs -S or -c");
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
@@ -178,7 +176,7 @@ impl Builder<'_> {
                     let object = folder
                         .path()
                         .join(format!("{index}-{}", named_after(input, "o").display()));
-                    self.compile(compiler, input, Product::Object, &object, &output)?;
+                    self.compile(input, Product::Object, &object, &output)?;
                     object.into()
                 }
             });
@@ -194,46 +192,36 @@ impl Builder<'_> {
     }
 
     /// Writes `output`. `goal` is the file that the user asked for.
-    fn compile<'a>(
-        &'a self,
-        compiler: &mut Option<Compiler<'a>>,
-        input: &Input,
-        product: Product,
-        output: &Path,
-        goal: &Path,
-    ) -> Result<()> {
+    fn compile(&self, input: &Input, product: Product, output: &Path, goal: &Path) -> Result<()> {
         if input.kind == Kind::Assembly {
             ensure!(product == Product::Object, "{} is assembly already", input.path.display());
             self.clang()?.assemble(input, output, goal)?;
-            return write(output, &compile::make_linkable(std::fs::read(output)?)?);
+            return write(output, &make_linkable(std::fs::read(output)?)?);
         }
         let llvm = self.llvm()?;
-        // clang runs while LLVM loads.
         let frontend =
             (input.kind != Kind::Ir).then(|| self.clang()?.start(input, goal)).transpose()?;
-        let compiler = match compiler {
-            Some(compiler) => compiler,
-            None => compiler.insert(Compiler::new(llvm, &self.options)?),
-        };
         let name = input.path.display().to_string();
         let ir = frontend.map_or_else(|| read(input), clang::finish)?;
-        let module = Module::parse_valid(&ir, &name)?;
-        if input.kind != Kind::Ir
-            && !input.is_standard_input()
-            && dropped_qualifier::is_suspected(&module)
-        {
-            dropped_qualifier::refuse(&String::from_utf8_lossy(&self.clang()?.preprocess(input)?))?;
-        }
-        let error = match compiler.compile(module, product) {
-            Ok(bytes) => return write(output, &bytes),
-            Err(error) => error,
+        let can_read_again = input.kind != Kind::Ir && !input.is_standard_input();
+        let mut refusal = match compile(llvm, &self.options, &ir, &name, product) {
+            Ok(compiled) => {
+                if can_read_again && compiled.casts_allocations {
+                    dropped_qualifier::refuse(&String::from_utf8_lossy(
+                        &self.clang()?.preprocess(input)?,
+                    ))?;
+                }
+                return write(output, &compiled.bytes);
+            }
+            Err(error) => error.downcast::<Refusal>()?,
         };
-        let mut refusal = error.downcast::<Refusal>().with_context(|| name.clone())?;
         if input.kind == Kind::Ir {
             refusal.locate_in_text(&name, &String::from_utf8_lossy(&ir));
-        } else if refusal.position.is_none() && !input.is_standard_input() {
+        } else if refusal.position.is_none() && can_read_again {
             let ir = clang::finish(self.clang()?.start_with_lines(input)?)?;
-            compiler.compile(Module::parse(&ir, &name)?, product)?;
+            compile(llvm, &self.options, &ir, &name, product).map_err(|error| {
+                error.downcast::<Refusal>().map_or_else(|other| other, Into::into)
+            })?;
         }
         Err(refusal.into())
     }

@@ -3,15 +3,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::llvm::{Module, Opcode};
-
 const QUALIFIER: &str = "__attribute__((address_space(1)))";
-
-/// Such a program must cast what it allocates. Only then is it worth preprocessing again.
-pub fn is_suspected(module: &Module) -> bool {
-    let mut uses = module.calls_of("rootle_alloc").into_iter().flat_map(|call| call.users());
-    uses.any(|user| user.is(Opcode::AddrSpaceCast))
-}
 
 /// `source` is clang's preprocessed output.
 pub fn refuse(source: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::link;
-use crate::target::Target;
+use rootle_compiler::Target;
 
 /// The arguments of `rootle flags`.
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::bundle::SONAME;
 use crate::link::{self, Library};
 use crate::replace;
-use crate::target::Target;
+use rootle_compiler::Target;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

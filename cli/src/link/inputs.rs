@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object_file::{Edit, ObjectFile};
 use super::output::OutputKind;
-use crate::target::Target;
+use rootle_compiler::Target;
 
 pub struct Inputs {
     /// The user's arguments, with the copies in place of their originals.

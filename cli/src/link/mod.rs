@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use self::inputs::Inputs;
 use self::output::OutputKind;
 pub use self::runtime::{Library, include_directory};
-use crate::target::Target;
+use rootle_compiler::Target;
 
 /// The runtime's symbols. A program exports them, so that the managed libraries it loads use its
 /// runtime and not a second one.

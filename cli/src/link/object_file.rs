@@ -5,7 +5,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian, ReadRef};
 
-use crate::compile::stack_map_edits;
+use rootle_compiler::stack_map_edits;
 
 type Header = FileHeader64<LittleEndian>;
 

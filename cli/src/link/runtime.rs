@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::bundle;
-use crate::target::Target;
+use rootle_compiler::Target;
 
 #[derive(Clone, Copy)]
 pub enum Library {

@@ -1,0 +1,113 @@
+//! Running passes and generating code.
+
+use std::cell::RefCell;
+use std::ffi::c_void;
+
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+
+use super::Module;
+use super::api::*;
+use super::module::take_buffer;
+
+thread_local! {
+    /// Errors that LLVM reported without failing the call, such as bad inline assembly.
+    static ERRORS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+/// What the code generator writes.
+#[derive(Clone, Copy)]
+pub enum FileKind {
+    Assembly,
+    Object,
+}
+
+/// A code generator for one processor, which makes position-independent code.
+pub struct Machine(Raw);
+
+impl Machine {
+    /// `backend` is LLVM's name for the architecture, `cpu` may be `native`, and `level` is 0 to 3.
+    pub fn new(backend: &str, triple: &str, cpu: &str, level: u32) -> Result<Self> {
+        const PIC: u32 = 2;
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
+            initialize(&format!("LLVMInitialize{backend}{part}"))
+                .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
+        }
+        let triple = c_string(triple);
+        let (mut target, mut error) = (None, std::ptr::null_mut());
+        LLVMGetTargetFromTriple(triple.as_ptr(), &raw mut target, &raw mut error);
+        let target = target.ok_or_else(|| anyhow!(take_message(error)))?;
+        let (cpu, features) = match cpu {
+            "native" => {
+                (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
+            }
+            _ => (cpu.to_owned(), String::new()),
+        };
+        let machine = LLVMCreateTargetMachine(
+            target,
+            triple.as_ptr(),
+            c_string(&cpu).as_ptr(),
+            c_string(&features).as_ptr(),
+            level,
+            PIC,
+            0,
+        );
+        // GlobalISel cannot lower statepoints.
+        LLVMSetTargetMachineGlobalISel(machine, 0);
+        LLVMContextSetDiagnosticHandler(context(), record_diagnostic, std::ptr::null_mut());
+        Ok(Self(machine))
+    }
+
+    pub fn layout_text(&self) -> String {
+        take_message(LLVMCopyStringRepOfTargetData(LLVMCreateTargetDataLayout(self.0)))
+    }
+
+    /// Runs a pipeline written as for `opt -passes=`.
+    pub fn run_passes(&self, module: &Module, passes: &str) -> Result<()> {
+        let options = LLVMCreatePassBuilderOptions();
+        LLVMPassBuilderOptionsSetLoopVectorization(options, 1);
+        LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
+        let error = LLVMRunPasses(module.0, c_string(passes).as_ptr(), self.0, options);
+        LLVMDisposePassBuilderOptions(options);
+        match error {
+            Some(error) => {
+                bail!("LLVM cannot run `{passes}`: {}", copy_c_string(LLVMGetErrorMessage(error)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Vec<u8>> {
+        let (mut buffer, mut error) = (None, std::ptr::null_mut());
+        let failed = LLVMTargetMachineEmitToMemoryBuffer(
+            self.0,
+            module.0,
+            kind as u32,
+            &raw mut error,
+            &raw mut buffer,
+        ) != 0;
+        ensure!(!failed, "LLVM cannot generate code: {}", take_message(error));
+        let errors = ERRORS.take();
+        ensure!(errors.is_empty(), "{}", errors.join("\n"));
+        Ok(buffer.map(take_buffer).unwrap_or_default())
+    }
+}
+
+extern "C" fn record_diagnostic(info: Raw, _: *mut c_void) {
+    let describe = || take_message(LLVMGetDiagInfoDescription(info));
+    match LLVMGetDiagInfoSeverity(info) {
+        0 => ERRORS.with_borrow_mut(|errors| errors.push(describe())),
+        1 => eprintln!("rootle: warning: {}", describe()),
+        _ => {}
+    }
+}
+
+/// Sets LLVM's own command-line options. Call it at most once.
+pub fn set_options(options: &[String]) {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    let words: Vec<_> =
+        std::iter::once("rootle").chain(options.iter().map(String::as_str)).map(c_string).collect();
+    let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    ONCE.call_once(|| {
+        LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr())
+    });
+}

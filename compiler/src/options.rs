@@ -1,0 +1,70 @@
+//! What to compile for, and how.
+
+use crate::target::Target;
+
+/// What the compiler writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    /// An ELF object.
+    Object,
+    /// Its assembly.
+    Assembly,
+    /// The IR that the code generator would get, as text.
+    IrText,
+    /// The same as bitcode.
+    Bitcode,
+}
+
+/// How a function's roots are found. Each way asks less of LLVM than the one before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lowering {
+    /// LLVM's rewrite lists the live references at each call.
+    #[default]
+    Statepoints,
+    /// References live in frame slots, which one run describes for the whole function.
+    Slots,
+    /// As with slots, but with no stack map, so the frame is scanned as a foreign one is.
+    Ambiguous,
+}
+
+/// How to compile.
+#[derive(Clone)]
+pub struct Options {
+    /// The architecture.
+    pub target: Target,
+    /// What follows `-O`: `0` to `3`, `s` or `z`.
+    pub level: char,
+    /// The processor, for functions that name none.
+    pub cpu: String,
+    /// Keeps frame pointers, for a profiler.
+    pub frame_pointers: bool,
+    /// What follows `-mbranch-protection=`.
+    pub branch_protection: String,
+    /// Without polls, a program must have only one thread.
+    pub polls: bool,
+    /// No function gets an earlier lowering than this one.
+    pub lowering: Lowering,
+    /// The object goes straight into an executable, beside the static runtime.
+    pub beside_runtime: bool,
+    /// No other code in the program knows the names of this module's functions.
+    pub whole_program: bool,
+    /// As after `-mllvm`.
+    pub llvm_options: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            target: Target::HOST,
+            level: '2',
+            cpu: String::new(),
+            frame_pointers: false,
+            branch_protection: String::new(),
+            polls: true,
+            lowering: Lowering::default(),
+            beside_runtime: false,
+            whole_program: false,
+            llvm_options: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Refuses references in the frames of LLVM's coroutines, which lie in memory that nothing scans.
+
+use anyhow::Result;
+
+use crate::Refusal;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::liveness::Crossings;
+use crate::llvm::{Opcode, Value};
+
+pub fn refuse_references(function: Value) -> Result<()> {
+    if !function.has_flag("presplitcoroutine") {
+        return Ok(());
+    }
+    let cfg = Cfg::new(function);
+    let crossings =
+        Crossings::new(&cfg, |call| call.callee_name().starts_with("llvm.coro.suspend"));
+    let holds_references = |value: &Value| {
+        if value.is(Opcode::Alloca) { value.allocated_type() } else { value.ty() }
+            .holds_references()
+    };
+    let values = function.parameters().into_iter().chain(cfg.instructions());
+    match values.filter(holds_references).find_map(|value| crossings.crossed_by(value)) {
+        None => Ok(()),
+        Some(suspension) => {
+            let problem = "a reference is live while a coroutine is suspended, and a coroutine's frame is not a root";
+            Err(Refusal::new(
+                suspension,
+                problem,
+                "hold it with rootle_handle_new across the suspension, or use a fiber",
+            )
+            .into())
+        }
+    }
+}

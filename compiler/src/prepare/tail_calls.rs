@@ -1,0 +1,18 @@
+//! Refuses the `musttail` calls that LLVM would give stale references.
+
+use anyhow::Result;
+
+use crate::Refusal;
+use crate::llvm::{TailKind, Value};
+
+/// Such a function's epilogue restores the argument registers just before the jump.
+pub fn refuse_restored_arguments(function: Value) -> Result<()> {
+    let passes_references = |call: &Value| {
+        call.tail_kind() == TailKind::MustTail
+            && call.convention().preserves_arguments()
+            && call.arguments().iter().any(|argument| argument.ty().holds_references())
+    };
+    let Some(call) = function.calls().into_iter().find(passes_references) else { return Ok(()) };
+    let problem = "a `musttail` call passes references in registers that its calling convention restores to their old values";
+    Err(Refusal::new(call, problem, "use the C convention, fastcc or tailcc").into())
+}

@@ -1,0 +1,89 @@
+//! Code that the compiler adds to a module: the fast paths in `fast_paths.ll`, and small thunks.
+
+use anyhow::Result;
+
+use crate::Options;
+use crate::analysis::callee::LEAF;
+use crate::llvm::{Attribute, Builder, Linkage, Module, Place, Type, Value};
+
+/// The attributes that say which instructions a function may use, and how it is protected.
+const CODE_GENERATION: [&str; 8] = [
+    "target-cpu",
+    "target-features",
+    "tune-cpu",
+    "min-legal-vector-width",
+    "frame-pointer",
+    "sign-return-address",
+    "sign-return-address-key",
+    "branch-target-enforcement",
+];
+
+/// Declares a function of the runtime or of `fast_paths.ll`, unless the module has it already.
+pub fn declare(module: &Module, name: &str, result: Type, parameters: &[Type]) -> Value {
+    module
+        .function(name)
+        .unwrap_or_else(|| module.add_function(name, Type::function(result, parameters)))
+}
+
+/// Calls a function of the runtime or of `fast_paths.ll`.
+pub fn call(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    result: Type,
+    arguments: &[Value],
+) -> Value {
+    let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+    let function = declare(module, name, result, &parameters);
+    builder.call_site(Type::function(result, &parameters), function, arguments, &[], None)
+}
+
+/// As [`call`], for a function that cannot collect.
+pub fn call_leaf(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    result: Type,
+    arguments: &[Value],
+) -> Value {
+    let call = call(module, builder, name, result, arguments);
+    call.add_flag(LEAF);
+    call
+}
+
+/// Gives bodies to the fast paths that `module` declares.
+pub fn link_fast_paths(module: &Module, options: &Options) -> Result<()> {
+    let access = options.target.runtime_access(options.beside_runtime);
+    let text = [include_str!("fast_paths.ll"), include_str!("sort.ll"), &access].concat();
+    module.link(Module::parse(text.as_bytes(), "fast_paths.ll")?)
+}
+
+/// A new internal function with no `gc` strategy, compiled for the same processor as `neighbour`.
+pub fn new_function(
+    module: &Module,
+    name: &str,
+    signature: Type,
+    neighbour: Option<Value>,
+) -> (Value, Builder) {
+    let function = module.add_function(name, signature);
+    function.set_linkage(Linkage::INTERNAL);
+    function.add_flag("noinline");
+    add_unwind_table(function);
+    for attribute in
+        CODE_GENERATION.iter().filter_map(|name| neighbour?.attribute(Place::Function, name))
+    {
+        function.add_attribute(Place::Function, attribute);
+    }
+    (function, Builder::at_end(function.append_block()))
+}
+
+/// Without this, a function that LLVM finds to be `nounwind` gets no CFI.
+pub fn add_unwind_table(function: Value) {
+    const ASYNCHRONOUS: u64 = 2;
+    function.add_attribute(Place::Function, Attribute::number("uwtable", ASYNCHRONOUS));
+}
+
+/// Returns the result of `call`, which may have none.
+pub fn return_result(builder: &Builder, call: Value) {
+    builder.ret((call.ty() != Type::void()).then_some(call));
+}
