@@ -4,8 +4,7 @@ use std::fmt;
 use std::ops::{Add, Range, Sub};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Bytes in a word.
-pub(crate) const WORD: usize = 8;
+pub(crate) use rootle_contract::WORD;
 
 /// A place in memory. It promises nothing about what is there.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,11 +1,28 @@
-//! The three pieces of state that compiled code reads inline. The embedder owns and exports them.
+//! The pieces of state that compiled code reads inline. The embedder owns and exports them.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+
+use rootle_contract::{barrier, heap_bounds, tlab};
 
 use crate::address::Address;
 use crate::object::{Object, Shape};
-use crate::space::{LINE_SHIFT, LINES_IN_BLOCK, Space};
+use crate::space::Space;
 use crate::sync;
+
+const _: () = {
+    assert!(offset_of!(Tlab, cursor) == tlab::CURSOR_OFFSET);
+    assert!(offset_of!(Tlab, limit) == tlab::LIMIT_OFFSET);
+    assert!(offset_of!(Barrier, lines) == barrier::LINES_OFFSET);
+    assert!(offset_of!(Barrier, mask) == barrier::MASK_OFFSET);
+    assert!(offset_of!(Barrier, blocks) == barrier::BLOCKS_OFFSET);
+    assert!(size_of::<Barrier>() == barrier::SIZE);
+    assert!(offset_of!(HeapBounds, start) == heap_bounds::START_OFFSET);
+    assert!(offset_of!(HeapBounds, bytes) == heap_bounds::BYTES_OFFSET);
+    assert!(offset_of!(HeapBounds, top_first) == heap_bounds::TOP_FIRST_OFFSET);
+    assert!(offset_of!(HeapBounds, top_span) == heap_bounds::TOP_SPAN_OFFSET);
+    assert!(size_of::<HeapBounds>() == heap_bounds::SIZE);
+};
 
 /// A thread's allocation buffer: the memory from `cursor` to `limit` is zeroed and its own.
 ///
@@ -97,7 +114,6 @@ impl Barrier {
 
     /// Threads that use the heap attach after this, which orders these stores before their loads.
     pub(crate) fn connect(&self, space: &Space) {
-        const { assert!(LINE_SHIFT == 7 && LINES_IN_BLOCK == 1 << 8, "compiled code assumes these") };
         let (lines, blocks) = space.barrier_tables();
         self.lines.store(lines[0].as_ptr(), Relaxed);
         self.blocks.store(blocks[0].as_ptr(), Relaxed);
@@ -108,5 +124,37 @@ impl Barrier {
 impl Default for Barrier {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// Where the heap is, for the filters that compiled code runs on values that it stores outside it.
+#[derive(Debug, Default)]
+#[repr(C)]
+pub struct HeapBounds {
+    start: AtomicUsize,
+    bytes: AtomicUsize,
+    top_first: AtomicU8,
+    top_span: AtomicU8,
+}
+
+impl HeapBounds {
+    /// Bounds that hold nothing.
+    pub const fn new() -> Self {
+        Self {
+            start: AtomicUsize::new(0),
+            bytes: AtomicUsize::new(0),
+            top_first: AtomicU8::new(0),
+            top_span: AtomicU8::new(0),
+        }
+    }
+
+    /// A thread gets its first reference after this, which orders these stores before its loads.
+    pub(crate) fn connect(&self, space: &Space) {
+        let span = space.span();
+        let top = |address: Address| address.get().to_le_bytes()[heap_bounds::TOP_BYTE];
+        self.start.store(span.start.get(), Relaxed);
+        self.bytes.store(span.end - span.start, Relaxed);
+        self.top_first.store(top(span.start), Relaxed);
+        self.top_span.store(top(span.end - 1) - top(span.start), Relaxed);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use crate::address::{Address, Slot};
 use crate::collection::Collector;
 use crate::config::{Config, ConfigError};
-use crate::fast_path::{Barrier, StopFlag};
+use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
 use crate::mutator::Thread;
 use crate::object::Object;
@@ -67,8 +67,9 @@ impl Heap {
         })
     }
 
-    /// Points the inline write barrier at this heap, before any thread attaches.
-    pub fn connect(&'static self, barrier: &Barrier) {
+    /// Points the inline write barrier and its filters at this heap, before any thread attaches.
+    pub fn connect(&'static self, barrier: &Barrier, bounds: &HeapBounds) {
+        bounds.connect(&self.space);
         barrier.connect(&self.space);
     }
 

@@ -1,8 +1,8 @@
 //! A precise, moving, generational, parallel, stop-the-world collector: sticky-mark Immix with
 //! evacuation.
 //!
-//! It knows nothing of DWARF or LLVM, and depends on no other Rootle crate. Roots come from a
-//! [`Host`].
+//! It knows nothing of DWARF or LLVM, and of Rootle's crates depends only on the contract. Roots
+//! come from a [`Host`].
 //!
 //! ```
 //! use rootle_collector::*;
@@ -51,7 +51,7 @@ mod world;
 
 pub use address::{Address, Slot};
 pub use config::{Config, ConfigError};
-pub use fast_path::{Barrier, StopFlag, Tlab};
+pub use fast_path::{Barrier, HeapBounds, StopFlag, Tlab};
 pub use fork::ForkGuard;
 pub use heap::Heap;
 pub use host::{Host, Origin, StackTop, ThreadContext};

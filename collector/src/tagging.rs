@@ -25,7 +25,7 @@ impl Tagging {
         Self { address_mask: u64::MAX, test_mask: 0, test_bits: 0, low_tags: u8::MAX };
 
     /// The bits that a heap address may use. Linux maps nothing higher unless asked to.
-    const ADDRESS_BITS: u64 = 0x0000_ffff_ffff_fff8;
+    const ADDRESS_BITS: u64 = rootle_contract::heap_bounds::ADDRESS_MASK & !7;
 
     /// Why the scheme cannot work, if it cannot.
     pub(crate) fn flaw(&self) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use crate::space::{Block, Grant, LINE_BYTES, Space, Wanted};
 /// A hole is zeroed a window at a time, so that the objects are written while it is in the
 /// first-level cache. The size also bounds the time between polls and the search for a start.
 /// With half of it, the workloads that allocate fastest take 3% longer.
-const WINDOW_BYTES: usize = 8 << 10;
+const WINDOW_BYTES: usize = rootle_contract::tlab::ZEROED_BYTES;
 /// A bigger object than this overflows into another block, and does not make the buffer skip holes.
 const MAX_HOLE_SEEKER: usize = 2 * LINE_BYTES;
 /// A bigger object than this overflows into an empty block: few holes would hold it.

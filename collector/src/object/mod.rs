@@ -18,7 +18,7 @@ pub use shape::{Shape, ShapeError};
 use crate::address::{Address, Slot, Span, WORD};
 
 /// The size of the biggest small object, once it has grown a word for its hash.
-pub(crate) const MAX_SMALL_BYTES: usize = (shape::MAX_SMALL_WORDS + 1) * WORD;
+pub(crate) const MAX_SMALL_BYTES: usize = (rootle_contract::header::MAX_SMALL_WORDS + 1) * WORD;
 /// The bytes before a large object: its size, then its header.
 pub(crate) const LARGE_PREFIX: usize = 2 * WORD;
 

@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::ops::Range;
 
+use rootle_contract::header::{ARRAY_PREFIX_REFS, ARRAY_PREFIX_WORDS};
+
 use super::shape::low_bits;
 use super::{Field, Header, Kind, Layout, Object, Part};
 use crate::address::{Address, Slot, Span, WORD};
@@ -48,10 +50,12 @@ impl Object {
     fn scan_words(self, header: Header, wanted: Range<usize>, visitor: &mut impl SlotVisitor) {
         let stored_hash = usize::from(header.has(Header::HASH_STORED));
         let words = self.size_by(header) / WORD - 1 - stored_hash;
-        let (detail, shift) = (header.detail(), Header::ARRAY_PREFIX_SHIFT);
+        let detail = header.detail();
         let (bitmap, tail) = match header.kind() {
             Kind::Bitmap => (detail, 0..0),
-            Kind::Array => (detail >> shift, (detail & low_bits(shift as usize)) as usize..words),
+            Kind::Array => {
+                (ARRAY_PREFIX_REFS.get(detail), ARRAY_PREFIX_WORDS.get(detail) as usize..words)
+            }
             Kind::Trailed => (self.slot(words - 1).load() as u64, detail as usize..words - 1),
             Kind::Layout | Kind::Weak | Kind::Ephemeron | Kind::Filler => {
                 if let Some(layout) = header.layout() {

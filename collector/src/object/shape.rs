@@ -1,10 +1,9 @@
 //! A request for an object: its size and its header.
 
+use rootle_contract::header::{DETAIL, MAX_ARRAY_PREFIX_WORDS, MAX_SMALL_WORDS, array_detail};
+
 use super::{Header, Kind, LARGE_PREFIX, Layout, Object};
 use crate::address::{Address, WORD};
-
-/// Objects longer than this, with their header, are large: they never move.
-pub(crate) const MAX_SMALL_WORDS: usize = 1024;
 
 /// The size of an object to allocate, and where its references are.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +27,7 @@ impl Shape {
     pub fn plain(bytes: usize, ref_words: u64) -> Self {
         let words = bytes.div_ceil(WORD);
         let bitmap = ref_words & low_bits(words);
-        if bitmap <= Header::MAX_DETAIL {
+        if bitmap <= DETAIL.max() {
             Self::new(Kind::Bitmap, words, bitmap)
         } else {
             Self::trailed(words, words, bitmap)
@@ -45,8 +44,8 @@ impl Shape {
         let (words, bitmap) = (prefix.saturating_add(count), ref_words & low_bits(prefix));
         Ok(if count == 0 {
             Self::plain(prefix_bytes, bitmap)
-        } else if prefix <= Header::MAX_ARRAY_PREFIX {
-            Self::new(Kind::Array, words, prefix as u64 | bitmap << Header::ARRAY_PREFIX_SHIFT)
+        } else if prefix <= MAX_ARRAY_PREFIX_WORDS {
+            Self::new(Kind::Array, words, array_detail(prefix, bitmap))
         } else {
             Self::trailed(words, prefix, bitmap)
         })
@@ -92,7 +91,7 @@ impl Shape {
     }
 
     fn trailed(payload_words: usize, tail: usize, bitmap: u64) -> Self {
-        let tail = (tail as u64).min(Header::MAX_DETAIL);
+        let tail = (tail as u64).min(DETAIL.max());
         let shape = Self::new(Kind::Trailed, payload_words.saturating_add(1), tail);
         Self { trailer: Some(bitmap), ..shape }
     }

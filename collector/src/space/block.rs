@@ -3,11 +3,10 @@
 use std::ops::BitOr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+pub(crate) use rootle_contract::barrier::{BLOCK_BYTES, BLOCK_SHIFT};
+
 use super::Space;
 use crate::address::{Address, Span};
-
-pub(crate) const BLOCK_SHIFT: u32 = 15;
-pub(crate) const BLOCK_BYTES: usize = 1 << BLOCK_SHIFT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Block(u32);

@@ -9,22 +9,23 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use rootle_contract::barrier::LineState;
+pub(crate) use rootle_contract::barrier::{LINE_BYTES, LINE_SHIFT};
+
 use super::{Block, Space};
 use crate::address::{Address, Span};
 use crate::report::CollectionKind;
 
-pub(crate) const LINE_SHIFT: u32 = 7;
-pub(crate) const LINE_BYTES: usize = 1 << LINE_SHIFT;
 pub(crate) const LINES_IN_BLOCK: usize = super::BLOCK_BYTES / LINE_BYTES;
 
 /// Free, or holding young objects.
-pub(super) const FREE: u8 = 0;
+pub(super) const FREE: u8 = LineState::Young as u8;
 /// Holds old objects, none of which refers to a young one.
-pub(crate) const OLD: u8 = 1;
+pub(crate) const OLD: u8 = LineState::Old as u8;
 /// Holds old objects, and has been written since the last collection.
-pub(super) const DIRTY: u8 = 2;
+pub(super) const DIRTY: u8 = LineState::Dirty as u8;
 /// Holds an object that the running collection has reached.
-pub(super) const MARKED: u8 = 3;
+pub(super) const MARKED: u8 = LineState::Marked as u8;
 
 /// A block's free lines.
 #[derive(Clone, Copy)]

@@ -98,6 +98,11 @@ impl Space {
         self.heap.len() / 2 - SMALL_PAGED
     }
 
+    /// The whole reservation. Its last block is never used, so it holds every pointer just past an object.
+    pub fn span(&self) -> Span {
+        self.address(0)..self.address(self.heap.len())
+    }
+
     /// Where large objects go.
     fn large_region(&self) -> Span {
         self.address(self.heap.len() / 2)..self.address(self.heap.len() - BLOCK_BYTES)

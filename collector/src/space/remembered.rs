@@ -18,7 +18,7 @@ use crate::sync::Atomic;
 pub(crate) fn remember_line(line: &impl Atomic<u8>, block: &impl Atomic<u8>) {
     if line.get(Relaxed) == OLD {
         line.set(DIRTY, Relaxed);
-        block.set(1, Relaxed);
+        block.set(rootle_contract::barrier::BLOCK_DIRTY, Relaxed);
     }
 }
 

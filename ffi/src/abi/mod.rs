@@ -15,7 +15,7 @@ mod weak;
 
 use std::ffi::c_void;
 
-use rootle_collector::{Barrier, StopFlag};
+use rootle_collector::{Barrier, HeapBounds, StopFlag};
 
 use crate::thread::Thread;
 
@@ -49,6 +49,9 @@ static rootle_stop_requested: StopFlag = StopFlag::new();
 
 #[unsafe(no_mangle)]
 static rootle_barrier: Barrier = Barrier::new();
+
+#[unsafe(no_mangle)]
+static rootle_heap_bounds: HeapBounds = HeapBounds::new();
 
 /// An array as C passes it: null will do if it is empty.
 ///

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rootle_collector::{self as collector, ConfigError, Heap};
 use rustix_futex_sync::Mutex;
 
-use super::{rootle_barrier, rootle_stop_requested};
+use super::{rootle_barrier, rootle_heap_bounds, rootle_stop_requested};
 use crate::host::{self, Runtime};
 use crate::thread::{Thread, signal};
 use crate::{code, fatal};
@@ -144,7 +144,7 @@ fn start(config: Option<&Config>) -> Result<&'static Heap, ConfigError> {
     let heap: &'static Heap =
         Box::leak(Box::new(Heap::new(config.for_collector()?, runtime, &rootle_stop_requested)?));
     crate::observe::start(heap)?;
-    heap.connect(&rootle_barrier);
+    heap.connect(&rootle_barrier, &rootle_heap_bounds);
     if let Some(handler) = config.out_of_memory {
         OUT_OF_MEMORY_HANDLER.get_or_init(|| handler);
     }

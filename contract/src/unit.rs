@@ -1,0 +1,33 @@
+//! Units: what each compiled object tells the runtime about itself, from a constructor.
+
+use core::ffi::c_void;
+
+use crate::run::RunSpec;
+
+/// The function that takes a key and a [`UnitSpec`].
+pub const REGISTER_SYMBOL: &str = "rootle_register_unit";
+/// The function that takes that key again.
+pub const UNREGISTER_SYMBOL: &str = "rootle_unregister_unit";
+
+/// Flag: every store of a reference into the heap has the write barrier.
+pub const HAS_BARRIERS: u32 = 1;
+
+/// `rootle_unit`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct UnitSpec {
+    /// The [`ABI_VERSION`](crate::ABI_VERSION) that the object was compiled for.
+    pub abi: u32,
+    /// Any of this module's flags.
+    pub flags: u32,
+    /// The object's own stack map, or null.
+    pub stack_map: *const c_void,
+    /// Where all the maps of its module start, or null if the linker defined no bounds.
+    pub section_start: *const c_void,
+    /// Where they end.
+    pub section_end: *const c_void,
+    /// The root words of its global variables.
+    pub roots: *const RunSpec,
+    /// The number of those runs.
+    pub root_count: usize,
+}
