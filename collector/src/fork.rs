@@ -4,17 +4,18 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::collection::Collector;
 use crate::heap::Heap;
-use crate::mutator::{Mutator, Thread};
+use crate::mutator::Mutator;
+use crate::policy::Memory;
 use crate::registry::Registry;
-use crate::space::Memory;
 use crate::sync::MutexGuard;
+use crate::thread_record::ThreadRecord;
 use crate::trace::Crew;
 use crate::world::Frozen;
 
 /// The heap's locks, held across a `fork`. The parent drops it.
 pub struct ForkGuard<'h> {
     heap: &'h Heap,
-    world: Frozen<'h, Thread>,
+    world: Frozen<'h, ThreadRecord>,
     collector: MutexGuard<'h, Collector>,
     _memory: MutexGuard<'h, Memory>,
     _registry: MutexGuard<'h, Registry>,

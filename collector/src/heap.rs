@@ -7,13 +7,13 @@ use crate::collection::Collector;
 use crate::config::{Config, ConfigError};
 use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
-use crate::mutator::Thread;
 use crate::object::Object;
-use crate::policy::machine;
+use crate::policy::{Memory, machine};
 use crate::registry::{Finalizer, Handle, Registry};
 use crate::report::Totals;
-use crate::space::{Memory, Space};
+use crate::space::{Space, mix};
 use crate::sync::Mutex;
+use crate::thread_record::ThreadRecord;
 use crate::trace::Crew;
 use crate::world::World;
 
@@ -28,7 +28,7 @@ pub struct Heap {
     pub(crate) host: Box<dyn Host>,
     pub(crate) space: Space,
     // Locks are taken in the order of these four fields.
-    pub(crate) world: World<Thread>,
+    pub(crate) world: World<ThreadRecord>,
     pub(crate) collector: Mutex<Collector>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) registry: Mutex<Registry>,
@@ -112,7 +112,7 @@ impl Heap {
     pub unsafe fn hash(&self, word: usize) -> u64 {
         // SAFETY: the caller's promise.
         let object = unsafe { self.object(word) };
-        object.map_or_else(|| crate::object::mix(word as u64), |it| it.identity_hash(&self.space))
+        object.map_or_else(|| mix(word as u64), |it| self.space.identity_hash(it))
     }
 
     /// Makes `slot`, which lies outside the heap, a root. Calls nest.

@@ -15,15 +15,6 @@ pub struct StackTop(pub Address);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ThreadContext(pub usize);
 
-/// Where a root was found. The verifier and heap snapshots show it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
-    /// A frame that will resume at this address.
-    Frame(Address),
-    /// Anything else, in words: "a global", "a handle".
-    Named(&'static str),
-}
-
 /// The runtime around the collector: it knows where the roots are.
 ///
 /// The methods that take [`Stopped`] run in a pause, on any worker and on several at once. They

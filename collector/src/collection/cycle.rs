@@ -3,17 +3,19 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::Collector;
 use super::census::{self, Census};
-use super::{Collector, RootSources};
-use crate::heap::Heap;
+use crate::config::Config;
+use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
-use crate::mutator::Thread;
 use crate::policy::evacuation::{self, Plan};
-use crate::policy::{Outcome, Promotion};
+use crate::policy::{Memory, Outcome, Promotion, sort_holes};
 use crate::registry::Registry;
-use crate::report::{Cause, CollectionKind, Report};
-use crate::space::{Block, BlockState, Color, Locator, Memory};
+use crate::report::{Cause, CollectionKind, Report, Totals};
+use crate::root_sources::RootSources;
+use crate::space::{Block, BlockState, Color, Locator, Space};
 use crate::sync::Mutex;
+use crate::thread_record::ThreadRecord;
 use crate::trace::{Destinations, Trace};
 use crate::world::Pause;
 
@@ -21,9 +23,12 @@ use crate::world::Pause;
 const FRAMES_WORTH_SHARING: u64 = 4096;
 
 /// Everything that a collection works on, held for one pause.
-pub(super) struct Cycle<'a> {
-    pub heap: &'a Heap,
-    pub world: &'a Pause<'a, Thread>,
+pub(crate) struct Cycle<'a> {
+    pub config: &'a Config,
+    pub host: &'a dyn Host,
+    pub space: &'a Space,
+    pub totals: &'a Totals,
+    pub world: &'a Pause<'a, ThreadRecord>,
     pub generational: bool,
     pub collector: &'a mut Collector,
     pub memory: &'a mut Memory,
@@ -46,7 +51,7 @@ impl Cycle<'_> {
         let kind = if self.generational { kind } else { CollectionKind::Full };
         let started = self.reports.last().map_or(self.pause_started, |it| it.started + it.pause);
         let stop = started.elapsed();
-        let number = self.heap.totals.collections.load(Relaxed) + 1;
+        let number = self.totals.collections.load(Relaxed) + 1;
         let threads = self.world.members().iter();
         let allocating_threads = threads.filter(|thread| thread.data.give_up_memory()).count();
         let allocated_bytes = self.memory.young_bytes;
@@ -54,7 +59,7 @@ impl Cycle<'_> {
 
         let old_color = self.collector.color;
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
-        let space = &self.heap.space;
+        let space = self.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         let plan = self.condemn(kind, cause);
         let Traced { root_scan, rest: trace, workers, doomed_bytes } =
@@ -106,43 +111,43 @@ impl Cycle<'_> {
             heap_bytes: self.memory.resident_bytes(),
             workers,
         };
-        self.heap.totals.add(&report, self.pause_started.elapsed());
+        self.totals.add(&report, self.pause_started.elapsed());
         self.reports.push(report);
     }
 
     fn plan_next_cycle(&mut self, outcome: &Outcome) {
-        let Cycle { heap, collector, memory, .. } = self;
+        let Cycle { config, space, collector, memory, .. } = self;
         collector.frames = outcome.frames as u64;
         collector.old_bytes = memory.occupied_bytes();
         collector.promotion = collector.promotion.after(outcome);
         let copying = collector.promotion == Promotion::Evacuate;
         collector.sizing.update(memory, outcome, copying);
-        memory.recycle = !copying && heap.config.stress.is_none();
-        memory.trim(&heap.space);
+        memory.recycle = !copying && config.stress.is_none();
+        memory.trim(space);
     }
 
     /// The heap as it stands between collections.
     pub fn snapshot(&self) -> Snapshot<'_> {
-        let Cycle { heap, world, registry, .. } = self;
-        let (host, threads, kind) = (&*heap.host, world.members(), CollectionKind::Full);
-        let marks = heap.space.marks(self.collector.color, self.collector.color);
-        let locator = Locator { space: &heap.space, large: &self.memory.large, marks };
+        let Cycle { config, host, space, world, .. } = *self;
+        let (registry, threads, kind) = (&*self.registry, world.members(), CollectionKind::Full);
+        let marks = space.marks(self.collector.color, self.collector.color);
+        let locator = Locator { space, large: &self.memory.large, marks };
         let sources = RootSources { host, world, threads, registry, kind };
-        Snapshot::new(locator, &self.memory.blocks, heap.config.tagging, &sources)
+        Snapshot::new(locator, &self.memory.blocks, config.tagging, &sources)
     }
 
     fn verify(&self, moment: Moment) {
-        if self.heap.config.verify
-            && let Err(fault) = self.snapshot().verify(moment, self.generational, &*self.heap.host)
+        if self.config.verify
+            && let Err(fault) = self.snapshot().verify(moment, self.generational, self.host)
         {
-            self.heap.host.verification_failed(&fault);
+            self.host.verification_failed(&fault);
         }
     }
 
     /// Flags the blocks to evacuate and, for a full collection, unmarks the heap.
     fn condemn(&mut self, kind: CollectionKind, cause: Cause) -> Plan {
-        let space = &self.heap.space;
-        let stress = self.heap.config.stress.is_some();
+        let space = self.space;
+        let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
         let plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
         for &block in &plan.blocks {
@@ -157,16 +162,17 @@ impl Cycle<'_> {
     }
 
     fn trace(&mut self, kind: CollectionKind, old_color: Color, plan: &Plan) -> Traced {
-        let Cycle { heap, world, collector, memory, registry, .. } = self;
-        let (space, extent) = (&heap.space, memory.blocks.extent());
+        let Cycle { config, host, space, world, .. } = *self;
+        let Cycle { collector, memory, registry, .. } = self;
+        let extent = memory.blocks.extent();
         collector.workers.resize_with(collector.crew.size(), Mutex::default);
         collector.workers.iter().for_each(|it| it.lock().tally.resize(extent, Default::default()));
         let limit = plan.limit.saturating_sub(memory.large.used_bytes());
         let marks = space.marks(old_color, collector.color);
         let mut trace = Trace {
             kind,
-            stress: heap.config.stress.is_some(),
-            tagging: heap.config.tagging,
+            stress: config.stress.is_some(),
+            tagging: config.tagging,
             locator: Locator { space, large: &memory.large, marks },
             destinations: Mutex::new(Destinations { pool: &mut memory.blocks, limit }),
             workers: &collector.workers[..plan.most_workers.min(collector.workers.len())],
@@ -177,7 +183,7 @@ impl Cycle<'_> {
 
         let started = Instant::now();
         let threads = world.members();
-        let sources = RootSources { host: &*heap.host, world, threads, registry, kind };
+        let sources = RootSources { host, world, threads, registry, kind };
         let tasks = sources.tasks();
         let several_stacks = threads.len() > 1 || tasks > 3;
         let share = several_stacks && collector.frames >= FRAMES_WORTH_SHARING;
@@ -215,10 +221,10 @@ impl Cycle<'_> {
     }
 
     fn sweep(&mut self, kind: CollectionKind, number: u64) {
-        let (space, color) = (&self.heap.space, self.collector.color);
+        let (space, color) = (self.space, self.collector.color);
         let marks = space.marks(color, color);
-        self.memory.blocks.sweep(space, marks, kind, number);
-        self.memory.large.sweep(space, marks, kind, self.heap.config.stress.is_some());
+        self.memory.blocks.sweep(space, marks, kind, number, sort_holes);
+        self.memory.large.sweep(space, marks, kind, self.config.stress.is_some());
         if kind == CollectionKind::Full && color.is_due_for_erasing() {
             let extent = self.memory.blocks.extent();
             (0..extent).for_each(|index| space.erase_stale_marks(Block::new(index), color));

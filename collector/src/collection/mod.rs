@@ -1,25 +1,19 @@
-//! A pause, and the collections in it.
+//! The collections of one pause.
 
 mod census;
 mod cycle;
-mod sources;
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
-use cycle::Cycle;
-pub(crate) use sources::RootSources;
+pub(crate) use cycle::Cycle;
 
-use crate::heap::Heap;
 use crate::inspect::Snapshot;
-use crate::mutator::Thread;
 use crate::object::Shape;
-use crate::policy::{Promotion, Sizing, evacuation};
-use crate::report::{Cause, CollectionKind, Report};
-use crate::space::{Color, Memory};
+use crate::policy::{Memory, Promotion, Sizing, evacuation};
+use crate::report::{Cause, CollectionKind};
+use crate::space::Color;
 use crate::sync::Mutex;
 use crate::trace::{Crew, Worker};
-use crate::world::Member;
 
 /// What the collector keeps from one pause to the next.
 pub(crate) struct Collector {
@@ -76,51 +70,8 @@ pub(crate) enum Answer {
 /// Under stress, every so many collections is a full one, the first included.
 const STRESS_FULL_PERIOD: u64 = 3;
 
-impl Heap {
-    /// Stops the world and serves `request`, for the running thread `me`.
-    pub(crate) fn pause(&self, me: &Member<Thread>, request: &mut Request) -> Answer {
-        if self.is_collection_forbidden() {
-            return Answer::Forbidden;
-        }
-        let Some(turn) = self.world.take_turn(me) else { return Answer::Overtaken };
-        self.host.before_pause(self.totals.collections.load(Relaxed) + 1);
-
-        let (started, slow) = (Instant::now(), self.config.slow_stop);
-        let world = turn.stop(slow, |thread| self.host.slow_to_stop(thread.context, slow));
-        let mut reports = Vec::new();
-        // A thread may have entered a region on its way to the safepoint.
-        let answer = if self.is_collection_forbidden() {
-            Answer::Forbidden
-        } else {
-            self.host.world_stopped(&world);
-            let collector = &mut *self.collector.lock();
-            let missed = std::mem::take(&mut collector.barriers_missed);
-            let answer = Cycle {
-                heap: self,
-                world: &world,
-                generational: self.host.has_barriers(&world) && !missed,
-                collector,
-                memory: &mut self.memory.lock(),
-                registry: &mut self.registry.lock(),
-                pause_started: started,
-                reports: &mut reports,
-            }
-            .serve(request);
-            self.host.world_resuming(&world);
-            answer
-        };
-        drop(world);
-
-        if self.config.log {
-            reports.iter().for_each(log);
-        }
-        self.host.after_pause(&reports);
-        answer
-    }
-}
-
 impl Cycle<'_> {
-    fn serve(mut self, request: &mut Request) -> Answer {
+    pub fn serve(mut self, request: &mut Request) -> Answer {
         use CollectionKind::{Full, Minor};
         let due = if self.collector.sizing.is_full_due() { Full } else { Minor };
         match request {
@@ -130,8 +81,7 @@ impl Cycle<'_> {
             }
             Request::Collection(kind) => self.collect_and_gather(*kind, Cause::Request),
             Request::Stress => {
-                let full =
-                    self.heap.totals.collections.load(Relaxed).is_multiple_of(STRESS_FULL_PERIOD);
+                let full = self.totals.collections.load(Relaxed).is_multiple_of(STRESS_FULL_PERIOD);
                 self.collect(if full { Full } else { due }, Cause::Stress);
             }
             Request::Inspection(inspect) => {
@@ -154,7 +104,7 @@ impl Cycle<'_> {
     /// Each round has the last one's count of what lives in each block, and the blocks that it
     /// freed to copy into.
     fn make_room(&mut self, shape: &Shape) -> Answer {
-        let (space, mut fruitless) = (&self.heap.space, 0);
+        let (space, mut fruitless) = (self.space, 0);
         loop {
             let fits = self.memory.has_room_for(space, shape);
             let was_full = self.reports.last().is_some_and(|it| it.kind == CollectionKind::Full);
@@ -171,9 +121,4 @@ impl Cycle<'_> {
             fruitless = if self.memory.used_bytes() < before { 1 } else { fruitless + 1 };
         }
     }
-}
-
-/// One write, past `std`'s lock, which a forked child could find taken.
-fn log(report: &Report) {
-    let _ = rustix::io::write(rustix::stdio::stderr(), format!("rootle: {report}\n").as_bytes());
 }

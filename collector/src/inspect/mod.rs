@@ -5,12 +5,11 @@ mod verify;
 pub(crate) use verify::Moment;
 
 use crate::address::{Address, Slot};
-use crate::collection::RootSources;
-use crate::host::Origin;
 use crate::object::{Kind, Object, SlotVisitor};
+use crate::root_sources::RootSources;
 use crate::space::{BlockPool, Locator};
 use crate::tagging::Tagging;
-use crate::trace::{RootRecord, Roots};
+use crate::trace::{Origin, RootRecord, Roots};
 
 /// How one object refers to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use std::fmt;
 
 use super::{EdgeKind, Snapshot};
 use crate::address::{Address, Slot, WORD};
-use crate::host::{Host, Origin};
+use crate::host::Host;
 use crate::object::{Header, Kind, MAX_SMALL_BYTES, Object};
 use crate::space::BlockState;
-use crate::trace::{RootRecord, Strength};
+use crate::trace::{Origin, RootRecord, Strength};
 
 /// Which side of which collection is being checked.
 #[derive(Clone, Copy)]

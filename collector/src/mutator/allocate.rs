@@ -9,7 +9,8 @@ use crate::address::WORD;
 use crate::collection::{Answer, Request};
 use crate::host::StackTop;
 use crate::object::{Object, Shape};
-use crate::space::{LargeGrant, Memory, Wanted};
+use crate::policy::{Memory, Wanted};
+use crate::space::LargeGrant;
 use crate::sync::{MutexGuard, back_off};
 
 /// A thread takes one more block at a time for every so many that it has used in this cycle.

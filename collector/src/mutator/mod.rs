@@ -10,52 +10,16 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 pub use allocate::OutOfMemory;
 use nursery::Nursery;
 
-use crate::address::{Address, Slot};
+use crate::address::Address;
 use crate::collection::{Answer, Request};
 use crate::fast_path::Tlab;
 use crate::heap::Heap;
-use crate::host::{Origin, StackTop, ThreadContext};
+use crate::host::{StackTop, ThreadContext};
 use crate::inspect::Snapshot;
 use crate::object::{Object, Shape};
 use crate::report::CollectionKind;
-use crate::trace::Roots;
+use crate::thread_record::ThreadRecord;
 use crate::world::Member;
-
-/// What the collector sees of a thread. Stopping the thread orders the relaxed fields.
-pub(crate) struct Thread {
-    pub context: ThreadContext,
-    tlab: &'static Tlab,
-    top: AtomicUsize,
-    /// The buffer's limit, while a blocking call keeps it closed.
-    saved_limit: AtomicUsize,
-    /// References that must survive the allocation of the weak object that will hold them.
-    held: [AtomicUsize; 2],
-    /// Whether the thread has allocated since the last collection. If not, its nursery is void.
-    has_memory: AtomicBool,
-}
-
-impl Thread {
-    pub fn top(&self) -> StackTop {
-        StackTop(Address::new(self.top.load(Relaxed)))
-    }
-
-    pub fn report_held(&self, roots: &mut Roots) {
-        roots.set_origin(Origin::Named("an argument of a new weak reference"));
-        for word in &self.held {
-            // SAFETY: the word outlives the pause, since the roster keeps the thread.
-            let slot = unsafe { Slot::new(Address::new(word.as_ptr().expose_provenance())) };
-            roots.exact(slot, slot.load());
-        }
-    }
-
-    /// Empties the thread's buffer and stash. Returns whether it had allocated.
-    pub fn give_up_memory(&self) -> bool {
-        self.tlab.set_cursor(Address::default());
-        self.tlab.set_limit(Address::default());
-        self.saved_limit.store(0, Relaxed);
-        self.has_memory.swap(false, Relaxed)
-    }
-}
 
 /// An attached thread. Dropping it detaches the thread, which must not be blocked.
 ///
@@ -63,7 +27,7 @@ impl Thread {
 /// stack from there before it returns.
 pub struct Mutator<'h> {
     heap: &'h Heap,
-    pub(crate) member: Arc<Member<Thread>>,
+    pub(crate) member: Arc<Member<ThreadRecord>>,
     /// How deep the thread is in regions without collection.
     pub(crate) regions: Cell<usize>,
     nursery: RefCell<Nursery>,
@@ -72,7 +36,7 @@ pub struct Mutator<'h> {
 impl Heap {
     /// Attaches the calling thread, whose compiled code allocates from `tlab`.
     pub fn attach(&self, tlab: &'static Tlab, context: ThreadContext) -> Mutator<'_> {
-        let thread = Thread {
+        let thread = ThreadRecord {
             context,
             tlab,
             top: AtomicUsize::new(0),
@@ -223,7 +187,7 @@ impl Mutator<'_> {
         shape: &Shape,
         values: [usize; 2],
     ) -> Result<(Object, [usize; 2]), OutOfMemory> {
-        let Thread { tlab, held, .. } = &self.member.data;
+        let ThreadRecord { tlab, held, .. } = &self.member.data;
         if let Some(object) = tlab.try_allocate(shape) {
             return Ok((object, values));
         }

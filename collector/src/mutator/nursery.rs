@@ -3,7 +3,8 @@
 use crate::address::{Address, Span, WORD, length};
 use crate::fast_path::Tlab;
 use crate::object::{Object, Shape};
-use crate::space::{Block, Grant, LINE_BYTES, Space, Wanted};
+use crate::policy::Wanted;
+use crate::space::{Block, Grant, LINE_BYTES, Space};
 
 /// A hole is zeroed a window at a time, so that the objects are written while it is in the
 /// first-level cache. The size also bounds the time between polls and the search for a start.
@@ -118,7 +119,7 @@ impl Nursery {
 /// Makes the object at the start of `hole`, which is zero once `unzeroed` is.
 fn place(space: &Space, hole: &mut Span, unzeroed: Span, shape: &Shape) -> Object {
     space.zero(&unzeroed);
-    space.note_young_start(hole.start);
+    space.record_young_start(hole.start);
     // SAFETY: the hole is this thread's, and callers have checked and zeroed the room.
     let object = unsafe { shape.place(hole.start) };
     hole.start = object.address() + shape.payload_bytes();

@@ -1,7 +1,6 @@
 //! Objects: their headers, shapes and references.
 
 pub(crate) mod forwarding;
-mod hash;
 mod header;
 mod layout;
 mod scan;
@@ -9,7 +8,6 @@ mod shape;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub(crate) use hash::mix;
 pub(crate) use header::{Header, Kind};
 pub use layout::{Field, Layout, LayoutError, Part, TraceFn, VisitFn};
 pub(crate) use scan::SlotVisitor;

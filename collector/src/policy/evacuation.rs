@@ -1,8 +1,8 @@
 //! Chooses the blocks that a collection evacuates.
 
-use super::Promotion;
+use super::{Memory, Promotion};
 use crate::report::{Cause, CollectionKind};
-use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Memory, Space};
+use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Space};
 
 /// Usually a block is evacuated when at most this many of its bytes live. From 3/8 to 5/8, the
 /// workloads cannot tell the difference.

@@ -2,10 +2,14 @@
 
 pub(crate) mod evacuation;
 pub(crate) mod machine;
+mod memory;
 mod promotion;
+mod recycling;
 mod sizing;
 
+pub(crate) use memory::{Memory, Wanted};
 pub(crate) use promotion::Promotion;
+pub(crate) use recycling::sort_holes;
 pub(crate) use sizing::Sizing;
 
 use crate::report::{Cause, CollectionKind};

@@ -5,9 +5,8 @@
 //! under it as its survivors call for, so a program whose objects die young touches little memory,
 //! and one whose objects do not gets all the room, and then only full collections.
 
-use super::Outcome;
+use super::{Memory, Outcome};
 use crate::report::{Cause, CollectionKind};
-use crate::space::Memory;
 
 /// For each allocating thread. A program that allocates little never touches more.
 const MIN_NURSERY: usize = 1 << 20;

@@ -13,10 +13,9 @@ pub use finalizers::Finalizer;
 pub use handles::Handle;
 
 use crate::address::Slot;
-use crate::host::Origin;
 use crate::object::Object;
 use crate::report::CollectionKind;
-use crate::trace::{Roots, Trace};
+use crate::trace::{Origin, Roots, Trace};
 
 #[derive(Default)]
 pub(crate) struct Registry {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::free_spans::FreeSpans;
-use super::{Block, BlockState, LINE_BYTES, Marks, SMALL_PAGED, Space, lines};
+use super::{Block, BlockState, LINE_BYTES, LineState, Marks, SMALL_PAGED, Space};
 use crate::address::{Address, Span, length};
 use crate::object::{LARGE_PREFIX, Object};
 use crate::report::CollectionKind;
@@ -105,7 +105,7 @@ impl LargeSpace {
             let span = start..self.objects.remove(&start).expect("suspects are objects");
             if !space.is_young(start) {
                 space.erase_mark(object_in(start));
-                space.lines.fill(space.lines_of(&span), lines::FREE);
+                space.lines.fill(space.lines_of(&span).indices(), LineState::Young as u8);
             }
             if poison {
                 space.poison(&span);

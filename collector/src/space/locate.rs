@@ -7,7 +7,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Block, BlockState, LINE_BYTES, LINE_SHIFT, LargeSpace, Marks, Space, lines};
+use super::{Block, BlockState, LINE_BYTES, LargeSpace, Line, LineState, Marks, Space};
 use crate::address::{Address, WORD};
 use crate::object::{Header, MAX_SMALL_BYTES, Object};
 
@@ -19,32 +19,29 @@ impl Space {
     /// Records that a header, or the zero that closes a window, is at `start`. Workers may lose
     /// each other's bits, which costs only time: those set before the pause are in every value.
     #[inline]
-    pub fn note_young_start(&self, start: Address) {
+    pub fn record_young_start(&self, start: Address) {
         let offset = self.offset(start);
-        let starts = &self.starts[offset >> LINE_SHIFT];
+        let starts = &self.starts[self.line_of(start).index()];
         starts.store(starts.load(Relaxed) | 1 << (offset % LINE_BYTES / WORD), Relaxed);
     }
 
     /// Forgets the starts in a block that a mutator is about to allocate in.
-    pub(super) fn clear_young_starts(&self, block: Block) {
-        self.starts.fill(self.lines_of(&self.span_of(block)), 0);
+    pub fn clear_young_starts(&self, block: Block) {
+        self.starts.fill(self.lines_of(&self.span_of(block)).indices(), 0);
     }
 
     /// The last recorded start at or before `byte`, in its block.
     #[inline]
     fn young_start_before(&self, byte: Address) -> Option<Address> {
         let offset = self.offset(byte);
-        let mut line = offset >> LINE_SHIFT;
+        let mut line = self.line_of(byte);
         let mut starts =
-            self.starts[line].load(Relaxed) & u16::MAX >> (15 - offset % LINE_BYTES / WORD);
+            self.starts[line.index()].load(Relaxed) & u16::MAX >> (15 - offset % LINE_BYTES / WORD);
         while starts == 0 {
-            if line.is_multiple_of(lines::LINES_IN_BLOCK) {
-                return None;
-            }
-            line -= 1;
-            starts = self.starts[line].load(Relaxed);
+            line = line.previous_in_block()?;
+            starts = self.starts[line.index()].load(Relaxed);
         }
-        Some(self.address((line << LINE_SHIFT) + starts.ilog2() as usize * WORD))
+        Some(self.start_of(line) + starts.ilog2() as usize * WORD)
     }
 
     #[inline]
@@ -63,7 +60,7 @@ impl Space {
                 // Each step waits for the header before it, so the memory ahead is fetched early.
                 (start + STEPPING_LOOKAHEAD).prefetch();
             }
-            self.note_young_start(start);
+            self.record_young_start(start);
         }
     }
 }
@@ -103,7 +100,7 @@ impl Locator<'_> {
     /// The old small object that `byte` belongs to.
     #[inline]
     pub fn old_object_at(&self, byte: Address) -> Option<Object> {
-        if self.space.line_at(byte) == lines::FREE {
+        if self.space.is_young(byte) {
             return None;
         }
         let block = self.space.span_of(self.space.block_of(byte));
@@ -116,8 +113,8 @@ impl Locator<'_> {
     pub fn for_each_object(&self, block: Block, mut visit: impl FnMut(Object)) {
         let (span, state) = (self.space.span_of(block), self.space.state(block));
         for line in self.space.lines_of(&span) {
-            let start = self.space.address(line << LINE_SHIFT);
-            if self.space.line_at(start) != lines::FREE {
+            let start = self.space.start_of(line);
+            if !self.space.line_is(line, LineState::Young) {
                 self.marks.objects_in(start..start + LINE_BYTES).for_each(&mut visit);
             } else if state.has(BlockState::YOUNG) {
                 self.for_each_young_object(line, &mut visit);
@@ -125,16 +122,16 @@ impl Locator<'_> {
         }
     }
 
-    fn for_each_young_object(&self, line: usize, visit: &mut impl FnMut(Object)) {
+    fn for_each_young_object(&self, line: Line, visit: &mut impl FnMut(Object)) {
         let mut seen = 0_u16;
         // Each object records where the next one starts, in this line or a later one.
-        while let pending @ 1.. = self.space.starts[line].load(Relaxed) & !seen {
+        while let pending @ 1.. = self.space.starts[line.index()].load(Relaxed) & !seen {
             let word = pending.trailing_zeros() as usize;
             seen |= 1 << word;
-            let start = self.space.address((line << LINE_SHIFT) + word * WORD);
+            let start = self.space.start_of(line) + word * WORD;
             let (object, header) = young_header(start);
             if header.words() != 0 && self.space.fits_block(start, header.bytes()) {
-                self.space.note_young_start(start + header.bytes());
+                self.space.record_young_start(start + header.bytes());
             }
             if header != Header(0) && header != Header::FILLER {
                 visit(object);

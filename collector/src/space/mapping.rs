@@ -116,10 +116,10 @@ impl Drop for Mapping {
 }
 
 /// An atomic integer: any bytes are a valid value.
-pub(super) trait Entry {}
-impl Entry for AtomicU8 {}
-impl Entry for AtomicU16 {}
-impl Entry for AtomicU32 {}
+pub(super) trait TableItem {}
+impl TableItem for AtomicU8 {}
+impl TableItem for AtomicU16 {}
+impl TableItem for AtomicU32 {}
 
 /// A side table, with one entry for each equal piece of the heap.
 pub(super) struct Table<T> {
@@ -128,7 +128,7 @@ pub(super) struct Table<T> {
     entry: PhantomData<T>,
 }
 
-impl<T: Entry> Table<T> {
+impl<T: TableItem> Table<T> {
     /// `entries` zeros, with huge pages for those in `huge`.
     pub fn new(entries: usize, huge: Range<usize>) -> Result<Self> {
         let mapping = Mapping::new(entries * size_of::<T>(), 1)?;
@@ -168,7 +168,7 @@ impl Table<AtomicU8> {
     }
 }
 
-impl<T: Entry> Deref for Table<T> {
+impl<T: TableItem> Deref for Table<T> {
     type Target = [T];
 
     #[inline]

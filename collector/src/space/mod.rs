@@ -6,12 +6,13 @@
 mod block;
 mod block_set;
 mod free_spans;
+mod hash;
+mod holes;
 mod large;
-mod lines;
+mod line;
 mod locate;
 mod mapping;
 mod marks;
-mod memory;
 mod pool;
 mod quarantine;
 mod remembered;
@@ -19,21 +20,23 @@ mod tables;
 mod untouched;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
 
 pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
+pub(crate) use hash::mix;
+pub(crate) use holes::{Holes, LineSet};
 pub(crate) use large::{LargeGrant, LargeSpace};
-pub(crate) use lines::{LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK, LineSet};
+pub(crate) use line::LINE_BYTES;
+use line::{LINE_SHIFT, LINES_IN_BLOCK, Line, LineState};
 pub(crate) use locate::Locator;
 use mapping::{Mapping, Table};
 pub(crate) use marks::{Color, Marks};
-pub(crate) use memory::{Memory, Wanted};
-pub(crate) use pool::{BlockPool, Grant};
+pub(crate) use pool::{BlockPool, Grant, HoleSize};
 pub use quarantine::POISON;
-pub(crate) use tables::Tables;
-pub(crate) use untouched::Untouched;
 #[cfg(all(test, loom))]
-pub(crate) use {lines::OLD, remembered::remember_line};
+pub(crate) use remembered::remember_line;
+pub(crate) use tables::Tables;
+pub(crate) use untouched::{CHUNK_BYTES, Untouched};
 
 use crate::address::{Address, Span};
 
@@ -89,7 +92,7 @@ impl Space {
             starts: Table::new(lines / 2, 0..0)?,
         };
         // The barrier looks here for the line of a null value, and must not take it for young.
-        space.lines[lines - 1].store(lines::MARKED, Relaxed);
+        space.set_line(space.line_of(space.span().end - 1), LineState::Marked);
         Ok(space)
     }
 

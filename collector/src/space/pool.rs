@@ -4,17 +4,23 @@ use std::ops::Range;
 
 use super::block_set::BlockSet;
 use super::quarantine::Quarantine;
-use super::{BLOCK_BYTES, Block, BlockState, LINE_BYTES, LINES_IN_BLOCK, Marks, Space};
+use super::{BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, Marks, Space};
 use crate::address::{Address, length};
 use crate::report::CollectionKind;
 
-/// A block with fewer free lines than this is not worth a visit.
-const MIN_RECYCLED_LINES: usize = 4;
-/// Holes of this many lines on average keep a mutator on its fast path.
-const ROOMY_HOLE_LINES: usize = 8;
+/// The list that a block with holes waits in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HoleSize {
+    Roomy,
+    Cramped,
+}
+
+/// Says which list a block's holes belong in, if any.
+type SortHoles = fn(Holes) -> Option<HoleSize>;
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
+    /// Those that can be allocated again.
     free_lines: u16,
     /// What the last full collection found alive, and what has been promoted since.
     live_bytes: u32,
@@ -98,8 +104,7 @@ impl BlockPool {
 
     /// The dead bytes that cannot be allocated again while the block's other objects stay.
     pub fn wasted_bytes(&self, block: Block) -> usize {
-        let lines = usize::from(self.usage[block.index()].free_lines);
-        let holes = if lines >= MIN_RECYCLED_LINES { lines * LINE_BYTES } else { 0 };
+        let holes = usize::from(self.usage[block.index()].free_lines) * LINE_BYTES;
         (BLOCK_BYTES - holes).saturating_sub(self.live_bytes(block))
     }
 
@@ -143,21 +148,28 @@ impl BlockPool {
     }
 
     /// Sorts the blocks that collection number `number` has traced by what is left in them.
-    pub fn sweep(&mut self, space: &Space, marks: Marks, kind: CollectionKind, number: u64) {
+    pub fn sweep(
+        &mut self,
+        space: &Space,
+        marks: Marks,
+        kind: CollectionKind,
+        number: u64,
+        sort: SortHoles,
+    ) {
         let mut granted = std::mem::take(&mut self.granted);
         if kind == CollectionKind::Full {
             self.roomy.clear();
             self.cramped.clear();
             self.hole_bytes = 0;
             for block in self.used_blocks(space).collect::<Vec<_>>() {
-                self.sweep_block(space, marks, kind, number, block);
+                self.sweep_block(space, marks, kind, number, sort, block);
             }
         } else {
             for grant in &granted {
                 if grant.is_empty() && self.live_bytes(grant.block) == 0 {
                     self.free(space, grant.block, number);
                 } else {
-                    self.sweep_block(space, marks, kind, number, grant.block);
+                    self.sweep_block(space, marks, kind, number, sort, grant.block);
                 }
             }
         }
@@ -225,6 +237,7 @@ impl BlockPool {
         marks: Marks,
         kind: CollectionKind,
         number: u64,
+        sort: SortHoles,
         block: Block,
     ) {
         let holes = space.settle_lines(block, kind);
@@ -235,11 +248,11 @@ impl BlockPool {
             space.poison_unmarked(block, marks);
         }
         space.set_state(block, BlockState::SMALL);
-        self.usage[block.index()].free_lines = holes.lines as u16;
-        if holes.lines >= MIN_RECYCLED_LINES {
+        let size = sort(holes);
+        self.usage[block.index()].free_lines = if size.is_some() { holes.lines as u16 } else { 0 };
+        if let Some(size) = size {
             self.hole_bytes += holes.lines * LINE_BYTES;
-            let roomy = holes.lines >= holes.count * ROOMY_HOLE_LINES;
-            if roomy { &mut self.roomy } else { &mut self.cramped }.push(block);
+            if size == HoleSize::Roomy { &mut self.roomy } else { &mut self.cramped }.push(block);
         }
     }
 

@@ -6,8 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::lines::{DIRTY, FREE, OLD};
-use super::{Block, LINE_BYTES, LINE_SHIFT, LINES_IN_BLOCK, Space};
+use rootle_contract::barrier::BLOCK_DIRTY;
+
+use super::{Block, LINE_BYTES, LineState, Space};
 use crate::address::{Address, Span};
 use crate::sync::Atomic;
 
@@ -16,9 +17,9 @@ use crate::sync::Atomic;
 /// orders these relaxed stores before the collector's loads.
 #[inline]
 pub(crate) fn remember_line(line: &impl Atomic<u8>, block: &impl Atomic<u8>) {
-    if line.get(Relaxed) == OLD {
-        line.set(DIRTY, Relaxed);
-        block.set(rootle_contract::barrier::BLOCK_DIRTY, Relaxed);
+    if line.get(Relaxed) == LineState::Old as u8 {
+        line.set(LineState::Dirty as u8, Relaxed);
+        block.set(BLOCK_DIRTY, Relaxed);
     }
 }
 
@@ -28,18 +29,18 @@ impl Space {
     pub fn remember(&self, span: &Span) {
         if !span.is_empty() && self.contains(span.start) && self.contains(span.end) {
             for line in self.lines_of(span) {
-                remember_line(&self.lines[line], &self.dirty[line / LINES_IN_BLOCK]);
+                remember_line(self.line_byte(line), &self.dirty[line.block().index()]);
             }
         }
     }
 
     pub fn is_remembered(&self, address: Address) -> bool {
-        self.line_at(address) == DIRTY
+        self.line_is(self.line_of(address), LineState::Dirty)
             && self.dirty[self.block_of(address).index()].load(Relaxed) != 0
     }
 
     pub fn is_young(&self, address: Address) -> bool {
-        self.line_at(address) == FREE
+        self.line_is(self.line_of(address), LineState::Young)
     }
 
     /// Calls `visit` on each dirty block among `blocks`, and clears its flag.
@@ -60,8 +61,8 @@ impl Space {
     pub fn prefetch_dirty_lines(&self, block: Block) {
         const HALF: usize = LINE_BYTES / 2;
         let span = self.span_of(block);
-        for (index, line) in self.lines[self.lines_of(&span)].iter().enumerate() {
-            if line.load(Relaxed) == DIRTY {
+        for (index, line) in self.lines[self.lines_of(&span).indices()].iter().enumerate() {
+            if line.load(Relaxed) == LineState::Dirty as u8 {
                 (span.start + index * LINE_BYTES).prefetch();
                 (span.start + index * LINE_BYTES + HALF).prefetch();
             }
@@ -71,20 +72,18 @@ impl Space {
     /// Calls `visit` on each run of dirty lines under `span`, and makes them clean.
     #[inline]
     pub fn take_dirty_runs(&self, span: &Span, mut visit: impl FnMut(Span)) {
-        let Range { start: mut line, end } = self.lines_of(span);
-        let is_dirty = |line: usize| self.lines[line].load(Relaxed) == DIRTY;
-        while let Some(first) = (line..end).find(|&line| is_dirty(line)) {
-            line = first;
-            while line < end && is_dirty(line) {
-                self.lines[line].store(OLD, Relaxed);
-                line += 1;
-            }
-            visit(self.address(first << LINE_SHIFT)..self.address(line << LINE_SHIFT));
+        let mut lines = self.lines_of(span);
+        while let Some(run) = self.next_run(&mut lines, LineState::Dirty) {
+            self.clean_lines(&run);
+            visit(run);
         }
     }
 
-    /// Makes every line of a large object old and clean.
+    /// Makes every line under `span` old and clean.
+    #[inline]
     pub fn clean_lines(&self, span: &Span) {
-        self.lines[self.lines_of(span)].iter().for_each(|line| line.store(OLD, Relaxed));
+        self.lines[self.lines_of(span).indices()]
+            .iter()
+            .for_each(|line| line.store(LineState::Old as u8, Relaxed));
     }
 }

@@ -3,9 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::lines::{LINE_BYTES, LINE_SHIFT, MARKED};
 use super::marks::GRANULE_SHIFT;
-use super::{BLOCK_SHIFT, Block, BlockState, Space};
+use super::{BLOCK_SHIFT, Block, BlockState, LINE_BYTES, LINE_SHIFT, LineState, Space};
 use crate::address::Address;
 
 /// Each table has an entry for every piece of the reservation, which is aligned to its size. So
@@ -76,7 +75,8 @@ impl<'a> Tables<'a> {
     pub fn mark_lines(&self, start: Address, bytes: usize) {
         let mark = |address: Address| {
             // SAFETY: the offset is within the reservation.
-            unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }.store(MARKED, Relaxed);
+            unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }
+                .store(LineState::Marked as u8, Relaxed);
         };
         // Both ends are written whether or not they differ: that costs less than a misprediction.
         mark(start);

@@ -8,20 +8,17 @@ use super::Space;
 use crate::address::Span;
 
 /// A huge page, where small ones are 4 KiB.
-pub(super) const CHUNK_BYTES: usize = 2 << 20;
-/// A program that ends in the middle of a cycle wastes up to this much. With 64 MiB the workloads
-/// take 2% less time, and hash-table 10 MiB more memory.
-const MAX_LEAD: usize = 16 << 20;
+pub(crate) const CHUNK_BYTES: usize = 2 << 20;
 
 /// Whole chunks beyond the last block ever used.
 #[derive(Default)]
-pub(crate) struct Untouched(pub(super) Span);
+pub(crate) struct Untouched(pub Span);
 
 impl Untouched {
     /// The chunks in the `bytes` that follow the offset `extent`, if there are any.
-    pub(super) fn after(space: &Space, extent: usize, bytes: usize) -> Option<Self> {
+    pub fn after(space: &Space, extent: usize, bytes: usize) -> Option<Self> {
         let start = extent.next_multiple_of(CHUNK_BYTES);
-        let end = (extent + bytes.min(MAX_LEAD)) / CHUNK_BYTES * CHUNK_BYTES;
+        let end = (extent + bytes) / CHUNK_BYTES * CHUNK_BYTES;
         (start < end).then(|| Self(space.address(start)..space.address(end)))
     }
 

@@ -205,7 +205,7 @@ impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
         // SAFETY: the room is this worker's own, and holds the padding and the grown object.
         let copy = unsafe { object.copy_to(start + padding, header.bytes(), new_header) };
         if header.has(Header::HASHED) {
-            copy.slot(new_header.words() - 2).store(object.address_hash(space) as usize);
+            copy.slot(new_header.words() - 2).store(space.address_hash(object) as usize);
         }
         forward(marks, object, header, copy, &mut Tallies(&mut self.worker.tally));
         self.worker.objects_moved += 1;

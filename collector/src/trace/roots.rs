@@ -2,7 +2,6 @@
 
 use super::{Item, Trace, Worker};
 use crate::address::{Address, Slot};
-use crate::host::Origin;
 use crate::space::{BlockState, Locator};
 use crate::tagging::Tagging;
 
@@ -17,6 +16,15 @@ pub(crate) struct MovableRoot {
     pub value: usize,
     /// Points at, into or just past the object.
     pub pointer: Address,
+}
+
+/// Where a root was found. The verifier and heap snapshots show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// A frame that will resume at this address.
+    Frame(Address),
+    /// Anything else, in words: "a global", "a handle".
+    Named(&'static str),
 }
 
 /// How a root holds its object.

@@ -139,8 +139,10 @@ fn a_thread_may_attach_and_detach_around_a_pause() {
 fn a_pause_sees_a_new_object_and_the_barrier_of_the_store_that_published_it() {
     use std::sync::atomic::Ordering::Relaxed;
 
-    use crate::space::{OLD, remember_line};
+    use crate::space::remember_line;
     use crate::sync::AtomicU8;
+
+    const OLD: u8 = rootle_contract::barrier::LineState::Old as u8;
 
     model(|world| {
         // A slot in an old line, the line's byte, and its block's flag.

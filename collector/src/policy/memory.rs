@@ -1,13 +1,17 @@
 //! Hands memory to mutators, within the nursery's budget and the heap's limit.
 
-use super::large::LargeGrant;
-use super::untouched::CHUNK_BYTES;
-use super::{BLOCK_BYTES, BlockPool, BlockState, Grant, LINE_BYTES, LargeSpace, Space, Untouched};
 use crate::address::WORD;
 use crate::object::Shape;
+use crate::space::{
+    BLOCK_BYTES, BlockPool, BlockState, CHUNK_BYTES, Grant, LINE_BYTES, LargeGrant, LargeSpace,
+    Space, Untouched,
+};
 
 /// Mutators leave this share of the limit free, so that a full heap can still be compacted.
 const EVACUATION_RESERVE: usize = 32;
+/// How far ahead of the mutators memory is faulted in. A program that ends in the middle of a cycle
+/// wastes up to this much. With 64 MiB the workloads take 2% less time, and hash-table 10 MiB more memory.
+const MAX_LEAD: usize = 16 << 20;
 
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,7 +128,7 @@ impl Memory {
         let beyond_holes = budget.saturating_sub(self.blocks.hole_bytes());
         let needed =
             if self.recycle { beyond_holes } else { budget.min(below_target).max(beyond_holes) };
-        Untouched::after(space, extent, needed.min(self.addable_bytes()))
+        Untouched::after(space, extent, needed.min(self.addable_bytes()).min(MAX_LEAD))
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {

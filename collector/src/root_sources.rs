@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use crate::host::Host;
-use crate::mutator::Thread;
 use crate::registry::Registry;
 use crate::report::CollectionKind;
+use crate::thread_record::ThreadRecord;
 use crate::trace::Roots;
 use crate::world::{Member, Stopped};
 
 pub(crate) struct RootSources<'a> {
     pub host: &'a dyn Host,
     pub world: &'a Stopped,
-    pub threads: &'a [Arc<Member<Thread>>],
+    pub threads: &'a [Arc<Member<ThreadRecord>>],
     pub registry: &'a Registry,
     pub kind: CollectionKind,
 }

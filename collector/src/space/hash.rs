@@ -2,28 +2,28 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Header, Object};
+use super::Space;
 use crate::address::WORD;
-use crate::space::Space;
+use crate::object::{Header, Object};
 
-impl Object {
-    pub(crate) fn identity_hash(self, space: &Space) -> u64 {
-        let header = self.header();
+impl Space {
+    pub fn identity_hash(&self, object: Object) -> u64 {
+        let header = object.header();
         if header.has(Header::HASH_STORED) {
-            return self.slot(header.words() - 2).load() as u64;
+            return object.slot(header.words() - 2).load() as u64;
         }
         if !header.has(Header::HASHED) {
             // Relaxed: the collector reads the flag only after stopping this thread.
-            self.header_word().fetch_or(Header::HASHED, Ordering::Relaxed);
+            object.header_word().fetch_or(Header::HASHED, Ordering::Relaxed);
         }
-        self.address_hash(space)
+        self.address_hash(object)
     }
 
     /// The nursery hands out the same addresses again and again, so the address alone would make
     /// millions of objects share a few thousand hashes. The block's generation tells them apart.
-    pub(crate) fn address_hash(self, space: &Space) -> u64 {
-        let place = (space.offset(self.address()) / WORD) as u64;
-        let generation = u64::from(space.generation(space.block_of(self.address())));
+    pub fn address_hash(&self, object: Object) -> u64 {
+        let place = (self.offset(object.address()) / WORD) as u64;
+        let generation = u64::from(self.generation(self.block_of(object.address())));
         mix(place ^ generation.reverse_bits())
     }
 }

@@ -1,0 +1,61 @@
+//! Stops the world around a request for a collection, and tells the host.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use crate::collection::{Answer, Cycle, Request};
+use crate::heap::Heap;
+use crate::report::Report;
+use crate::thread_record::ThreadRecord;
+use crate::world::Member;
+
+impl Heap {
+    /// Stops the world and serves `request`, for the running thread `me`.
+    pub(crate) fn pause(&self, me: &Member<ThreadRecord>, request: &mut Request) -> Answer {
+        if self.is_collection_forbidden() {
+            return Answer::Forbidden;
+        }
+        let Some(turn) = self.world.take_turn(me) else { return Answer::Overtaken };
+        self.host.before_pause(self.totals.collections.load(Relaxed) + 1);
+
+        let (started, slow) = (Instant::now(), self.config.slow_stop);
+        let world = turn.stop(slow, |thread| self.host.slow_to_stop(thread.context, slow));
+        let mut reports = Vec::new();
+        // A thread may have entered a region on its way to the safepoint.
+        let answer = if self.is_collection_forbidden() {
+            Answer::Forbidden
+        } else {
+            self.host.world_stopped(&world);
+            let collector = &mut *self.collector.lock();
+            let missed = std::mem::take(&mut collector.barriers_missed);
+            let answer = Cycle {
+                config: &self.config,
+                host: &*self.host,
+                space: &self.space,
+                totals: &self.totals,
+                world: &world,
+                generational: self.host.has_barriers(&world) && !missed,
+                collector,
+                memory: &mut self.memory.lock(),
+                registry: &mut self.registry.lock(),
+                pause_started: started,
+                reports: &mut reports,
+            }
+            .serve(request);
+            self.host.world_resuming(&world);
+            answer
+        };
+        drop(world);
+
+        if self.config.log {
+            reports.iter().for_each(log);
+        }
+        self.host.after_pause(&reports);
+        answer
+    }
+}
+
+/// One write, past `std`'s lock, which a forked child could find taken.
+fn log(report: &Report) {
+    let _ = rustix::io::write(rustix::stdio::stderr(), format!("rootle: {report}\n").as_bytes());
+}

@@ -1,0 +1,87 @@
+//! Holes: runs of free lines.
+//!
+//! Young objects fill only free lines, so a line is wholly young or wholly old. No object is ever
+//! swept: a collection settles the lines' states, and allocators find the holes when they need them.
+
+use super::{Block, LINE_BYTES, LINES_IN_BLOCK, Line, LineState, Space};
+use crate::address::{Address, Span};
+use crate::report::CollectionKind;
+
+/// A block's free lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Holes {
+    pub lines: usize,
+    pub count: usize,
+}
+
+/// Some of a block's lines.
+pub(crate) struct LineSet([u64; LINES_IN_BLOCK / 64]);
+
+impl LineSet {
+    pub fn bytes_shared_with(&self, other: &Self) -> usize {
+        let lines: u32 =
+            self.0.iter().zip(other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
+        lines as usize * LINE_BYTES
+    }
+}
+
+impl Space {
+    /// The lines of `block` that are free or young.
+    pub fn young_lines(&self, block: Block) -> LineSet {
+        self.lines_that_are(LineState::Young, block)
+    }
+
+    pub fn marked_lines(&self, block: Block) -> LineSet {
+        self.lines_that_are(LineState::Marked, block)
+    }
+
+    /// The bytes of the lines of `block` that have been written since the last collection.
+    pub fn dirty_bytes(&self, block: Block) -> usize {
+        let lines: [u8; LINES_IN_BLOCK] = self.lines.read(Line::first_of(block).index());
+        usize::from(
+            lines.iter().map(|&line| u16::from(line == LineState::Dirty as u8)).sum::<u16>(),
+        ) * LINE_BYTES
+    }
+
+    fn lines_that_are(&self, state: LineState, block: Block) -> LineSet {
+        let lines: [u8; LINES_IN_BLOCK] = self.lines.read(Line::first_of(block).index());
+        let (words, _) = lines.as_chunks::<8>();
+        // The product gathers the lowest bit of each byte into the top byte.
+        let bits = |word: [u8; 8]| {
+            let equal = u64::from_le_bytes(word.map(|line| u8::from(line == state as u8)));
+            equal.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        };
+        LineSet(std::array::from_fn(|group| {
+            (0..8).fold(0, |set, word| set | bits(words[8 * group + word]) << (8 * word))
+        }))
+    }
+
+    /// The first run of free lines from `from` to the end of `block`.
+    pub fn next_hole(&self, block: Block, from: Address) -> Option<Span> {
+        self.next_run(&mut self.lines_of(&(from..self.span_of(block).end)), LineState::Young)
+    }
+
+    /// Every run of free lines in `block`.
+    pub(super) fn holes(&self, block: Block) -> impl Iterator<Item = Span> {
+        let first = self.next_hole(block, self.span_of(block).start);
+        std::iter::successors(first, move |hole| self.next_hole(block, hole.end))
+    }
+
+    /// Makes the marked lines of `block` old and, after a full collection, the others free.
+    pub(super) fn settle_lines(&self, block: Block, kind: CollectionKind) -> Holes {
+        let first = Line::first_of(block).index();
+        let least_kept =
+            if kind == CollectionKind::Full { LineState::Marked } else { LineState::Old };
+        const { assert!(LineState::Young as u8 == 0 && LineState::Old as u8 == 1) };
+        let mut lines: [u8; LINES_IN_BLOCK] = self.lines.read(first);
+        lines.iter_mut().for_each(|line| *line = u8::from(*line >= least_kept as u8));
+        self.lines.write(first, lines);
+        let kept: u16 = lines.iter().map(|&line| u16::from(line)).sum();
+        let ends = lines.iter().zip(&lines[1..]).map(|(line, next)| u8::from(line < next));
+        Holes {
+            lines: LINES_IN_BLOCK - usize::from(kept),
+            count: usize::from(ends.sum::<u8>())
+                + usize::from(lines[LINES_IN_BLOCK - 1] == LineState::Young as u8),
+        }
+    }
+}
