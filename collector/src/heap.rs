@@ -7,6 +7,7 @@ use crate::collection::Collector;
 use crate::config::{Config, ConfigError};
 use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
+use crate::notes::{NoteTable, Notes};
 use crate::object::Object;
 use crate::policy::{Memory, machine};
 use crate::registry::{Finalizer, Handle, Registry};
@@ -32,6 +33,7 @@ pub struct Heap {
     pub(crate) collector: Mutex<Collector>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) registry: Mutex<Registry>,
+    note_table: NoteTable,
     pub(crate) totals: Totals,
     /// Open regions without collection. A pause reads it after stopping the threads that write it.
     pub(crate) regions: AtomicUsize,
@@ -60,6 +62,7 @@ impl Heap {
             collector: Mutex::new(Collector::new(&mut memory)),
             memory: Mutex::new(memory),
             registry: Mutex::default(),
+            note_table: NoteTable::default(),
             totals: Totals::default(),
             regions: AtomicUsize::new(0),
             workers_started: AtomicBool::new(false),
@@ -104,6 +107,21 @@ impl Heap {
         self.space.remember(&(start..start + bytes));
     }
 
+    /// The places outside the heap where references have been stored.
+    #[inline]
+    pub fn notes(&self) -> Notes<'_> {
+        Notes::new(&self.note_table, &self.space)
+    }
+
+    /// The values of the noted words.
+    pub fn noted_words(&self) -> Vec<usize> {
+        let mut words = Vec::new();
+        // Collections scan under this lock too.
+        let _turn = self.registry.lock();
+        self.notes().scan(None, |word| words.push(word));
+        words
+    }
+
     /// A hash of the object that `word` refers to, which stays the same when it moves. Anything
     /// else is hashed by its value.
     ///
@@ -122,7 +140,11 @@ impl Heap {
 
     /// Undoes one [`add_root`](Self::add_root). Returns false if there was none.
     pub fn remove_root(&self, slot: Slot) -> bool {
-        self.registry.lock().remove_root(slot)
+        let was_root = self.registry.lock().remove_root(slot);
+        if was_root {
+            self.notes().forget_reference(slot.address());
+        }
+        was_root
     }
 
     /// A handle that holds `word`.
@@ -232,6 +254,7 @@ const STATS: &[Stat] = &[
     ("outside_bytes", |heap| heap.registry.lock().outside_bytes() as u64),
     ("finalizers_queued", |heap| heap.registry.lock().finalizers.queued() as u64),
     ("frames_walked", |heap| heap.totals.frames_walked.load(Relaxed)),
+    ("noted_words_read", |heap| heap.totals.noted_words_read.load(Relaxed)),
     ("root_scan_ns", |heap| heap.totals.root_scan_ns.load(Relaxed)),
     ("stop_total_ns", |heap| heap.totals.stop_total_ns.load(Relaxed)),
     ("pause_total_ns", |heap| heap.totals.pause_total_ns.load(Relaxed)),

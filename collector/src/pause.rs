@@ -33,6 +33,7 @@ impl Heap {
                 host: &*self.host,
                 space: &self.space,
                 totals: &self.totals,
+                notes: self.notes(),
                 world: &world,
                 generational: self.host.has_barriers(&world) && !missed,
                 collector,

@@ -104,6 +104,7 @@ pub(crate) struct Totals {
     pub live_bytes: AtomicU64,
     pub allocated_bytes: AtomicU64,
     pub frames_walked: AtomicU64,
+    pub noted_words_read: AtomicU64,
     pub root_scan_ns: AtomicU64,
     pub stop_total_ns: AtomicU64,
     pub pause_total_ns: AtomicU64,

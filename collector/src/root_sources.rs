@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::host::Host;
+use crate::notes::Notes;
 use crate::registry::Registry;
 use crate::report::CollectionKind;
 use crate::thread_record::ThreadRecord;
-use crate::trace::Roots;
+use crate::trace::{Origin, Roots};
 use crate::world::{Member, Stopped};
 
 pub(crate) struct RootSources<'a> {
@@ -14,12 +15,20 @@ pub(crate) struct RootSources<'a> {
     pub world: &'a Stopped,
     pub threads: &'a [Arc<Member<ThreadRecord>>],
     pub registry: &'a Registry,
+    pub notes: Notes<'a>,
     pub kind: CollectionKind,
 }
 
 impl RootSources<'_> {
     pub fn tasks(&self) -> usize {
         self.threads.len() + 1 + self.host.root_sets(self.world)
+    }
+
+    /// Reports the noted words, and returns how many it read. It comes after all the tasks, which may drop notes.
+    pub fn scan_notes(&self, roots: &mut Roots) -> u64 {
+        roots.set_origin(Origin::Named("memory outside the heap, as from malloc or new"));
+        let kind = (!roots.is_inspection()).then_some(self.kind);
+        self.notes.scan(kind, |word| roots.ambiguous(word))
     }
 
     pub fn scan(&self, task: usize, roots: &mut Roots) {

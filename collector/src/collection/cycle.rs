@@ -8,6 +8,7 @@ use super::census::{self, Census};
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
+use crate::notes::Notes;
 use crate::policy::evacuation::{self, Plan};
 use crate::policy::{Memory, Outcome, Promotion, sort_holes};
 use crate::registry::Registry;
@@ -28,6 +29,7 @@ pub(crate) struct Cycle<'a> {
     pub host: &'a dyn Host,
     pub space: &'a Space,
     pub totals: &'a Totals,
+    pub notes: Notes<'a>,
     pub world: &'a Pause<'a, ThreadRecord>,
     pub generational: bool,
     pub collector: &'a mut Collector,
@@ -128,11 +130,11 @@ impl Cycle<'_> {
 
     /// The heap as it stands between collections.
     pub fn snapshot(&self) -> Snapshot<'_> {
-        let Cycle { config, host, space, world, .. } = *self;
+        let Cycle { config, host, space, world, notes, .. } = *self;
         let (registry, threads, kind) = (&*self.registry, world.members(), CollectionKind::Full);
         let marks = space.marks(self.collector.color, self.collector.color);
         let locator = Locator { space, large: &self.memory.large, marks };
-        let sources = RootSources { host, world, threads, registry, kind };
+        let sources = RootSources { host, world, threads, registry, notes, kind };
         Snapshot::new(locator, &self.memory.blocks, config.tagging, &sources)
     }
 
@@ -162,7 +164,7 @@ impl Cycle<'_> {
     }
 
     fn trace(&mut self, kind: CollectionKind, old_color: Color, plan: &Plan) -> Traced {
-        let Cycle { config, host, space, world, .. } = *self;
+        let Cycle { config, host, space, world, notes, totals, .. } = *self;
         let Cycle { collector, memory, registry, .. } = self;
         let extent = memory.blocks.extent();
         collector.workers.resize_with(collector.crew.size(), Mutex::default);
@@ -183,11 +185,18 @@ impl Cycle<'_> {
 
         let started = Instant::now();
         let threads = world.members();
-        let sources = RootSources { host, world, threads, registry, kind };
+        let sources = RootSources { host, world, threads, registry, notes, kind };
         let tasks = sources.tasks();
         let several_stacks = threads.len() > 1 || tasks > 3;
         let share = several_stacks && collector.frames >= FRAMES_WORTH_SHARING;
         trace.find_roots(tasks, share, |task, roots| sources.scan(task, roots));
+        if notes.are_in_use() {
+            // A note on a word that is an exact root too would only pin its object.
+            trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
+            trace.find_roots(1, false, |_, roots| {
+                totals.noted_words_read.fetch_add(sources.scan_notes(roots), Relaxed);
+            });
+        }
         let root_scan = started.elapsed();
 
         for blocks in [0..extent, memory.large.blocks()] {

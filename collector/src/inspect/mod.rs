@@ -42,6 +42,7 @@ impl<'a> Snapshot<'a> {
         let mut roots = Vec::new();
         let mut recorder = Roots::recording(locator, tagging, &mut roots);
         (0..sources.tasks()).for_each(|task| sources.scan(task, &mut recorder));
+        sources.scan_notes(&mut recorder);
         Self { locator, pool, tagging, roots }
     }
 

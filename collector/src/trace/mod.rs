@@ -91,6 +91,13 @@ impl Trace<'_> {
         if share { self.share(&take_tasks) } else { take_tasks(0) }
     }
 
+    /// Calls `visit` on the exact roots found so far whose objects may move.
+    pub fn for_each_movable_root(&self, mut visit: impl FnMut(Slot)) {
+        for worker in self.used_workers() {
+            worker.lock().movable_roots.iter().for_each(|root| visit(root.slot));
+        }
+    }
+
     /// Queues a block whose dirty lines are roots.
     pub fn add_dirty_block(&self, worker: &mut Worker, block: Block) {
         worker.stack.push(Item::dirty_block(self.locator.space.span_of(block).start));

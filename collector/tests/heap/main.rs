@@ -5,6 +5,7 @@
 mod behaviour;
 mod driver;
 mod graph;
+mod notes;
 mod random;
 mod rig;
 mod species;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering::Release};
 
-use rootle_collector::Address;
+use rootle_collector::{Address, Alignment};
 
 use super::{Ref, copy};
 use crate::host;
@@ -27,6 +27,12 @@ unsafe extern "C" fn rootle_store_range(slots: *mut Ref, values: *const Ref, cou
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn rootle_remember_range(start: *mut c_void, bytes: usize) {
     if let Some(heap) = host::heap() {
-        heap.remember(Address::new(start.addr()), bytes);
+        let start = Address::new(start.expose_provenance());
+        if heap.contains(start) {
+            return heap.remember(start, bytes);
+        }
+        // SAFETY: the program has just written that memory.
+        let noted = unsafe { heap.notes().note(start..start + bytes, Alignment::Any) };
+        noted.unwrap_or_else(|error| crate::fatal::abort(error));
     }
 }
