@@ -67,7 +67,7 @@ fn build_runtime(package: &Path, scratch: &Path) -> Result<Vec<(&'static str, Pa
 /// that takes it from the registry that this package came from.
 fn runtime_workspace(package: &Path, scratch: &Path) -> Result<PathBuf> {
     if package.with_file_name("ffi").join("Cargo.toml").exists() {
-        for sibling in ["ffi", "contract", "collector", "stackmap", "unwind"] {
+        for sibling in ["ffi", "runtime", "contract", "collector", "stackmap", "unwind"] {
             println!("cargo::rerun-if-changed=../{sibling}");
         }
         return Ok(package.with_file_name("Cargo.toml"));

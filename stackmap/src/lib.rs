@@ -2,7 +2,7 @@
 //!
 //! A [`Walker`] joins LLVM's stack maps to the CFI that `rootle-unwind` evaluates, and hands each
 //! root to a [`RootVisitor`]. It knows no heap, so any collector can use it. [`format`] reads stack
-//! maps for tools. This crate depends on `rootle-unwind` and on no other part of Rootle.
+//! maps for tools. This crate depends on `rootle-unwind` and `rootle-contract`.
 //!
 //! ```
 //! use rootle_stackmap::unwind::{Frame, Words, with_registers};

@@ -8,13 +8,14 @@ use std::path::Path;
 use rootle_tests::{Scratch, checkout, release_folder};
 
 /// Only compiled code calls these.
-const NOT_IN_THE_HEADER: [&str; 6] = [
+const NOT_IN_THE_HEADER: [&str; 7] = [
     "rootle_alloc_slow",
     "rootle_poll_slow",
     "rootle_enter_managed",
     "rootle_leave_managed",
     "rootle_register_unit",
     "rootle_unregister_unit",
+    "rootle_register_thread_roots",
 ];
 
 fn read(path: &str) -> String {
@@ -106,11 +107,14 @@ impl Rust {
 #[test]
 fn the_header_agrees_with_the_rust_source() {
     let header = read("ffi/include/rootle.h");
-    let rust = Rust(sources(&checkout().join("ffi/src")) + &read("collector/src/object/layout.rs"));
+    let rust = Rust(
+        sources(&checkout().join("ffi/src"))
+            + &read("runtime/src/process/mod.rs")
+            + &read("collector/src/object/layout.rs"),
+    );
     let mut functions = names(&rust.0, "fn ", "(");
     functions.retain(|(name, _)| !NOT_IN_THE_HEADER.contains(name));
-    let mut structs = rust.structs();
-    structs.retain(|(name, ..)| !["rootle_unit", "rootle_root_run"].contains(name));
+    let structs = rust.structs();
 
     let set =
         |names: Vec<(&str, &str)>| names.iter().map(|it| it.0.to_owned()).collect::<BTreeSet<_>>();
@@ -125,8 +129,9 @@ fn the_header_agrees_with_the_rust_source() {
         writeln!(program, "FUNCTION({name}, {})", rust.function(signature)).unwrap();
     }
     for (name, _, fields) in structs {
-        let fields =
-            fields.iter().map(|field| field.trim_start_matches("pub ").split_once(": ").unwrap());
+        let fields = fields
+            .iter()
+            .map(|field| field.trim_start_matches("pub(crate) ").split_once(": ").unwrap());
         let members: String =
             fields.clone().map(|(field, of)| format!("{} {field}; ", rust.shape(of))).collect();
         writeln!(program, "STRUCT({name}, {members})").unwrap();

@@ -16,11 +16,11 @@ use crate::{
 /// Finding the registers costs about as much as ten frames, so a longer batch would gain little.
 const BATCH: usize = 256;
 
-type Entry<'a, A> = (&'a Plan<<A as Annotator>::Note>, Cfa);
+type Footprint<'a, A> = (&'a Plan<<A as Annotator>::Note>, Cfa);
 
 /// Frames that save registers only at offsets from their CFA.
 pub(crate) struct Trail<'a, A: Annotator> {
-    entries: [MaybeUninit<Entry<'a, A>>; BATCH],
+    entries: [MaybeUninit<Footprint<'a, A>>; BATCH],
     frames: usize,
 }
 

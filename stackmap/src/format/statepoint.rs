@@ -1,9 +1,9 @@
 //! The meaning of a statepoint's locations.
 
-use super::{Location, Locations, Record, RecordError};
+pub use rootle_contract::run::TRAILER_MAGIC;
+use rootle_contract::run::{self, Shape, VALUES_PER_RUN};
 
-/// The last deopt value of a statepoint that lists root runs: "RootleR1".
-pub const TRAILER_MAGIC: u64 = 0x526F_6F74_6C65_5231;
+use super::{Location, Locations, Record, RecordError};
 
 const MAX_CALLING_CONVENTION: u64 = 1023;
 const KNOWN_FLAGS: u64 = 3;
@@ -102,16 +102,16 @@ impl<'a> Statepoint<'a> {
         };
         let run = |first: usize| {
             let location = |index| runs.get(index).unwrap_or(Err(RecordError::Trailer));
-            let shape = runs.constant(first + 2).ok_or(RecordError::Trailer)?;
+            let shape = Shape::decode(runs.constant(first + 2).ok_or(RecordError::Trailer)?);
             let shape = RunShape {
-                offset: (shape >> 32) as u32,
-                stride: shape as u32 >> 8,
-                is_ambiguous: shape & 1 != 0,
-                is_whole_frame: shape & 2 != 0,
+                offset: shape.offset as u32,
+                stride: shape.stride as u32,
+                is_ambiguous: shape.has(run::AMBIGUOUS),
+                is_whole_frame: shape.has(run::WHOLE_FRAME),
             };
             Ok(RootRun { address: location(first)?, count: location(first + 1)?, shape })
         };
-        (0..runs.len()).step_by(3).map(run).collect()
+        (0..runs.len()).step_by(VALUES_PER_RUN).map(run).collect()
     }
 
     /// The trailer is (address, count, shape) for each run, the number of runs, and the magic number.
@@ -122,7 +122,8 @@ impl<'a> Statepoint<'a> {
         }
         let split = || {
             let end = length.checked_sub(2)?;
-            let start = end.checked_sub((self.deopt.constant(end)? as usize).checked_mul(3)?)?;
+            let start =
+                end.checked_sub((self.deopt.constant(end)? as usize).checked_mul(VALUES_PER_RUN)?)?;
             self.deopt.split_at(end)?.0.split_at(start)
         };
         split().map(Some).ok_or(RecordError::Trailer)

@@ -1,13 +1,13 @@
 //! From a function's address to its records, in all registered sections.
 
-mod entry;
+mod function;
 mod section;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-pub(crate) use entry::{Entry, LowestSlots};
+pub(crate) use function::{LowestSlots, MappedFunction};
 use section::Section;
 
 use crate::WalkError;
@@ -72,7 +72,7 @@ impl Sections {
     pub fn for_each_entry<'a>(
         &'a self,
         address: usize,
-        mut visit: impl FnMut(Entry<'a>) -> Result<(), WalkError>,
+        mut visit: impl FnMut(MappedFunction<'a>) -> Result<(), WalkError>,
     ) -> Result<(), WalkError> {
         let spans =
             self.spans.get_or_init(|| self.sorted_spans()).as_ref().map_err(Clone::clone)?;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::entry::{Digests, Entry};
+use super::function::{Digests, MappedFunction};
 use crate::WalkError;
 use crate::format::{self, FormatError, StackMap};
 
@@ -97,12 +97,12 @@ impl<'a> Index<'a> {
         Some((self.functions.first()?.address, self.functions.last()?.address))
     }
 
-    pub fn entries(&self, address: usize) -> impl Iterator<Item = Entry<'_>> {
+    pub fn entries(&self, address: usize) -> impl Iterator<Item = MappedFunction<'_>> {
         let first = self.functions.partition_point(|function| function.address < address);
         self.functions[first..].iter().take_while(move |function| function.address == address).map(
             |indexed| {
                 let map = self.maps[indexed.map as usize];
-                Entry {
+                MappedFunction {
                     map,
                     function: map.function_at(
                         indexed.number_in_map as usize,

@@ -1,0 +1,74 @@
+//! Starting the runtime.
+
+use std::ffi::{c_int, c_void};
+use std::time::Duration;
+
+use rootle_collector::{self as collector, ConfigError};
+use rootle_runtime::{CollectionHook, Hooks, RUNTIME, Settings};
+
+use crate::variables::EXPORTS;
+
+/// `rootle_tagging`.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+struct Tagging {
+    address_mask: u64,
+    test_mask: u64,
+    test_bits: u64,
+    immediate_low_tags: u64,
+}
+
+/// `rootle_config`.
+#[derive(Default)]
+#[repr(C)]
+struct Config {
+    max_heap_bytes: usize,
+    workers: usize,
+    tagging: Tagging,
+    out_of_memory: Option<unsafe extern "C" fn(usize)>,
+    before_collection: Option<CollectionHook>,
+    after_collection: Option<CollectionHook>,
+    hook_data: *mut c_void,
+    stall_report_ms: u64,
+    reserved: [u64; 8],
+}
+
+impl Config {
+    fn settings(&self) -> Result<Settings, ConfigError> {
+        let Tagging { address_mask, test_mask, test_bits, immediate_low_tags } = self.tagging;
+        if self.reserved != [0; 8] {
+            return Err(ConfigError::Field(
+                "its reserved fields are not zero; start from `rootle_config config = {0};`",
+            ));
+        }
+        let immediates = u8::try_from(immediate_low_tags).map_err(|_| {
+            ConfigError::Field(
+                "immediate_low_tags has a bit for each of the tags 0 to 7, and no more",
+            )
+        })?;
+        let mut config = collector::Config {
+            max_heap: Some(self.max_heap_bytes).filter(|&bytes| bytes != 0),
+            workers: Some(self.workers).filter(|&count| count != 0),
+            tagging: collector::Tagging {
+                address_mask: if address_mask == 0 { u64::MAX } else { address_mask },
+                test_mask,
+                test_bits,
+                low_tags: !immediates,
+            },
+            ..collector::Config::default()
+        };
+        if self.stall_report_ms != 0 {
+            config.slow_stop = Duration::from_millis(self.stall_report_ms);
+        }
+        let Self { out_of_memory, before_collection, after_collection, hook_data, .. } = *self;
+        let hooks =
+            Hooks { out_of_memory, before_collection, after_collection, data: hook_data.into() };
+        Ok(Settings { config: config.with_env()?, hooks })
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rootle_init(config: Option<&Config>) -> c_int {
+    let settings = || config.unwrap_or(&Config::default()).settings();
+    if RUNTIME.start(EXPORTS, config.is_some(), settings) { 0 } else { -1 }
+}

@@ -1,0 +1,236 @@
+//! The three ways in which stack maps arrive: units, sections found in modules, and JITs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::ptr::{slice_from_raw_parts, with_exposed_provenance};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rootle_stackmap::{WalkError, Walker, format};
+
+use super::shadow::Chain;
+use super::unit::{Place, Run, Unit};
+
+/// All the managed code of the process.
+#[derive(Default)]
+pub struct Code {
+    /// It has every stack map and all CFI.
+    pub walker: Walker,
+    /// The addresses of the program, which is never unloaded.
+    program: Range<usize>,
+    units: BTreeMap<usize, Unit>,
+    /// By the address of the section in its module.
+    found: BTreeMap<usize, FoundSection>,
+    jit: BTreeMap<usize, JitCode>,
+    last_jit_id: usize,
+    /// Code that may have lacked barriers has gone since the last collection. Relaxed: the
+    /// code's lock orders it.
+    may_have_missed_stores: AtomicBool,
+    has_barriers: OnceLock<Result<bool, WalkError>>,
+    globals: OnceLock<Globals>,
+}
+
+/// The global roots of all units, each once.
+#[derive(Default)]
+pub struct Globals {
+    /// Those that all threads share.
+    pub fixed: Vec<Run>,
+    /// Those of which each thread has a copy.
+    pub thread_local: Vec<Run>,
+    /// The heads of shadow stacks.
+    pub chains: Vec<Chain>,
+}
+
+struct FoundSection {
+    end: usize,
+    /// A library with no unit does not say when it is unloaded, so the walker reads a copy.
+    copy: Option<Box<[u64]>>,
+}
+
+/// Code made at run time.
+#[derive(Clone)]
+pub struct JitCode {
+    /// The addresses of its stack maps.
+    pub stack_maps: Range<usize>,
+    /// The addresses of its CFI.
+    pub eh_frame: Range<usize>,
+    /// Whether each store of a reference has the write barrier.
+    pub has_barriers: bool,
+}
+
+impl Code {
+    pub(crate) fn new(program: Range<usize>) -> Self {
+        Self { program, ..Self::default() }
+    }
+
+    /// # Safety
+    /// The unit's maps and variables must stay mapped until it is removed.
+    pub(crate) unsafe fn add_unit(&mut self, key: usize, unit: Unit) {
+        self.remove_unit(key);
+        if let Some(start) = unit.maps_start() {
+            // SAFETY: the caller's promise, which covers the whole module.
+            unsafe {
+                if unit.section.is_empty() {
+                    self.walker.register_map(with_exposed_provenance(start));
+                } else {
+                    self.walker.register_section(bytes(&unit.section));
+                }
+                if let Some(section) = self
+                    .found_around(start)
+                    .filter(|section| self.found[&section.start].copy.is_some())
+                {
+                    self.remove_found(section.start);
+                    self.add_found(section, None);
+                }
+            }
+        }
+        self.units.insert(key, unit);
+        self.changed();
+    }
+
+    pub(crate) fn remove_unit(&mut self, key: usize) {
+        let Some(unit) = self.units.remove(&key) else { return };
+        if let Some(start) = unit.maps_start() {
+            self.walker.unregister_section(with_exposed_provenance(start));
+            if let Some(section) =
+                self.found_around(start).filter(|_| !self.program.contains(&start))
+            {
+                self.remove_found(section.start);
+            }
+        }
+        self.may_have_missed_stores.store(true, Relaxed);
+        self.changed();
+    }
+
+    pub(crate) fn has_unit_within(&self, module: &Range<usize>) -> bool {
+        self.units.range(module.clone()).next().is_some()
+    }
+
+    /// Says what the module at these addresses holds now. It must stay loaded during the call.
+    pub(crate) fn replace_found_sections(
+        &mut self,
+        module: &Range<usize>,
+        sections: Vec<Range<usize>>,
+    ) {
+        while let Some((&start, _)) = self.found.range(module.clone()).next() {
+            self.remove_found(start);
+            self.may_have_missed_stores.store(true, Relaxed);
+        }
+        for section in sections {
+            let mut starts = self.units.values().filter_map(Unit::maps_start);
+            let stays = self.program.contains(&section.start)
+                || starts.any(|start| section.contains(&start));
+            let copy = (!stays).then(|| {
+                let mut words = vec![0u64; section.len().div_ceil(8)].into_boxed_slice();
+                // SAFETY: the section is mapped, and the copy has room for it.
+                unsafe {
+                    words.as_mut_ptr().cast::<u8>().copy_from(bytes(&section).cast(), section.len())
+                };
+                words
+            });
+            // SAFETY: without a copy, the section is never unmapped, or goes with its unit.
+            unsafe { self.add_found(section, copy) };
+        }
+    }
+
+    /// Returns a number for the code, never zero, or what is wrong with it.
+    ///
+    /// # Safety
+    /// Both sections and the code must stay mapped until it is removed.
+    pub(crate) unsafe fn add_jit(&mut self, code: JitCode) -> Result<usize, String> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !code.stack_maps.is_empty() {
+                let mut maps = format::maps(&*bytes(&code.stack_maps));
+                maps.try_for_each(|map| map.map(drop))
+                    .map_err(|error| format!("its stack maps are malformed: {error}"))?;
+            }
+            if !code.eh_frame.is_empty() {
+                let registered = self.walker.register_eh_frame(bytes(&code.eh_frame));
+                registered.map_err(|error| format!("its .eh_frame is malformed: {error}"))?;
+            }
+            self.walker.register_section(bytes(&code.stack_maps));
+        }
+        self.last_jit_id += 1;
+        self.jit.insert(self.last_jit_id, code);
+        self.changed();
+        Ok(self.last_jit_id)
+    }
+
+    /// Returns false if there is no such code.
+    pub(crate) fn remove_jit(&mut self, id: usize) -> bool {
+        let Some(code) = self.jit.remove(&id) else { return false };
+        if !code.stack_maps.is_empty() {
+            self.walker.unregister_section(bytes(&code.stack_maps).cast());
+            self.may_have_missed_stores.fetch_or(!code.has_barriers, Relaxed);
+        }
+        self.walker.unregister_eh_frame(bytes(&code.eh_frame).cast());
+        self.changed();
+        true
+    }
+
+    /// Whether all managed code that has run since this was last asked has write barriers.
+    pub(crate) fn take_barrier_promise(&self) -> Result<bool, WalkError> {
+        let has_barriers = self.has_barriers.get_or_init(|| {
+            let marked: BTreeSet<usize> = self.units.values().map(|unit| unit.stack_map).collect();
+            let jit = self.jit.values().filter(|code| code.has_barriers);
+            let jit: BTreeMap<usize, usize> =
+                jit.map(|code| (code.stack_maps.start, code.stack_maps.end)).collect();
+            let is_marked = |map: usize| {
+                marked.contains(&map)
+                    || jit.range(..=map).next_back().is_some_and(|(_, &end)| map < end)
+            };
+            let is_any_marked = !marked.is_empty() || !jit.is_empty();
+            Ok(is_any_marked
+                && self.units.values().all(|unit| unit.has_barriers)
+                && self.walker.all_maps(|map| is_marked(map.addr()))?)
+        });
+        Ok(has_barriers.clone()? & !self.may_have_missed_stores.swap(false, Relaxed))
+    }
+
+    /// The global roots.
+    pub fn globals(&self) -> &Globals {
+        self.globals.get_or_init(|| {
+            // The linker merges the copies of an inline variable, and each unit lists the one left.
+            let runs: BTreeSet<Run> =
+                self.units.values().flat_map(|unit| unit.runs.iter().copied()).collect();
+            let chains: BTreeSet<Chain> =
+                self.units.values().flat_map(|unit| unit.chains.iter().copied()).collect();
+            let (fixed, thread_local) =
+                runs.into_iter().partition(|run| matches!(run.first, Place::Fixed(_)));
+            Globals { fixed, thread_local, chains: chains.into_iter().collect() }
+        })
+    }
+
+    fn found_around(&self, address: usize) -> Option<Range<usize>> {
+        let (&start, section) = self.found.range(..=address).next_back()?;
+        (address < section.end).then_some(start..section.end)
+    }
+
+    unsafe fn add_found(&mut self, section: Range<usize>, copy: Option<Box<[u64]>>) {
+        let start = copy
+            .as_ref()
+            .map_or(with_exposed_provenance(section.start), |copy| copy.as_ptr().cast());
+        // SAFETY: the caller keeps the section mapped, or the copy is kept here.
+        unsafe { self.walker.register_section(slice_from_raw_parts(start, section.len())) };
+        self.found.insert(section.start, FoundSection { end: section.end, copy });
+        self.changed();
+    }
+
+    fn remove_found(&mut self, start: usize) {
+        let copy = self.found.remove(&start).and_then(|section| section.copy);
+        self.walker.unregister_section(
+            copy.as_ref().map_or(with_exposed_provenance(start), |copy| copy.as_ptr().cast()),
+        );
+        self.changed();
+    }
+
+    fn changed(&mut self) {
+        self.has_barriers.take();
+        self.globals.take();
+    }
+}
+
+fn bytes(addresses: &Range<usize>) -> *const [u8] {
+    slice_from_raw_parts(with_exposed_provenance(addresses.start), addresses.len())
+}

@@ -1,0 +1,84 @@
+//! Registering code: units from `rootle cc`, and what a JIT makes.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rootle_contract::run::RunSpec;
+use rootle_contract::unit::UnitSpec;
+
+use crate::code::{Code, JitCode, Place, Run, Unit};
+use crate::linux::errno::keeping_errno;
+use crate::linux::exit;
+use crate::process::Runtime;
+use crate::thread::Thread;
+use crate::wrappers::safepoints;
+
+impl Runtime {
+    /// Adds a compiled object.
+    ///
+    /// # Safety
+    /// Its maps and variables must stay mapped until it is unregistered. `runs` must give this
+    /// thread's addresses of thread-local variables.
+    pub unsafe fn register_unit(&self, key: usize, spec: &UnitSpec, runs: &[RunSpec]) {
+        let thread = Thread::current();
+        // C promises that errno is zero when `main` begins.
+        keeping_errno(|| {
+            thread.in_runtime(|| {
+                let unit = Unit::new(spec, runs, thread.address());
+                self.has_shadow_stacks.fetch_or(!unit.chains.is_empty(), Relaxed);
+                // SAFETY: the caller's promise.
+                self.change_code(|code| unsafe { code.add_unit(key, unit) });
+                self.find_new_modules();
+            });
+        });
+    }
+
+    /// Removes a compiled object, if its module is about to be unmapped.
+    pub fn unregister_unit(&self, key: usize) {
+        Thread::current().in_runtime(|| {
+            if !exit::is_under_way() && !self.loader.landmarks().program.contains(&key) {
+                self.change_code(|code| {
+                    code.remove_unit(key);
+                    self.locals.write().forget_unit(key);
+                });
+            }
+        });
+    }
+
+    /// Makes roots of the calling thread's copies of a unit's variables in dynamic TLS.
+    ///
+    /// # Safety
+    /// They must stay mapped until the thread ends or the unit is unregistered.
+    pub unsafe fn register_thread_roots(&self, unit: usize, runs: &[RunSpec]) {
+        let thread = Thread::current();
+        let runs = runs.iter().map(|spec| Run::decode(spec, Place::Fixed));
+        keeping_errno(|| thread.in_runtime(|| self.locals.write().add_runs(thread, unit, runs)));
+    }
+
+    /// Returns a number for the code, never zero, or what is wrong with it.
+    ///
+    /// # Safety
+    /// Both sections and the code must stay mapped until it is unregistered.
+    pub unsafe fn register_jit_code(&self, jit: JitCode) -> Result<usize, String> {
+        // SAFETY: the caller's promise.
+        Thread::current().in_runtime(|| self.change_code(|code| unsafe { code.add_jit(jit) }))
+    }
+
+    /// Returns false if there is no such code.
+    pub fn unregister_jit_code(&self, number: usize) -> bool {
+        Thread::current().in_runtime(|| self.change_code(|code| code.remove_jit(number)))
+    }
+
+    /// Runs `action` in the runtime, with all the code that is loaded now.
+    pub fn with_code<R>(&self, action: impl FnOnce(&Code) -> R) -> R {
+        Thread::current().in_runtime(|| {
+            self.find_new_modules();
+            action(&self.code().read())
+        })
+    }
+
+    fn change_code<R>(&self, change: impl FnOnce(&mut Code) -> R) -> R {
+        let mut code = self.code().write();
+        safepoints::forget_all();
+        change(&mut code)
+    }
+}

@@ -1,0 +1,81 @@
+//! Making the heap.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rootle_collector::{Barrier, Config, ConfigError, Heap, HeapBounds, StopFlag};
+
+use crate::host::RuntimeHost;
+use crate::linux::exit;
+use crate::observe::Observers;
+use crate::process::{Hooks, Runtime, Started};
+use crate::thread::Thread;
+use crate::{fatal, signals};
+
+/// The variables that compiled code reads.
+#[derive(Clone, Copy)]
+pub struct Exports {
+    /// For polls.
+    pub stop_flag: &'static StopFlag,
+    /// For the write barrier.
+    pub barrier: &'static Barrier,
+    /// For stores outside the heap.
+    pub heap_bounds: &'static HeapBounds,
+}
+
+/// What the program chose.
+pub struct Settings {
+    /// For the heap.
+    pub config: Config,
+    /// For the runtime.
+    pub hooks: Hooks,
+}
+
+impl Runtime {
+    /// Makes the heap if there is none, and attaches the caller. Only that first call asks for
+    /// `settings`, and only it may have `is_configured`. Returns false after a message.
+    pub fn start(
+        &'static self,
+        exports: Exports,
+        is_configured: bool,
+        settings: impl FnOnce() -> Result<Settings, ConfigError>,
+    ) -> bool {
+        let thread = Thread::current();
+        let heap = thread.in_runtime(|| {
+            self.find_new_modules();
+            let _one_at_a_time = self.starting.lock();
+            match self.heap() {
+                Some(_) if is_configured => {
+                    Err(ConfigError::Field("only the first call of rootle_init may give one"))
+                }
+                Some(heap) => Ok(heap),
+                None => self.make_heap(exports, settings()?),
+            }
+        });
+        match &heap {
+            Ok(_) if thread.is_attached() => {}
+            Ok(heap) => self.attach(heap),
+            Err(error) => {
+                self.has_failed_to_start.store(true, Relaxed);
+                fatal::warn(error);
+            }
+        }
+        heap.is_ok()
+    }
+
+    fn make_heap(
+        &'static self,
+        exports: Exports,
+        Settings { config, hooks }: Settings,
+    ) -> Result<&'static Heap, ConfigError> {
+        let heap = Heap::new(config, RuntimeHost::new(self), exports.stop_flag)?;
+        let heap: &'static Heap = Box::leak(Box::new(heap));
+        let observers = Observers::start(heap)?;
+        heap.connect(exports.barrier, exports.heap_bounds);
+        let landmarks = self.loader.landmarks();
+        if landmarks.own != landmarks.program {
+            exit::watch_from_library();
+        }
+        signals::adopt_all();
+        Ok(self.started.get_or_init(|| Started { heap, hooks, observers }).heap)
+    }
+}

@@ -1,0 +1,18 @@
+//! What the runtime needs from Linux and glibc. It knows nothing of the heap or of other layers.
+
+pub mod cancellation;
+pub mod errno;
+pub mod exit;
+pub mod fork;
+pub mod imports;
+pub mod loader;
+pub mod module;
+pub mod sections;
+pub mod signal;
+pub mod stack;
+pub mod stderr;
+pub mod task;
+pub mod thread_end;
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+compile_error!("Rootle runs on Linux, on x86-64 and AArch64");

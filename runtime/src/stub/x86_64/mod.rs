@@ -1,0 +1,10 @@
+//! x86-64, under the System V psABI.
+
+mod entry;
+mod frame;
+mod thunks;
+
+pub use entry::entry_stub;
+pub(crate) use entry::{arguments, callee_saved, registers};
+pub use frame::StubFrame;
+pub(crate) use thunks::{call_on_stack, thread_block};

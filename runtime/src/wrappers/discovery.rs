@@ -1,0 +1,62 @@
+//! Notices the modules that come and go. Each new one has its imports rebound, and its stack maps
+//! registered even if nothing in it asks for that.
+
+use super::{safepoints, table};
+use crate::fatal;
+use crate::linux::imports::{Bindings, Replacement};
+use crate::linux::loader::Change;
+use crate::linux::module::Module;
+use crate::linux::sections::stack_map_sections;
+use crate::process::Runtime;
+
+impl Runtime {
+    /// Costs a few nanoseconds if nothing has changed. The thread must be in the runtime.
+    pub(crate) fn find_new_modules(&self) {
+        // These may take the loader's locks themselves.
+        let (code, bindings) = (self.code(), self.bindings());
+        self.prepare_for_forks();
+
+        self.loader.report_changes(|change| {
+            match change {
+                Change::Loaded(module) => self.admit(module, bindings),
+                Change::Unloaded(extent) => code.write().replace_found_sections(extent, Vec::new()),
+            }
+            safepoints::forget_all();
+        });
+    }
+
+    /// The first call takes the loader's lock.
+    pub(super) fn bindings(&self) -> &Bindings {
+        self.bindings.get_or_init(|| match self.loader.landmarks().is_dynamic {
+            true => Bindings::new(table::ALL.iter().map(|wrapper| Replacement {
+                name: wrapper.name,
+                address: wrapper.thunk as usize,
+                real: wrapper.real,
+            })),
+            false => Bindings::default(),
+        })
+    }
+
+    fn admit(&self, module: &Module, bindings: &Bindings) {
+        if let Err(error) = bindings.rebind(module) {
+            fatal::warn(format_args!(
+                "cannot wrap the blocking calls of {} ({error}), so they will hold up collections",
+                module.name()
+            ));
+        }
+        let extent = module.extent();
+        match stack_map_sections(module) {
+            Ok(sections) => self.code().write().replace_found_sections(&extent, sections),
+            Err(error) => {
+                let uses_runtime = extent == self.loader.landmarks().program
+                    || module.imports().any(|import| import.name.starts_with(b"rootle_"));
+                if uses_runtime && !self.code().read().has_unit_within(&extent) {
+                    fatal::warn(format_args!(
+                        "cannot look for stack maps in {} ({error}); if it has any, link it with `rootle cc` or call rootle_register_code",
+                        module.name()
+                    ));
+                }
+            }
+        }
+    }
+}
