@@ -92,7 +92,8 @@ impl Slot {
     ///
     /// # Safety
     /// The word must stay readable and writable for as long as the slot is used. It must be aligned,
-    /// unless it is only reported as a root.
+    /// unless it is only reported as a root. Storing to a slot in the heap must leave its object
+    /// as its layout says, and be followed by the barrier.
     #[inline]
     pub const unsafe fn new(address: Address) -> Self {
         Self(address)
@@ -127,6 +128,10 @@ impl Slot {
 
     #[inline]
     pub(crate) fn store_root(self, value: usize) {
+        if self.0.get().is_multiple_of(WORD) {
+            // Two workers write a root that was reported twice, and any thread may read a handle.
+            return self.word().store(value, Ordering::Relaxed);
+        }
         // SAFETY: the word is live. Nothing reads it until the pause ends, and if it was reported
         // twice, both writers write the same value.
         unsafe { self.0.as_ptr::<usize>().write_unaligned(value) }

@@ -44,7 +44,7 @@ pub enum ConfigError {
     #[error("the configuration makes no sense: {0}")]
     Field(&'static str),
     /// The system refused the heap its address space.
-    #[error("cannot reserve address space for the heap ({0}); raise `ulimit -v`")]
+    #[error("cannot reserve address space for the heap ({0}); raise `ulimit -v` or `ulimit -d`")]
     Reservation(rustix::io::Errno),
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use rootle_contract::{barrier, heap_bounds, tlab};
 
 use crate::address::Address;
-use crate::object::{Object, Shape};
+use crate::object::Shape;
 use crate::space::Space;
 use crate::sync;
 
@@ -36,9 +36,9 @@ pub struct Tlab {
 }
 
 impl Tlab {
-    /// Allocates if the buffer has room. It never collects.
+    /// Allocates if the buffer has room. It never collects. Returns the object's address.
     #[inline]
-    pub fn try_allocate(&self, shape: &Shape) -> Option<Object> {
+    pub fn try_allocate(&self, shape: &Shape) -> Option<Address> {
         let cursor = self.cursor();
         if shape.is_large() || cursor + shape.room() > self.limit() {
             return None;
@@ -46,7 +46,7 @@ impl Tlab {
         // SAFETY: the buffer is zeroed heap memory that belongs to this thread, and has the room.
         let object = unsafe { shape.place(cursor) };
         self.set_cursor(object.address() + shape.payload_bytes());
-        Some(object)
+        Some(object.address())
     }
 
     #[inline]

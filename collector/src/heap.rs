@@ -53,13 +53,13 @@ impl Heap {
         let limit = config.max_heap.unwrap_or_else(machine::heap_limit);
         let stress = config.stress.is_some();
         let space = Space::reserve(limit, !stress).map_err(ConfigError::Reservation)?;
-        let mut memory = Memory::new(&space, limit, stress);
+        let memory = Memory::new(&space, limit, stress);
         Ok(Self {
             config,
             host: Box::new(host),
             space,
             world: World::new(flag),
-            collector: Mutex::new(Collector::new(&mut memory)),
+            collector: Mutex::new(Collector::new()),
             memory: Mutex::new(memory),
             registry: Mutex::default(),
             note_table: NoteTable::default(),
@@ -91,7 +91,8 @@ impl Heap {
     /// null and for any other address outside the heap.
     ///
     /// # Safety
-    /// A word that points into the heap must point at the start of a live object.
+    /// A word that points into the heap must point at the start of a live object. The result must
+    /// be used as [`Object::at`] demands.
     #[inline]
     pub unsafe fn object(&self, word: usize) -> Option<Object> {
         let address = self.config.tagging.target(word).unwrap_or(Address::new(word));
@@ -102,8 +103,11 @@ impl Heap {
 
     /// The write barrier, for the `bytes` at `start` that have just been written. No safepoint
     /// may come between. Memory outside the heap is ignored.
+    ///
+    /// # Safety
+    /// The caller must be an attached thread that is running.
     #[inline]
-    pub fn remember(&self, start: Address, bytes: usize) {
+    pub unsafe fn remember(&self, start: Address, bytes: usize) {
         self.space.remember(&(start..start + bytes));
     }
 
@@ -148,11 +152,11 @@ impl Heap {
     }
 
     /// A handle that holds `word`.
-    pub fn new_handle(&self, word: usize) -> Handle {
+    pub fn new_handle(&self, word: usize) -> Handle<'_> {
         self.registry.lock().handles.create(word)
     }
 
-    /// Frees `handle`. Returns false if it was free already.
+    /// Frees `handle`. Returns false if it was free already, or is another heap's.
     pub fn free_handle(&self, handle: Handle) -> bool {
         self.registry.lock().handles.free(handle)
     }
@@ -175,9 +179,10 @@ impl Heap {
         self.registry.lock().finalizers.set(object, finalizer);
     }
 
-    /// The next object to finalize. From here on only the caller's own roots keep it.
-    pub fn pop_finalizer(&self) -> Option<(Object, Finalizer)> {
-        self.registry.lock().finalizers.pop()
+    /// The address of the next object to finalize. From here on only the caller's own roots keep it.
+    pub fn pop_finalizer(&self) -> Option<(Address, Finalizer)> {
+        let (object, finalizer) = self.registry.lock().finalizers.pop()?;
+        Some((object.address(), finalizer))
     }
 
     /// Under stress, the collection that moved or freed the object that was at `address`, if the

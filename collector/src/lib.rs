@@ -18,10 +18,11 @@
 //!
 //! static FLAG: StopFlag = StopFlag::new();
 //! let heap = Heap::new(Config::default(), Runtime, &FLAG)?;
-//! let mutator = heap.attach(Box::leak(Box::default()), ThreadContext::default());
+//! // SAFETY: the buffer is this mutator's alone.
+//! let mutator = unsafe { heap.attach(Box::leak(Box::default()), ThreadContext::default()) };
 //! let top = StackTop(Address::default());
 //!
-//! let object = mutator.allocate(top, &Shape::plain(16, 0b01))?.address().get();
+//! let object = mutator.allocate(top, &Shape::plain(16, 0b01))?.get();
 //! let handle = heap.new_handle(object);
 //! mutator.collect(top, CollectionKind::Full);
 //!
@@ -59,7 +60,7 @@ pub use fast_path::{Barrier, HeapBounds, StopFlag, Tlab};
 pub use fork::ForkGuard;
 pub use heap::Heap;
 pub use host::{Host, StackTop, ThreadContext};
-pub use inspect::{EdgeKind, Snapshot};
+pub use inspect::{EdgeKind, Snapshot, StoppedObject};
 pub use mutator::{Mutator, OutOfMemory};
 pub use notes::{Alignment, Escrow, NoRoomForNotes, Notes};
 pub use object::{Field, Layout, LayoutError, Object, Part, Shape, ShapeError, TraceFn, VisitFn};

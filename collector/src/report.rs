@@ -84,7 +84,7 @@ impl fmt::Display for Report {
         write!(f, "collection {} {}", self.number, self.kind)?;
         for (name, time) in [("pause", self.pause), ("stop", self.stop), ("roots", self.root_scan)]
         {
-            write!(f, " {name}_us={:.1}", time.as_secs_f64() * 1e6)?;
+            write!(f, " {name}_us={}.{}", time.as_micros(), time.subsec_nanos() / 100 % 10)?;
         }
         let sizes = [self.allocated_bytes, self.survived_bytes, self.heap_bytes];
         for (name, bytes) in ["allocated", "survived", "heap"].into_iter().zip(sizes) {

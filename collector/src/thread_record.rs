@@ -18,6 +18,8 @@ pub(crate) struct ThreadRecord {
     pub held: [AtomicUsize; 2],
     /// Whether the thread has allocated since the last collection. If not, its nursery is void.
     pub has_memory: AtomicBool,
+    /// What it has taken for small objects since then.
+    pub taken_bytes: AtomicUsize,
 }
 
 impl ThreadRecord {
@@ -34,11 +36,12 @@ impl ThreadRecord {
         }
     }
 
-    /// Empties the thread's buffer and stash. Returns whether it had allocated.
-    pub fn give_up_memory(&self) -> bool {
+    /// Empties the thread's buffer and stash. Returns the bytes that it had taken.
+    pub fn give_up_memory(&self) -> usize {
         self.tlab.set_cursor(Address::default());
         self.tlab.set_limit(Address::default());
         self.saved_limit.store(0, Relaxed);
-        self.has_memory.swap(false, Relaxed)
+        self.has_memory.store(false, Relaxed);
+        self.taken_bytes.swap(0, Relaxed)
     }
 }

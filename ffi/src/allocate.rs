@@ -1,6 +1,6 @@
 //! Allocation, and layouts.
 
-use rootle_collector::{Field, Layout, Mutator, Object, OutOfMemory, Part, Shape, TraceFn};
+use rootle_collector::{Address, Field, Layout, Mutator, OutOfMemory, Part, Shape, TraceFn};
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, bump_or_thunk, export_entry};
 use rootle_runtime::thread::Thread;
 use rootle_runtime::{RUNTIME, fatal};
@@ -64,10 +64,18 @@ fn allocate(frame: &StubFrame, function: &str, shape: &Shape) -> Step {
 pub fn allocating(
     frame: &StubFrame,
     function: &str,
-    allocate: impl FnOnce(&Mutator) -> Result<Object, OutOfMemory>,
+    allocate: impl FnOnce(&Mutator) -> Result<Address, OutOfMemory>,
 ) -> Step {
+    let allocate = |mutator: &Mutator| match RUNTIME.is_in_exhaustion_handler(frame) {
+        false => allocate(mutator),
+        true => mutator.with_reserve(|| allocate(mutator)).map_err(|error| {
+            fatal::abort(format_args!(
+                "{error}, in the out_of_memory handler, whose reserve is used up"
+            ))
+        }),
+    };
     match RUNTIME.with_mutator(function, allocate) {
-        Ok(object) => Step::Return(object.address().get()),
+        Ok(object) => Step::Return(object.get()),
         Err(error) => out_of_memory(frame, &error),
     }
 }
@@ -78,6 +86,7 @@ fn out_of_memory(frame: &StubFrame, error: &OutOfMemory) -> Step {
     let Some(handler) = RUNTIME.hooks().and_then(|hooks| hooks.out_of_memory) else {
         fatal::abort(error)
     };
+    RUNTIME.enter_exhaustion_handler(frame);
     // The caller of `rootle_alloc_slow` may expect its argument's register to be preserved.
     let argument = frame.arguments[0].replace(error.requested);
     frame.call(handler as usize, move |frame, _| {

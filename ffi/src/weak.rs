@@ -9,15 +9,23 @@ use crate::allocate::allocating;
 use crate::arguments::{Ref, object};
 
 export_entry! {
-    fn rootle_weak_new(target: Ref) -> Ref = EntryPoint::new(|frame| {
-        let [target] = frame.leading();
-        allocating(frame, "rootle_weak_new", |mutator| mutator.new_weak(frame.top(), target))
-    });
-    fn rootle_ephemeron_new(key: Ref, value: Ref) -> Ref = EntryPoint::new(|frame| {
-        let [key, value] = frame.leading();
-        allocating(frame, "rootle_ephemeron_new", |mutator| mutator.new_ephemeron(frame.top(), key, value))
-    });
+    fn rootle_weak_new(target: Ref) -> Ref = EntryPoint::new(new_weak);
+    fn rootle_ephemeron_new(key: Ref, value: Ref) -> Ref = EntryPoint::new(new_ephemeron);
     fn rootle_run_finalizers() -> usize = EntryPoint::new(|frame| run_next_finalizer(frame, 0));
+}
+
+fn new_weak(frame: &StubFrame) -> Step {
+    let [target] = frame.leading();
+    // SAFETY: the program gave a reference.
+    allocating(frame, "rootle_weak_new", |mutator| unsafe { mutator.new_weak(frame.top(), target) })
+}
+
+fn new_ephemeron(frame: &StubFrame) -> Step {
+    let [key, value] = frame.leading();
+    // SAFETY: the program gave references.
+    allocating(frame, "rootle_ephemeron_new", |mutator| unsafe {
+        mutator.new_ephemeron(frame.top(), key, value)
+    })
 }
 
 unsafe fn field(function: &str, word: Ref, kind: &str, read: fn(Object) -> Option<Ref>) -> Ref {
@@ -70,7 +78,7 @@ fn run_next_finalizer(frame: &StubFrame, finished: usize) -> Step {
         RUNTIME.heap_for(function).pop_finalizer()
     });
     let Some((object, Finalizer(finalizer))) = next else { return Step::Return(finished) };
-    frame.arguments[0].set(object.address().get());
+    frame.arguments[0].set(object.get());
     frame.call(finalizer, move |frame, result| match result {
         Some(_) => run_next_finalizer(frame, finished + 1),
         None => Step::ReturnNothing,

@@ -10,7 +10,7 @@ use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
 use crate::notes::Notes;
 use crate::policy::evacuation::{self, Plan};
-use crate::policy::{Memory, Outcome, Promotion, sort_holes};
+use crate::policy::{Memory, Outcome, Promotion, Sizing, sort_holes};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report, Totals};
 use crate::root_sources::RootSources;
@@ -55,7 +55,8 @@ impl Cycle<'_> {
         let stop = started.elapsed();
         let number = self.totals.collections.load(Relaxed) + 1;
         let threads = self.world.members().iter();
-        let allocating_threads = threads.filter(|thread| thread.data.give_up_memory()).count();
+        let nursery_for_threads =
+            threads.map(|thread| Sizing::nursery_for_thread(thread.data.give_up_memory())).sum();
         let allocated_bytes = self.memory.young_bytes;
         self.verify(Moment::Before(number));
 
@@ -92,7 +93,7 @@ impl Cycle<'_> {
             frames: census.frames as usize,
             root_words: census.root_words,
             threads: self.world.members().len(),
-            allocating_threads,
+            nursery_for_threads,
             outside: self.registry.outside_bytes(),
         };
         self.plan_next_cycle(&outcome);
@@ -123,7 +124,8 @@ impl Cycle<'_> {
         collector.old_bytes = memory.occupied_bytes();
         collector.promotion = collector.promotion.after(outcome);
         let copying = collector.promotion == Promotion::Evacuate;
-        collector.sizing.update(memory, outcome, copying);
+        let budget = collector.sizing.plan(memory.footprint(), outcome, copying);
+        memory.start_cycle(budget);
         memory.recycle = !copying && config.stress.is_none();
         memory.trim(space);
     }

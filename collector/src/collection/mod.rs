@@ -9,7 +9,7 @@ pub(crate) use cycle::Cycle;
 
 use crate::inspect::Snapshot;
 use crate::object::Shape;
-use crate::policy::{Memory, Promotion, Sizing, evacuation};
+use crate::policy::{Promotion, Sizing, Thrashing, evacuation};
 use crate::report::{Cause, CollectionKind};
 use crate::space::Color;
 use crate::sync::Mutex;
@@ -19,6 +19,7 @@ use crate::trace::{Crew, Worker};
 pub(crate) struct Collector {
     color: Color,
     sizing: Sizing,
+    thrashing: Thrashing,
     promotion: Promotion,
     workers: Vec<Mutex<Worker>>,
     pub crew: Crew,
@@ -31,11 +32,11 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
-    pub fn new(memory: &mut Memory) -> Self {
-        let sizing = Sizing::new(memory);
+    pub fn new() -> Self {
         Self {
             color: Color::FIRST,
-            sizing,
+            sizing: Sizing::new(),
+            thrashing: Thrashing::default(),
             promotion: Promotion::default(),
             workers: Vec::new(),
             crew: Crew::new(),
@@ -65,6 +66,8 @@ pub(crate) enum Answer {
     Forbidden,
     /// Even a compacted heap has no room for the allocation.
     NoRoom,
+    /// It may have, but so little that the allocation must fail.
+    Thrashing,
 }
 
 /// Under stress, every so many collections is a full one, the first included.
@@ -77,7 +80,8 @@ impl Cycle<'_> {
         match request {
             Request::Room(shape) => {
                 self.collect_and_gather(due, Cause::Allocation);
-                return self.make_room(shape);
+                let answer = self.make_room(shape);
+                return if self.is_thrashing() { Answer::Thrashing } else { answer };
             }
             Request::Collection(kind) => self.collect_and_gather(*kind, Cause::Request),
             Request::Stress => {
@@ -90,6 +94,12 @@ impl Cycle<'_> {
             }
         }
         Answer::Done
+    }
+
+    fn is_thrashing(&mut self) -> bool {
+        let full = self.reports.last().filter(|report| report.kind == CollectionKind::Full);
+        let (thrashing, footprint) = (&mut self.collector.thrashing, self.memory.footprint());
+        full.is_some_and(|full| thrashing.is_hopeless_after(footprint, full.survived_bytes))
     }
 
     /// Collects, and gathers the survivors if they hold far more memory than they need.

@@ -47,36 +47,19 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Each root that refers to an object, with where it was found.
-    pub fn roots(&self) -> impl Iterator<Item = (Origin, Object)> {
-        self.roots.iter().filter_map(|root| Some((root.origin, self.locator.find(root.pointer)?)))
-    }
-
-    /// What sort of object this is, in a word or two.
-    pub fn kind_name(&self, object: Object) -> &'static str {
-        match object.header().kind() {
-            Kind::Array => "array",
-            Kind::Weak => "weak reference",
-            Kind::Ephemeron => "ephemeron",
-            _ => "object",
-        }
+    pub fn roots(&self) -> impl Iterator<Item = (Origin, StoppedObject<'_>)> {
+        let object =
+            |root: &RootRecord| Some(StoppedObject(self, self.locator.find(root.pointer)?));
+        self.roots.iter().filter_map(move |root| Some((root.origin, object(root)?)))
     }
 
     /// Calls `visit` on every object, in the order of their addresses.
-    pub fn for_each_object(&self, mut visit: impl FnMut(Object)) {
+    pub fn for_each_object<'s>(&'s self, mut visit: impl FnMut(StoppedObject<'s>)) {
+        let mut visit = |object| visit(StoppedObject(self, object));
         for block in self.pool.used_blocks(self.locator.space) {
             self.locator.for_each_object(block, &mut visit);
         }
         self.locator.large.objects().for_each(visit);
-    }
-
-    /// Calls `visit` with the byte offset, kind and target of each reference from `object` to
-    /// another object.
-    pub fn for_each_edge(&self, object: Object, mut visit: impl FnMut(usize, EdgeKind, Object)) {
-        self.for_each_pointer(object, |slot, kind, pointer| {
-            if let Some(target) = self.locator.find(pointer) {
-                visit(slot.address() - object.address(), kind, target);
-            }
-        });
     }
 
     /// Calls `visit` on each slot of `object` that points into the heap.
@@ -99,6 +82,42 @@ impl<'a> Snapshot<'a> {
             }
             _ => object.scan(object.header(), &mut slots),
         }
+    }
+}
+
+/// An object of a [`Snapshot`], which it cannot outlive.
+#[derive(Clone, Copy)]
+pub struct StoppedObject<'s>(&'s Snapshot<'s>, Object);
+
+impl StoppedObject<'_> {
+    /// The address of its first word.
+    pub fn address(self) -> Address {
+        self.1.address()
+    }
+
+    /// The bytes that it takes in the heap, with its header.
+    pub fn size(self) -> usize {
+        self.1.size()
+    }
+
+    /// What sort of object it is, in a word or two.
+    pub fn kind_name(self) -> &'static str {
+        match self.1.header().kind() {
+            Kind::Array => "array",
+            Kind::Weak => "weak reference",
+            Kind::Ephemeron => "ephemeron",
+            _ => "object",
+        }
+    }
+
+    /// Calls `visit` with the byte offset, kind and target of each of its references to an object.
+    pub fn for_each_edge(self, mut visit: impl FnMut(usize, EdgeKind, Self)) {
+        let Self(snapshot, object) = self;
+        snapshot.for_each_pointer(object, |slot, kind, pointer| {
+            if let Some(target) = snapshot.locator.find(pointer) {
+                visit(slot.address() - object.address(), kind, Self(snapshot, target));
+            }
+        });
     }
 }
 

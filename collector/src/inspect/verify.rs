@@ -66,7 +66,7 @@ impl Snapshot<'_> {
 
     fn find_object_fault(&self, check: impl Fn(Object) -> Option<String>) -> Option<String> {
         let mut fault = None;
-        self.for_each_object(|object| fault = fault.take().or_else(|| check(object)));
+        self.for_each_object(|object| fault = fault.take().or_else(|| check(object.1)));
         fault
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Mutator;
 use super::nursery::Nursery;
-use crate::address::WORD;
+use crate::address::{Address, WORD};
 use crate::collection::{Answer, Request};
 use crate::host::StackTop;
 use crate::object::{Object, Shape};
@@ -33,21 +33,50 @@ pub struct OutOfMemory {
 
 /// Whether an allocation may go past the nursery's budget.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Budget {
-    Keep,
-    Ignore,
+enum Overrun {
+    Forbidden,
+    Allowed,
 }
 
 impl Mutator<'_> {
-    /// A new zeroed object. This is a safepoint.
-    pub fn allocate(&self, top: StackTop, shape: &Shape) -> Result<Object, OutOfMemory> {
+    /// The address of a new zeroed object. This is a safepoint.
+    pub fn allocate(&self, top: StackTop, shape: &Shape) -> Result<Address, OutOfMemory> {
         self.poll(top);
         if self.heap.is_stress_due() {
             self.pause(&mut Request::Stress);
         }
-        match self.allocate_now(shape, Budget::Keep) {
+        match self.allocate_now(shape, Overrun::Forbidden) {
             Some(object) => Ok(object),
+            None if self.may_use_reserve.get() => self.allocate_with_reserve(top, shape),
             None => self.collect_and_allocate(top, shape),
+        }
+        .map(Object::address)
+    }
+
+    /// Runs `action`, whose allocations report that an earlier one failed. They may take the heap a
+    /// little past its limit.
+    pub fn with_reserve<R>(&self, action: impl FnOnce() -> R) -> R {
+        let before = self.may_use_reserve.replace(true);
+        let result = action();
+        self.may_use_reserve.set(before);
+        result
+    }
+
+    /// Such an object is made large, so that it leaves no buffer for other allocations to use up.
+    #[cold]
+    fn allocate_with_reserve(&self, top: StackTop, shape: &Shape) -> Result<Object, OutOfMemory> {
+        let (space, large) = (&self.heap.space, shape.made_large());
+        let from_reserve = || {
+            let grant = self.heap.memory.lock().take_large_from_reserve(space, &large)?;
+            Some(self.place_large(grant, &large))
+        };
+        // A collection has only just failed, so another is the last resort.
+        let is_full = !self.heap.memory.lock().has_room_for(space, shape);
+        match is_full.then(from_reserve).flatten() {
+            Some(object) => Ok(object),
+            None => {
+                self.collect_and_allocate(top, shape).or_else(|error| from_reserve().ok_or(error))
+            }
         }
     }
 
@@ -60,19 +89,24 @@ impl Mutator<'_> {
         let mut forbidden_since = None;
         while shape.room() <= usable {
             let answer = self.try_pause(&mut Request::Room(shape));
-            let budget = if answer == Answer::Overtaken { Budget::Keep } else { Budget::Ignore };
-            if let Some(object) = self.allocate_now(shape, budget) {
+            if answer == Answer::Thrashing {
+                break;
+            }
+            let overrun =
+                if answer == Answer::Overtaken { Overrun::Forbidden } else { Overrun::Allowed };
+            if let Some(object) = self.allocate_now(shape, overrun) {
                 return Ok(object);
             }
             match answer {
                 Answer::Done | Answer::Overtaken => {}
-                Answer::NoRoom => break,
+                Answer::NoRoom | Answer::Thrashing => break,
                 Answer::Forbidden => {
                     let waited = forbidden_since.get_or_insert_with(Instant::now).elapsed();
                     if self.regions.get() > 0 || waited > REGION_PATIENCE {
                         break;
                     }
-                    self.enter_blocking(top);
+                    // SAFETY: the thread only sleeps.
+                    unsafe { self.enter_blocking(top) };
                     back_off(u32::MAX);
                     self.leave_blocking();
                 }
@@ -83,29 +117,25 @@ impl Mutator<'_> {
     }
 
     /// Allocates without collecting.
-    fn allocate_now(&self, shape: &Shape, budget: Budget) -> Option<Object> {
+    fn allocate_now(&self, shape: &Shape, overrun: Overrun) -> Option<Object> {
         let (space, thread) = (&self.heap.space, &self.member.data);
         if shape.is_large() {
-            let LargeGrant { span, zeroed } = self.memory(budget)?.take_large(space, shape)?;
-            if !zeroed {
-                space.zero(&span);
-            }
-            // SAFETY: the span is this thread's, zeroed, and at least the shape's room.
-            return Some(unsafe { shape.place(span.start) });
+            let grant = self.memory(overrun)?.take_large(space, shape)?;
+            return Some(self.place_large(grant, shape));
         }
         let nursery = &mut *self.nursery();
         let window = self.heap.config.stress.is_none();
         loop {
             match nursery.allocate(space, thread.tlab, shape, window) {
                 Ok(object) => return Some(object),
-                Err(Wanted::Any) => self.refill(nursery, budget)?,
+                Err(Wanted::Any) => self.refill(nursery, overrun)?,
                 Err(wanted) => {
-                    match self.take_blocks(budget, |memory| memory.take_block(space, wanted))? {
+                    match self.take_blocks(overrun, |memory| memory.take_block(space, wanted))? {
                         Some(grant) => nursery.overflow_into(space, wanted, grant.block),
                         None => {
                             let bytes = shape.room() + WORD;
                             while nursery.seek_hole(space, thread.tlab, bytes).is_none() {
-                                self.refill(nursery, budget)?;
+                                self.refill(nursery, overrun)?;
                             }
                         }
                     }
@@ -114,10 +144,19 @@ impl Mutator<'_> {
         }
     }
 
-    fn refill(&self, nursery: &mut Nursery, budget: Budget) -> Option<()> {
+    /// `grant` was taken for `shape`.
+    fn place_large(&self, LargeGrant { span, zeroed }: LargeGrant, shape: &Shape) -> Object {
+        if !zeroed {
+            self.heap.space.zero(&span);
+        }
+        // SAFETY: the span is this thread's, zeroed, and at least the shape's room.
+        unsafe { shape.place(span.start) }
+    }
+
+    fn refill(&self, nursery: &mut Nursery, overrun: Overrun) -> Option<()> {
         let space = &self.heap.space;
         let batch = (1 + nursery.blocks_begun / BLOCKS_PER_BATCH_STEP).min(MAX_BATCH);
-        self.take_blocks(budget, |memory| {
+        self.take_blocks(overrun, |memory| {
             nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
         })?;
         nursery.stash.reverse();
@@ -125,9 +164,11 @@ impl Mutator<'_> {
     }
 
     /// Runs `take`, and has a worker fault in the memory that will be needed next.
-    fn take_blocks<T>(&self, budget: Budget, take: impl FnOnce(&mut Memory) -> T) -> Option<T> {
-        let mut memory = self.memory(budget)?;
+    fn take_blocks<T>(&self, overrun: Overrun, take: impl FnOnce(&mut Memory) -> T) -> Option<T> {
+        let mut memory = self.memory(overrun)?;
+        let young_before = memory.young_bytes;
         let taken = take(&mut memory);
+        self.member.data.taken_bytes.fetch_add(memory.young_bytes - young_before, Relaxed);
         let forecast = memory.forecast(&self.heap.space);
         // The collector's lock comes before this one.
         drop(memory);
@@ -137,8 +178,8 @@ impl Mutator<'_> {
         Some(taken)
     }
 
-    fn memory(&self, budget: Budget) -> Option<MutexGuard<'_, Memory>> {
+    fn memory(&self, overrun: Overrun) -> Option<MutexGuard<'_, Memory>> {
         let memory = self.heap.memory.lock();
-        (budget == Budget::Ignore || !memory.is_collection_due()).then_some(memory)
+        (overrun == Overrun::Allowed || !memory.is_collection_due()).then_some(memory)
     }
 }

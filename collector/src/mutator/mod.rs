@@ -30,12 +30,16 @@ pub struct Mutator<'h> {
     pub(crate) member: Arc<Member<ThreadRecord>>,
     /// How deep the thread is in regions without collection.
     pub(crate) regions: Cell<usize>,
+    may_use_reserve: Cell<bool>,
     nursery: RefCell<Nursery>,
 }
 
 impl Heap {
     /// Attaches the calling thread, whose compiled code allocates from `tlab`.
-    pub fn attach(&self, tlab: &'static Tlab, context: ThreadContext) -> Mutator<'_> {
+    ///
+    /// # Safety
+    /// No other thread or mutator may use `tlab` until this one is dropped, which must come before the heap is.
+    pub unsafe fn attach(&self, tlab: &'static Tlab, context: ThreadContext) -> Mutator<'_> {
         let thread = ThreadRecord {
             context,
             tlab,
@@ -43,12 +47,14 @@ impl Heap {
             saved_limit: AtomicUsize::new(0),
             held: Default::default(),
             has_memory: AtomicBool::new(false),
+            taken_bytes: AtomicUsize::new(0),
         };
         thread.give_up_memory();
         Mutator {
             heap: self,
             member: self.world.attach(thread),
             regions: Cell::new(0),
+            may_use_reserve: Cell::new(false),
             nursery: RefCell::default(),
         }
     }
@@ -62,10 +68,12 @@ impl Mutator<'_> {
         self.heap.world.poll(&self.member);
     }
 
-    /// Lets collections run until [`leave_blocking`](Self::leave_blocking). Meanwhile the thread
-    /// must leave the heap, and the stack from `top` outwards, alone. Its buffer is closed.
+    /// Lets collections run until [`leave_blocking`](Self::leave_blocking). Its buffer is closed.
+    ///
+    /// # Safety
+    /// Meanwhile the thread must leave alone the heap, this mutator, and the stack from `top` outwards.
     #[inline]
-    pub fn enter_blocking(&self, top: StackTop) {
+    pub unsafe fn enter_blocking(&self, top: StackTop) {
         let thread = &self.member.data;
         self.set_top(top);
         thread.saved_limit.store(thread.tlab.limit().get(), Relaxed);
@@ -95,24 +103,30 @@ impl Mutator<'_> {
     }
 
     /// A new weak reference to `target`; see [`Object::weak_target`].
-    pub fn new_weak(&self, top: StackTop, target: usize) -> Result<Object, OutOfMemory> {
+    ///
+    /// # Safety
+    /// `target` must be as [`Heap::object`] demands.
+    pub unsafe fn new_weak(&self, top: StackTop, target: usize) -> Result<Address, OutOfMemory> {
         let (weak, [target, _]) = self.allocate_holding(top, &Shape::weak(), [target, 0])?;
         weak.key().store(target);
-        Ok(weak)
+        Ok(weak.address())
     }
 
     /// A new ephemeron, which keeps `value` for as long as something else keeps `key`.
-    pub fn new_ephemeron(
+    ///
+    /// # Safety
+    /// Both must be as [`Heap::object`] demands.
+    pub unsafe fn new_ephemeron(
         &self,
         top: StackTop,
         key: usize,
         value: usize,
-    ) -> Result<Object, OutOfMemory> {
+    ) -> Result<Address, OutOfMemory> {
         let (ephemeron, [key, value]) =
             self.allocate_holding(top, &Shape::ephemeron(), [key, value])?;
         ephemeron.key().store(key);
         ephemeron.value().store(value);
-        Ok(ephemeron)
+        Ok(ephemeron.address())
     }
 
     /// Says that `object` owns `bytes` outside the heap, in place of any earlier count. They
@@ -174,7 +188,8 @@ impl Mutator<'_> {
     fn try_pause(&self, request: &mut Request) -> Answer {
         if self.heap.are_workers_due() {
             // Starting a thread takes the loader's lock, and its holder may be waiting to collect.
-            self.enter_blocking(self.member.data.top());
+            // SAFETY: starting the workers touches no object.
+            unsafe { self.enter_blocking(self.member.data.top()) };
             self.heap.start_workers();
             self.leave_blocking();
         }
@@ -188,13 +203,15 @@ impl Mutator<'_> {
         values: [usize; 2],
     ) -> Result<(Object, [usize; 2]), OutOfMemory> {
         let ThreadRecord { tlab, held, .. } = &self.member.data;
-        if let Some(object) = tlab.try_allocate(shape) {
-            return Ok((object, values));
+        // SAFETY: callers fill the new object in before the next safepoint.
+        let object_at = |address| unsafe { Object::at(address) };
+        if let Some(address) = tlab.try_allocate(shape) {
+            return Ok((object_at(address), values));
         }
         held.iter().zip(values).for_each(|(word, value)| word.store(value, Relaxed));
         let object = self.allocate(top, shape);
         let values = held.each_ref().map(|word| word.swap(0, Relaxed));
-        Ok((object?, values))
+        Ok((object_at(object?), values))
     }
 }
 

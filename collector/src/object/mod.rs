@@ -14,6 +14,7 @@ pub(crate) use scan::SlotVisitor;
 pub use shape::{Shape, ShapeError};
 
 use crate::address::{Address, Slot, Span, WORD};
+use crate::sync::RawAtomic;
 
 /// The size of the biggest small object, once it has grown a word for its hash.
 pub(crate) const MAX_SMALL_BYTES: usize = (rootle_contract::header::MAX_SMALL_WORDS + 1) * WORD;
@@ -21,7 +22,7 @@ pub(crate) const MAX_SMALL_BYTES: usize = (rootle_contract::header::MAX_SMALL_WO
 pub(crate) const LARGE_PREFIX: usize = 2 * WORD;
 
 /// An object in the heap, by the address that the program sees. It is valid until the next
-/// collection, which may move it.
+/// collection, which may move it. Only unsafe functions make one, and their callers answer for that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Object(Address);
@@ -30,7 +31,8 @@ impl Object {
     /// The object that starts at `address`.
     ///
     /// # Safety
-    /// An object must start there, and the value must not be used once a collection has moved it.
+    /// An object must start there, and the value must not be used once its thread has reached a
+    /// safepoint, unless the object is known to have stayed.
     #[inline]
     pub const unsafe fn at(address: Address) -> Self {
         Self(address)
@@ -74,12 +76,12 @@ impl Object {
     /// which needs more, goes through [`header_word`](Self::header_word).
     #[inline]
     pub(crate) fn header(self) -> Header {
-        Header(self.header_word().load(Ordering::Relaxed))
+        Header(self.header_word().get(Ordering::Relaxed))
     }
 
     #[inline]
     pub(crate) fn set_header(self, header: Header) {
-        self.header_word().store(header.0, Ordering::Relaxed);
+        self.header_word().set(header.0, Ordering::Relaxed);
     }
 
     #[inline]

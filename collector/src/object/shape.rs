@@ -1,9 +1,15 @@
 //! A request for an object: its size and its header.
 
-use rootle_contract::header::{DETAIL, MAX_ARRAY_PREFIX_WORDS, MAX_SMALL_WORDS, array_detail};
+use std::sync::atomic::Ordering::Release;
+
+use rootle_contract::header::{
+    ARRAY_PREFIX_REFS, ARRAY_PREFIX_WORDS, DETAIL, MAX_ARRAY_PREFIX_WORDS, MAX_SMALL_WORDS,
+    array_detail,
+};
 
 use super::{Header, Kind, LARGE_PREFIX, Layout, Object};
 use crate::address::{Address, WORD};
+use crate::sync::fence;
 
 /// The size of an object to allocate, and where its references are.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +72,10 @@ impl Shape {
         let words = header.words();
         let described = match header.kind() {
             Kind::Bitmap => header.detail() & !low_bits(words.saturating_sub(1)) == 0,
-            Kind::Array => true,
+            Kind::Array => {
+                let prefix = ARRAY_PREFIX_WORDS.get(header.detail()) as usize;
+                prefix < words && ARRAY_PREFIX_REFS.get(header.detail()) & !low_bits(prefix) == 0
+            }
             _ => false,
         };
         let clean = header == Header::new(header.kind(), words, header.detail());
@@ -94,6 +103,11 @@ impl Shape {
         let tail = (tail as u64).min(DETAIL.max());
         let shape = Self::new(Kind::Trailed, payload_words.saturating_add(1), tail);
         Self { trailer: Some(bitmap), ..shape }
+    }
+
+    /// The same object, as a large one.
+    pub(crate) fn made_large(&self) -> Self {
+        Self { header: Header::new(self.header.kind(), 0, self.header.detail()), ..*self }
     }
 
     #[inline]
@@ -138,6 +152,9 @@ impl Shape {
         if let Some(bitmap) = self.trailer {
             object.slot(self.words - 2).store(bitmap as usize);
         }
+        // The program may publish the reference by a plain store. A thread that follows it must
+        // still find the header and the zeros. That thread's loads depend on the reference, which orders them.
+        fence(Release);
         object
     }
 }

@@ -1,5 +1,6 @@
 //! Hands memory to mutators, within the nursery's budget and the heap's limit.
 
+use super::sizing::{Budget, Footprint};
 use crate::address::WORD;
 use crate::object::Shape;
 use crate::space::{
@@ -9,6 +10,8 @@ use crate::space::{
 
 /// Mutators leave this share of the limit free, so that a full heap can still be compacted.
 const EVACUATION_RESERVE: usize = 32;
+/// The objects that report a failed allocation may take the heap this far past its limit.
+const ERROR_RESERVE: usize = 256 << 10;
 /// How far ahead of the mutators memory is faulted in. A program that ends in the middle of a cycle
 /// wastes up to this much. With 64 MiB the workloads take 2% less time, and hash-table 10 MiB more memory.
 const MAX_LEAD: usize = 16 << 20;
@@ -45,18 +48,25 @@ impl Memory {
             large: LargeSpace::new(space),
             limit: limit.min(space.capacity()),
             young_bytes: 0,
-            nursery_bytes: 0,
-            target: 0,
+            nursery_bytes: Budget::FIRST.nursery,
+            target: Budget::FIRST.target,
             recycle: false,
             chunks_reached: 0,
         }
     }
 
-    /// Lets mutators allocate `nursery_bytes`, in a heap that should stay within `target`.
-    pub fn start_cycle(&mut self, nursery_bytes: usize, target: usize) {
+    pub fn start_cycle(&mut self, Budget { nursery, target }: Budget) {
         self.young_bytes = 0;
-        self.nursery_bytes = nursery_bytes;
-        self.target = target.max(self.occupied_bytes().saturating_add(nursery_bytes));
+        self.nursery_bytes = nursery;
+        self.target = target.max(self.occupied_bytes().saturating_add(nursery));
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        Footprint {
+            occupied: self.occupied_bytes(),
+            resident: self.resident_bytes(),
+            usable: self.usable_bytes(),
+        }
     }
 
     /// What counts against the limit.
@@ -85,9 +95,11 @@ impl Memory {
     /// Whether `shape` could be allocated now, due collection or not.
     pub fn has_room_for(&self, space: &Space, shape: &Shape) -> bool {
         if shape.is_large() {
-            large_bytes(shape).is_some_and(|bytes| self.can_add(bytes) && self.large.can_fit(bytes))
+            large_bytes(shape)
+                .is_some_and(|bytes| self.can_add(bytes) && self.large.can_fit(space, bytes))
         } else {
-            self.can_add(BLOCK_BYTES) || self.blocks.has_hole_for(space, shape.room() + WORD)
+            self.can_add(BLOCK_BYTES) && self.blocks.can_take_empty(space)
+                || self.blocks.has_hole_for(space, shape.room() + WORD)
         }
     }
 
@@ -132,7 +144,22 @@ impl Memory {
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
-        let bytes = large_bytes(shape).filter(|&bytes| self.can_add(bytes))?;
+        self.take_large_within(space, shape, self.usable_bytes())
+    }
+
+    /// The same, from the memory that only the report of a failed allocation may use.
+    pub fn take_large_from_reserve(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
+        self.take_large_within(space, shape, self.limit + ERROR_RESERVE)
+    }
+
+    fn take_large_within(
+        &mut self,
+        space: &Space,
+        shape: &Shape,
+        limit: usize,
+    ) -> Option<LargeGrant> {
+        let bytes =
+            large_bytes(shape).filter(|&bytes| bytes <= limit.saturating_sub(self.used_bytes()))?;
         let grant = self.large.take(space, bytes)?;
         self.young_bytes += bytes;
         if grant.zeroed {
@@ -188,7 +215,7 @@ mod tests {
     fn forecasts(limit: usize, nursery: usize) -> Vec<(usize, usize)> {
         let space = Space::reserve(limit, false).unwrap();
         let mut memory = Memory::new(&space, limit, false);
-        memory.start_cycle(nursery, nursery);
+        memory.start_cycle(Budget { nursery, target: nursery });
         let mut spans: Vec<Span> = Vec::new();
         while !memory.is_collection_due() && memory.take_block(&space, Wanted::Any).is_some() {
             spans.extend(memory.forecast(&space).map(|untouched| untouched.0));

@@ -5,12 +5,16 @@ pub(crate) mod machine;
 mod memory;
 mod promotion;
 mod recycling;
+mod share;
 mod sizing;
+mod thrashing;
 
 pub(crate) use memory::{Memory, Wanted};
 pub(crate) use promotion::Promotion;
 pub(crate) use recycling::sort_holes;
+use share::{Share, geometric_mean};
 pub(crate) use sizing::Sizing;
+pub(crate) use thrashing::Thrashing;
 
 use crate::report::{Cause, CollectionKind};
 
@@ -39,20 +43,22 @@ pub(crate) struct Outcome {
     pub frames: usize,
     pub root_words: usize,
     pub threads: usize,
-    pub allocating_threads: usize,
+    /// The sum of [`Sizing::nursery_for_thread`].
+    pub nursery_for_threads: usize,
     /// Memory outside the heap that the survivors own.
     pub outside: usize,
 }
 
 impl Outcome {
-    fn survival(&self) -> f64 {
-        (self.promoted as f64 / self.allocated.max(1) as f64).min(1.0)
+    fn survival(&self) -> Share {
+        Share::new(self.promoted, self.allocated)
     }
 
     /// What `bytes` of this cycle would have been with another nursery. A smaller one leaves objects
     /// less time to die, and stores less chance to meet in a line.
     fn scaled_to(&self, nursery: usize, bytes: usize) -> usize {
-        let scale = nursery as f64 / self.allocated.max(1) as f64;
-        (bytes as f64 * scale.max(scale.sqrt())) as usize
+        let effective = nursery.max(geometric_mean(nursery, self.allocated));
+        let scaled = bytes as u128 * effective as u128 / self.allocated.max(1) as u128;
+        scaled.try_into().unwrap_or(usize::MAX)
     }
 }

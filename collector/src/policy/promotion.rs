@@ -1,12 +1,12 @@
 //! Chooses whether young survivors are evacuated, or promoted where they are.
 
-use super::Outcome;
+use super::{Outcome, Share};
 use crate::space::LINE_BYTES;
 
 /// When less than this share survives, copying is cheap, and keeps the nursery in the cache.
-const FEW_SURVIVE: f64 = 1.0 / 8.0;
+const FEW_SURVIVE: Share = Share::new(1, 8);
 /// When this share does, copying saves too little room. It cost the hash-table workload 8%.
-const MOST_SURVIVE: f64 = 1.0 / 2.0;
+const MOST_SURVIVE: Share = Share::HALF;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Promotion {

@@ -7,6 +7,7 @@ pub(crate) use rootle_contract::barrier::{BLOCK_BYTES, BLOCK_SHIFT};
 
 use super::Space;
 use crate::address::{Address, Span};
+use crate::sync::RawAtomic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Block(u32);
@@ -47,7 +48,7 @@ impl BlockState {
 
     #[inline(always)]
     pub(super) fn load(entry: &AtomicU8) -> Self {
-        Self(entry.load(Relaxed))
+        Self(entry.get(Relaxed))
     }
 
     #[inline]
@@ -99,7 +100,7 @@ impl Space {
 
     #[inline]
     pub fn set_state(&self, block: Block, state: BlockState) {
-        self.states[block.index()].store(state.0, Relaxed);
+        self.states[block.index()].set(state.0, Relaxed);
     }
 
     pub fn generation(&self, block: Block) -> u32 {

@@ -32,12 +32,17 @@ impl FreeSpans {
         span
     }
 
-    pub fn can_fit(&self, bytes: usize) -> bool {
-        self.by_length.last().is_some_and(|&(longest, _)| longest >= bytes)
+    /// What [`take`](Self::take) would give.
+    pub fn peek(&self, bytes: usize) -> Option<Span> {
+        self.best_fit(bytes).map(|(_, start)| start..start + bytes)
+    }
+
+    fn best_fit(&self, bytes: usize) -> Option<(usize, Address)> {
+        self.by_length.range((bytes, Address::default())..).next().copied()
     }
 
     pub fn take(&mut self, bytes: usize) -> Option<Span> {
-        let &(found, start) = self.by_length.range((bytes, Address::default())..).next()?;
+        let (found, start) = self.best_fit(bytes)?;
         self.remove(start..start + found);
         if found > bytes {
             self.insert(start + bytes..start + found);

@@ -57,15 +57,17 @@ impl LargeSpace {
         self.blocks.clone()
     }
 
-    /// Whether there is address space for `bytes`.
-    pub fn can_fit(&self, bytes: usize) -> bool {
-        self.spare.can_fit(bytes) || self.released.can_fit(bytes)
+    /// Whether there is address space for `bytes`, and the system would give the memory.
+    pub fn can_fit(&self, space: &Space, bytes: usize) -> bool {
+        self.spare.peek(bytes).is_some()
+            || self.released.peek(bytes).is_some_and(|span| space.commit_up_to(span.end))
     }
 
     /// Takes `bytes`, a whole number of lines. The caller makes an object there before it stops.
     pub fn take(&mut self, space: &Space, bytes: usize) -> Option<LargeGrant> {
         let grant = match self.spare.take(bytes) {
             Some(span) => LargeGrant { span, zeroed: false },
+            None if !self.can_fit(space, bytes) => return None,
             None => LargeGrant { span: self.released.take(bytes)?, zeroed: true },
         };
         while self.blocks.end <= space.block_of(grant.span.end - 1).index() {

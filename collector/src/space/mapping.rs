@@ -1,4 +1,4 @@
-//! Memory from the kernel: zeroed, and resident only where it is touched.
+//! Address space from the kernel. What is committed of it is zeroed, and resident only where it is touched.
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
 use rustix::io::Result;
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 
+use super::CHUNK_BYTES;
 use crate::address::{Address, Span, length};
 
 pub(super) struct Mapping(Span);
@@ -34,7 +35,25 @@ impl Mapping {
     }
 
     fn map(hint: usize, bytes: usize) -> Result<Self> {
-        let access = ProtFlags::READ | ProtFlags::WRITE;
+        let mapping = Self::map_with(hint, bytes, ProtFlags::empty())?;
+        mapping.advise(0..bytes, Advice::LinuxDontDump);
+        Ok(mapping)
+    }
+
+    /// Whether the system would commit `bytes` more.
+    pub fn can_commit(bytes: usize) -> bool {
+        Self::map_with(0, bytes, ProtFlags::READ | ProtFlags::WRITE).is_ok()
+    }
+
+    /// Makes usable every page that `bytes` touches. Returns whether it could.
+    pub fn commit(&self, bytes: Range<usize>) -> bool {
+        let page = rustix::param::page_size();
+        let pages = bytes.start / page * page..bytes.end.next_multiple_of(page);
+        self.advise(pages.clone(), Advice::LinuxDoDump);
+        self.set_accessible(pages, true)
+    }
+
+    fn map_with(hint: usize, bytes: usize, access: ProtFlags) -> Result<Self> {
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
         let hint = std::ptr::without_provenance_mut(hint);
         // SAFETY: the kernel takes the hint only if the place is free, so nothing is replaced.
@@ -125,15 +144,33 @@ impl TableItem for AtomicU32 {}
 pub(super) struct Table<T> {
     mapping: Mapping,
     entries: usize,
+    /// The bytes that may get huge pages.
+    huge: Range<usize>,
     entry: PhantomData<T>,
 }
 
 impl<T: TableItem> Table<T> {
-    /// `entries` zeros, with huge pages for those in `huge`.
+    /// `entries` zeros, none committed yet, with huge pages for those in `huge`.
     pub fn new(entries: usize, huge: Range<usize>) -> Result<Self> {
         let mapping = Mapping::new(entries * size_of::<T>(), 1)?;
-        mapping.use_huge_pages(Self::bytes(huge));
-        Ok(Self { mapping, entries, entry: PhantomData })
+        mapping.use_huge_pages(Self::bytes(huge.clone()));
+        Ok(Self { mapping, entries, huge: Self::bytes(huge), entry: PhantomData })
+    }
+
+    /// Lets entries that are not committed be read, as zeros.
+    pub fn allow_reading(&self) -> Result<()> {
+        // SAFETY: the pages are this table's, and none is writable yet.
+        unsafe {
+            mm::mprotect(self.mapping.start().as_ptr(), self.mapping.len(), MprotectFlags::READ)
+        }
+    }
+
+    /// Makes `entries` usable. Returns whether it could.
+    pub fn commit(&self, entries: Range<usize>) -> bool {
+        let Range { start, end } = Self::bytes(entries);
+        let base = self.mapping.start().get();
+        let whole_huge_page = (base + end).next_multiple_of(CHUNK_BYTES) - base;
+        self.mapping.commit(start..if self.huge.contains(&end) { whole_huge_page } else { end })
     }
 
     /// Sets every byte of `entries`, which no other thread may be using.
@@ -174,6 +211,7 @@ impl<T: TableItem> Deref for Table<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         // SAFETY: the mapping is page-aligned and holds `entries` values, valid whatever their bytes.
+        // An entry that is not committed faults when it is used, and is never seen as anything else.
         unsafe { std::slice::from_raw_parts(self.mapping.start().as_ptr(), self.entries) }
     }
 }

@@ -5,13 +5,16 @@
 //! whole heap at no cost and leaves the old marks readable for finding where objects start.
 //!
 //! Bytes, not bits, so that workers mark with plain stores. Two that race both scan the object,
-//! so scanning must be safe to repeat. The accesses are relaxed.
+//! so scanning must be safe to repeat. The accesses are relaxed, except for a copy's mark: another
+//! worker may find the copy by that alone, and must then see its header.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::{BLOCK_BYTES, Block, Space, Tables};
 use crate::address::{Address, Span, WORD};
 use crate::object::Object;
+use crate::sync::RawAtomic;
 
 pub(super) const GRANULE_SHIFT: u32 = 4;
 const GRANULES_IN_BLOCK: usize = BLOCK_BYTES >> GRANULE_SHIFT;
@@ -77,12 +80,26 @@ impl Marks<'_> {
 
     #[inline(always)]
     pub fn is_marked(&self, object: Object) -> bool {
-        self.byte(object).load(Relaxed) == self.mark_for(object)
+        self.byte(object).get(Relaxed) == self.mark_for(object)
     }
 
     #[inline(always)]
     pub fn mark(&self, object: Object) {
-        self.byte(object).store(self.mark_for(object), Relaxed);
+        self.byte(object).set(self.mark_for(object), Relaxed);
+    }
+
+    /// Marks an object that has just been written.
+    #[inline(always)]
+    pub fn mark_copy(&self, copy: Object) {
+        self.byte(copy).set(self.mark_for(copy), Release);
+    }
+
+    /// Lets loom follow the header and the mark of `object`, and the state of its block.
+    #[cfg(all(test, loom))]
+    pub fn shadow(&self, space: &Space, object: Object) {
+        crate::sync::shadow::add(object.header_word());
+        crate::sync::shadow::add(self.byte(object));
+        crate::sync::shadow::add(&space.states[space.block_of(object.start()).index()]);
     }
 
     /// Marks `object`, and says whether it was unmarked.
@@ -110,7 +127,7 @@ impl Marks<'_> {
         let marks = *self;
         granules.filter_map(move |granule| {
             let granule = Address::new(granule << GRANULE_SHIFT);
-            let mark = marks.tables.mark_at(granule).load(Relaxed);
+            let mark = marks.tables.mark_at(granule).get(Acquire);
             let start = granule + usize::from(mark & 1) * WORD;
             let live = mark & !1 == marks.old.0 || mark & !1 == marks.color.0;
             // SAFETY: these colors are only ever written for the header of a live object.

@@ -5,6 +5,7 @@
 
 mod block;
 mod block_set;
+mod commit;
 mod free_spans;
 mod hash;
 mod holes;
@@ -20,7 +21,7 @@ mod tables;
 mod untouched;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicUsize};
 
 pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
 pub(crate) use hash::mix;
@@ -60,6 +61,8 @@ pub(crate) struct Space {
     marks: Table<AtomicU8>,
     /// For each line, a bitmap of the words where young objects are known to start.
     starts: Table<AtomicU16>,
+    /// For each half, the bytes from its start that are usable.
+    committed: [AtomicUsize; 2],
 }
 
 impl Space {
@@ -90,7 +93,17 @@ impl Space {
             lines: Table::new(lines, SMALL_PAGED..huge_end >> LINE_SHIFT)?,
             marks: Table::new(marks, SMALL_PAGED..huge_end >> marks::GRANULE_SHIFT)?,
             starts: Table::new(lines / 2, 0..0)?,
+            committed: Default::default(),
         };
+        // Barriers and filters look any address at all up in these.
+        [&space.states, &space.dirty, &space.lines]
+            .into_iter()
+            .try_for_each(Table::allow_reading)?;
+        // The hash of a large object reads a generation that is always zero.
+        space.generations.allow_reading()?;
+        if !space.lines.commit(lines - 1..lines) {
+            return Err(rustix::io::Errno::NOMEM);
+        }
         // The barrier looks here for the line of a null value, and must not take it for young.
         space.set_line(space.line_of(space.span().end - 1), LineState::Marked);
         Ok(space)

@@ -125,6 +125,10 @@ impl BlockPool {
         Some(self.grant(block))
     }
 
+    pub fn can_take_empty(&self, space: &Space) -> bool {
+        self.spare.len() + self.released.len() > 0 || self.can_extend(space)
+    }
+
     pub fn take_roomy(&mut self) -> Option<Grant> {
         let block = self.roomy.pop()?;
         Some(self.grant_holes(block))
@@ -211,11 +215,15 @@ impl BlockPool {
     }
 
     fn extend(&mut self, space: &Space) -> Option<Block> {
-        let block = Block::new(self.extent());
-        (space.span_of(block).end <= space.large_region().start).then(|| {
+        self.can_extend(space).then(|| {
             self.usage.push(Usage::default());
-            block
+            Block::new(self.extent() - 1)
         })
+    }
+
+    fn can_extend(&self, space: &Space) -> bool {
+        let end = space.span_of(Block::new(self.extent())).end;
+        end <= space.large_region().start && space.commit_up_to(end)
     }
 
     fn grant(&mut self, block: Block) -> Grant {

@@ -4,19 +4,19 @@
 //! lines by reading one byte for each 32 KiB of heap. There is no log, so no call and no buffer.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use rootle_contract::barrier::BLOCK_DIRTY;
 
 use super::{Block, LINE_BYTES, LineState, Space};
 use crate::address::{Address, Span};
-use crate::sync::Atomic;
+use crate::sync::RawAtomic;
 
 /// The barrier, for one line. A thread that finds the line dirty may run ahead of the one that
 /// is about to flag the block, but no pause starts until both have reached a safepoint, and that
 /// orders these relaxed stores before the collector's loads.
 #[inline]
-pub(crate) fn remember_line(line: &impl Atomic<u8>, block: &impl Atomic<u8>) {
+pub(crate) fn remember_line(line: &AtomicU8, block: &AtomicU8) {
     if line.get(Relaxed) == LineState::Old as u8 {
         line.set(LineState::Dirty as u8, Relaxed);
         block.set(BLOCK_DIRTY, Relaxed);

@@ -19,7 +19,8 @@ impl Untouched {
     pub fn after(space: &Space, extent: usize, bytes: usize) -> Option<Self> {
         let start = extent.next_multiple_of(CHUNK_BYTES);
         let end = (extent + bytes) / CHUNK_BYTES * CHUNK_BYTES;
-        (start < end).then(|| Self(space.address(start)..space.address(end)))
+        (start < end && space.commit_up_to(space.address(end)))
+            .then(|| Self(space.address(start)..space.address(end)))
     }
 
     /// Takes in a later forecast. What has been split off is not offered again.
@@ -57,9 +58,8 @@ mod tests {
             assert_eq!(unsafe { libc::mincore(last_page.as_ptr(), 1, &raw mut state) }, 0);
             state & 1 != 0
         };
-        space.heap.fill(CHUNK_BYTES..CHUNK_BYTES + 1, 42);
-
         let mut untouched = Untouched::after(&space, 1, 3 * CHUNK_BYTES).unwrap();
+        space.heap.fill(CHUNK_BYTES..CHUNK_BYTES + 1, 42);
         untouched.split_off_chunk().unwrap().fault_in();
         untouched.advance(Untouched::after(&space, 1, 4 * CHUNK_BYTES).unwrap());
         let rest = std::iter::from_fn(|| untouched.split_off_chunk()).map(Untouched::fault_in);

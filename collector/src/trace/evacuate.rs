@@ -165,7 +165,7 @@ pub(super) fn forward(
     copy: Object,
     tallies: &mut Tallies,
 ) {
-    marks.mark(copy);
+    marks.mark_copy(copy);
     let place = marks.tables.offset(copy.address());
     settle(object.header_word(), header.redirected(Header::FORWARDED, place));
     tallies.add_copied(marks.tables.block_of(object.start()), header);

@@ -1,15 +1,20 @@
-//! Work termination, the crew and forwarding, in every interleaving.
+//! Work termination, the crew, forwarding and publication, in every interleaving.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use loom::sync::atomic::{AtomicU64, AtomicUsize};
+use loom::sync::atomic::{AtomicBool, AtomicUsize, fence};
 use loom::thread;
 
-use super::Crew;
+use super::tracer::Tracer;
 use super::work::SharedWork;
-use crate::object::forwarding::{Claim, claim, settle};
-use crate::object::{Header, Kind};
+use super::{Crew, Destinations, Item, Trace, Worker, inner_loop};
+use crate::address::{Address, Slot, WORD};
+use crate::object::{Header, Kind, Object, Shape};
+use crate::report::CollectionKind;
+use crate::space::{BLOCK_BYTES, BlockPool, BlockState, Color, LargeSpace, Locator, Space};
+use crate::sync::{Mutex, shadow};
+use crate::tagging::Tagging;
 
 fn model(test: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
@@ -61,48 +66,123 @@ fn a_helper_runs_a_job_wholly_or_not_at_all() {
     });
 }
 
-/// An object, the copy that each of two workers could make of it, and its mark.
-struct Race {
-    header: AtomicU64,
-    copies: [AtomicUsize; 2],
-    mark: AtomicUsize,
+/// The header of the object that the tests below race on.
+const HEADER: Header = Header::new(Kind::Bitmap, 2, 0);
+
+/// Runs `theirs` on another thread beside `ours`.
+fn race<T: 'static, U>(theirs: impl FnOnce() -> T, ours: impl FnOnce() -> U) -> (T, U) {
+    let theirs: Box<dyn FnOnce() -> T + '_> = Box::new(theirs);
+    // SAFETY: only the lifetime changes, and the thread is joined below.
+    let theirs = unsafe { std::mem::transmute::<_, Box<dyn FnOnce() -> T>>(theirs) };
+    let (other, ours) = (thread::spawn(theirs), ours());
+    (other.join().unwrap(), ours)
 }
 
-const CONTENTS: usize = 42;
+/// Where the first object of the block with that `index` is, or would be.
+fn first_object(space: &Space, index: usize) -> Object {
+    // SAFETY: the tests commit these blocks, and look at a header before they use more.
+    unsafe { Object::at(space.address(index * BLOCK_BYTES + WORD)) }
+}
 
-impl Race {
-    /// Returns the worker whose copy the object now is, or `None` if it stays.
-    fn evacuate(&self, worker: usize, has_room: bool) -> Option<usize> {
-        let header = match claim::<true>(&self.header) {
-            Claim::Won(header) => header,
-            Claim::Moved(offset) => {
-                assert_eq!(self.copies[offset / 8].load(Relaxed), CONTENTS);
-                return Some(offset / 8);
-            }
+/// A minor collection by two workers, which must evacuate one object, into at most `spare_blocks`.
+fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + Sync + 'static) {
+    model(move || {
+        let (space, mut pool) = (&Space::reserve(0, false).unwrap(), BlockPool::new(false));
+        let block = pool.take_empty(space).unwrap().block;
+        let young = BlockState::SMALL | BlockState::YOUNG | BlockState::UNMARKED;
+        space.set_state(block, young | BlockState::EVACUATING);
+        let (object, marks) = (first_object(space, 0), space.marks(Color::FIRST, Color::FIRST));
+        object.set_header(HEADER);
+        (0..=2).for_each(|index| marks.shadow(space, first_object(space, index)));
+        let workers = [Worker::default(), Worker::default()].map(Mutex::new);
+        workers.iter().for_each(|worker| worker.lock().tally.resize(3, Default::default()));
+        let limit = (1 + spare_blocks) * BLOCK_BYTES;
+        let trace = Trace {
+            kind: CollectionKind::Minor,
+            stress: false,
+            tagging: Tagging::NONE,
+            locator: Locator { space, large: &LargeSpace::new(space), marks },
+            destinations: Mutex::new(Destinations { pool: &mut pool, limit }),
+            workers: &workers,
+            crew: &Crew::new(),
+            shared: true.into(),
+            movable_roots: Vec::new(),
         };
-        if self.mark.load(Relaxed) == 1 || !has_room {
-            self.mark.store(1, Relaxed);
-            settle(&self.header, header);
-            return None;
-        }
-        self.copies[worker].store(CONTENTS, Relaxed);
-        settle(&self.header, header.redirected(Header::FORWARDED, worker * 8));
-        Some(worker)
-    }
+        test(&trace, object);
+        shadow::clear();
+    });
+}
+
+/// Evacuates by the general path, and looks at the copy as a scan would.
+fn evacuate(trace: &Trace, worker: usize, object: Object) -> Object {
+    let now = Tracer::<true, false>::new(trace, &mut trace.workers[worker].lock()).evacuate(object);
+    assert!(now == object || now.header() == HEADER);
+    now
+}
+
+/// The same by the inner loop, into the third block.
+fn evacuate_in_inner_loop(trace: &Trace, worker: usize, object: Object) -> Object {
+    let (worker, Locator { space, marks, .. }) =
+        (&mut *trace.workers[worker].lock(), trace.locator);
+    let mut word = object.address().get();
+    // SAFETY: the word outlives the slot.
+    let slot = unsafe { Slot::new(Address::new((&raw mut word).expose_provenance())) };
+    let start = first_object(space, 2).start();
+    *worker.evacuator.free() = start..start + HEADER.bytes();
+    worker.stack.push(Item::slot(slot));
+    inner_loop::run::<true, false>(worker, marks, trace.tagging, trace.condemned());
+    // It leaves the slot to the general path if another worker holds the claim.
+    Tracer::<true, false>::new(trace, worker).drain_alone(usize::MAX);
+    // SAFETY: the slot has followed the object.
+    let now = unsafe { Object::at(Address::new(slot.load())) };
+    assert!(now == object || now.header() == HEADER);
+    now
 }
 
 #[test]
 fn racing_workers_agree_where_an_object_is_and_see_its_copy() {
-    for both_have_room in [true, false] {
-        model(move || {
-            let race = Arc::new(Race {
-                header: AtomicU64::new(Header::new(Kind::Bitmap, 2, 0).0),
-                copies: [AtomicUsize::new(0), AtomicUsize::new(0)],
-                mark: AtomicUsize::new(0),
+    for spare_blocks in [0, 1] {
+        for other in [evacuate, evacuate_in_inner_loop] {
+            model_evacuation(spare_blocks, move |trace, object| {
+                let (theirs, ours) =
+                    race(|| other(trace, 1, object), || evacuate(trace, 0, object));
+                assert_eq!(theirs, ours);
+                assert!(spare_blocks == 0 || ours != object);
             });
-            let theirs = Arc::clone(&race);
-            let other = thread::spawn(move || theirs.evacuate(1, both_have_room));
-            assert_eq!(race.evacuate(0, true), other.join().unwrap());
-        });
+        }
     }
+}
+
+#[test]
+fn a_worker_that_finds_a_copy_by_its_mark_sees_its_header() {
+    model_evacuation(1, |trace, object| {
+        let place = first_object(trace.locator.space, 1).address();
+        let find = || trace.locator.marks.object_at(place).map(Object::header);
+        let (copy, found) = race(|| evacuate(trace, 1, object), find);
+        assert_eq!(copy.address(), place);
+        assert!(found.is_none_or(|header| header == HEADER));
+    });
+}
+
+#[test]
+fn a_reference_that_is_published_by_a_plain_store_leads_to_its_header() {
+    model(|| {
+        let space = &Space::reserve(0, false).unwrap();
+        BlockPool::new(false).take_empty(space).unwrap();
+        let (object, is_published) = (first_object(space, 0), AtomicBool::new(false));
+        shadow::add(object.header_word());
+        let allocate = || {
+            // SAFETY: the block is empty, and nothing else writes it.
+            unsafe { Shape::plain(WORD, 0).place(object.start()) };
+            is_published.store(true, Relaxed);
+        };
+        race(allocate, || {
+            if is_published.load(Relaxed) {
+                // Processors order a load after the one that gave its address. Loom must be told.
+                fence(Acquire);
+                assert_eq!(object.header(), HEADER);
+            }
+        });
+        shadow::clear();
+    });
 }

@@ -155,7 +155,8 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         self.worker.large_bytes += object.size();
         self.worker.young_large_bytes += if space.is_young(span.start) { object.size() } else { 0 };
         space.clean_lines(&span);
-        if header.is_bitmap() || !object.scans_in_pieces() {
+        let is_weak = matches!(header.kind(), Kind::Weak | Kind::Ephemeron);
+        if header.is_bitmap() || is_weak || !object.scans_in_pieces() {
             self.scan(object, header);
         } else if header.layout().is_none_or(|layout| layout.has_references()) {
             let second = (object.address().get() + 1).next_multiple_of(PIECE_BYTES);

@@ -2,7 +2,7 @@
 //!
 //! Each thread owns a cell that stands for its part of the heap. It writes the cell while it
 //! runs, and the stopper writes it in the pause, so loom fails any run in which the two are not
-//! ordered. A lost wake-up fails as a deadlock.
+//! ordered. A lost wake-up fails as a deadlock. Each test runs with `membarrier` and without.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use std::time::Duration;
 use loom::cell::UnsafeCell;
 use loom::thread;
 
+use super::fence::Membarrier;
 use super::{Member, World};
 
 #[derive(Default)]
@@ -31,9 +32,13 @@ impl Share {
 const PAUSE: u32 = 100;
 
 fn model(test: impl Fn(Arc<World<Share>>) + Send + Sync + 'static) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(3);
-    builder.check(move || test(Arc::new(World::new(Box::leak(Box::default())))));
+    let test = Arc::new(test);
+    for has_membarrier in [true, false] {
+        Membarrier::offer(has_membarrier);
+        let (mut builder, test) = (loom::model::Builder::new(), Arc::clone(&test));
+        builder.preemption_bound = Some(3);
+        builder.check(move || test(Arc::new(World::new(Box::leak(Box::default())))));
+    }
 }
 
 /// Attaches now, and runs `body` on a new thread, which then detaches.
@@ -137,34 +142,37 @@ fn a_thread_may_attach_and_detach_around_a_pause() {
 
 #[test]
 fn a_pause_sees_a_new_object_and_the_barrier_of_the_store_that_published_it() {
-    use std::sync::atomic::Ordering::Relaxed;
+    use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
     use crate::space::remember_line;
-    use crate::sync::AtomicU8;
+    use crate::sync::{RawAtomic, shadow};
 
     const OLD: u8 = rootle_contract::barrier::LineState::Old as u8;
 
     model(|world| {
         // A slot in an old line, the line's byte, and its block's flag.
         let old = Arc::new([AtomicU8::new(0), AtomicU8::new(OLD), AtomicU8::new(0)]);
-        let store = |[slot, line, block]: &[AtomicU8; 3]| {
-            slot.fetch_add(1, Relaxed);
+        old.iter().for_each(shadow::add);
+        let store = |[slot, line, block]: &[AtomicU8; 3], value| {
+            slot.set(value, Relaxed);
             remember_line(line, block);
         };
+        old[0].set(1, Relaxed);
         let theirs = Arc::clone(&old);
         let writer = spawn(&world, move |world, me| {
             me.data.add(1);
-            store(&theirs);
+            store(&theirs, 2);
             world.enter_blocking(me);
             world.leave_blocking(me);
         });
         let me = world.attach(Share::default());
-        store(&old);
+        remember_line(&old[1], &old[2]);
         let pause = world.take_turn(&me).unwrap().stop(Duration::MAX, |_| {});
-        let [slot, line, block] = old.each_ref().map(|byte| byte.load(Relaxed));
+        let [slot, line, block] = old.each_ref().map(|byte| byte.get(Relaxed));
         assert!(slot == 2 && line != OLD && block == 1);
         pause.members().iter().for_each(|member| _ = member.data.add(PAUSE));
         drop(pause);
         writer.join().unwrap();
+        shadow::clear();
     });
 }

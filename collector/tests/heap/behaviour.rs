@@ -131,9 +131,8 @@ fn a_long_chain_of_ephemerons_lives_and_dies_with_its_first_key() {
     last.store(first.load());
     for link in 0..LINKS {
         thread.root(3).store(thread.allocate(&Shape::plain(8, 0)));
-        let ephemeron =
-            thread.mutator.new_ephemeron(thread.top, last.load(), thread.root(3).load());
-        thread.store(table.load() + 8 * (link * 7919 % LINKS), ephemeron.unwrap().address().get());
+        let ephemeron = thread.new_ephemeron(last.load(), thread.root(3).load());
+        thread.store(table.load() + 8 * (link * 7919 % LINKS), ephemeron);
         last.store(thread.root(3).load());
     }
     last.store(0);
@@ -162,17 +161,17 @@ fn ephemerons_that_two_workers_reach_at_once_wait_for_their_keys_once() {
         let key = thread.allocate(&Shape::plain(8, 0));
         word_at(key).store(offset);
         thread.store(keys.load() + offset, key);
-        let ephemeron = thread.mutator.new_ephemeron(thread.top, key, key).unwrap().address().get();
+        let ephemeron = thread.new_ephemeron(key, key);
         tables
             .clone()
             .for_each(|table| thread.store(thread.root(table).load() + offset, ephemeron));
     }
     // The keys are reached only through an ephemeron whose own key is, so all the others must wait.
     thread.root(6).store(thread.allocate(&Shape::plain(8, 0)));
-    let inner = thread.mutator.new_ephemeron(thread.top, thread.root(6).load(), keys.load());
-    keys.store(inner.unwrap().address().get());
-    let outer = thread.mutator.new_ephemeron(thread.top, thread.root(0).load(), keys.load());
-    gate.store(outer.unwrap().address().get());
+    let inner = thread.new_ephemeron(thread.root(6).load(), keys.load());
+    keys.store(inner);
+    let outer = thread.new_ephemeron(thread.root(0).load(), keys.load());
+    gate.store(outer);
     keys.store(0);
     for _ in 0..30 {
         thread.collect(Full);
@@ -237,7 +236,7 @@ fn threads_keep_their_lists_while_all_collect() {
                     thread.root(root).store(0);
                     (0..10_000)
                         .for_each(|at| word_at(thread.push(root, 16).unwrap() + 8).store(at));
-                    thread.mutator.enter_blocking(thread.top);
+                    thread.block();
                     std::thread::yield_now();
                     thread.mutator.leave_blocking();
                     assert!(
@@ -282,4 +281,74 @@ fn verification_finds_a_header_that_was_overwritten() {
         });
         assert!(message.contains("past the end of the object before it"), "{message}");
     }
+}
+
+#[test]
+fn the_report_of_a_failed_allocation_has_a_reserve_that_nothing_else_uses_up() {
+    let heap = new_heap(Config { max_heap: Some(MIB), verify: true, ..Config::default() });
+    let thread = Thread::new(&heap);
+    for _ in 0..20 {
+        while thread.push(0, 24).is_ok() {}
+        thread.root(1).store(0);
+        thread.mutator.with_reserve(|| {
+            (0..500).for_each(|_| _ = thread.push(1, 24).unwrap());
+            let dead = thread.allocate(&Shape::plain(8, 0));
+            thread.root(2).store(thread.new_weak(dead));
+        });
+        thread.collect(Full);
+        assert_eq!(thread.list(1).count(), 500);
+        assert_eq!(thread.object(thread.root(2).load()).weak_target(), Some(0));
+    }
+    thread.mutator.with_reserve(|| while thread.push(1, 24).is_ok() {});
+    assert!(thread.stat("heap_bytes") <= (MIB + MIB / 4) as u64);
+}
+
+#[test]
+fn a_slow_leak_runs_out_of_memory_after_a_few_full_collections() {
+    let heap = limited(8 * MIB, 1);
+    let thread = Thread::new(&heap);
+    let leak = || {
+        (0..100).try_for_each(|_| thread.try_allocate(&Shape::plain(16, 0)).map(drop))?;
+        thread.push(0, 16)
+    };
+    let mut live_after_full = std::collections::BTreeMap::new();
+    let failure = loop {
+        live_after_full.insert(thread.stat("full_collections"), thread.stat("live_bytes"));
+        let Err(failure) = leak() else { continue };
+        break failure;
+    };
+    let futile = live_after_full.values().filter(|&&live| live > failure.live as u64 / 100 * 99);
+    assert!(failure.live > 8 * MIB * 9 / 10, "{failure}");
+    assert!(futile.count() < 10, "{live_after_full:?}");
+}
+
+#[test]
+fn threads_that_allocate_little_add_little_to_the_nursery() {
+    let heap = limited(1024 * MIB, 1);
+    let (busy, idle) = (Thread::new(&heap), [(); 100].map(|()| Thread::new(&heap)));
+    idle.iter().for_each(Thread::block);
+    for _ in 0..3 {
+        for thread in &idle {
+            thread.mutator.leave_blocking();
+            thread.mutator.forbid_collection();
+            thread.allocate(&Shape::plain(8, 0));
+            thread.mutator.allow_collection();
+            thread.block();
+        }
+        let before = busy.stat("collections");
+        while busy.stat("collections") == before {
+            busy.allocate(&Shape::plain(1016, 0));
+        }
+    }
+    idle.iter().for_each(|thread| thread.mutator.leave_blocking());
+    assert!(busy.stat("heap_bytes") < 16 * MIB as u64);
+}
+
+#[test]
+fn a_heap_does_not_free_the_handle_of_another() {
+    let (one, other) = (limited(MIB, 1), limited(MIB, 1));
+    let (handle, _) = (one.new_handle(7), other.new_handle(8));
+    assert!(!other.free_handle(handle));
+    assert_eq!(handle.get(), Some(7));
+    assert!(one.free_handle(handle) && !one.free_handle(handle));
 }

@@ -73,7 +73,7 @@ pub struct Driver<'h> {
     graph: Graph,
     roots: [Value; STACK_SLOTS],
     pins: Vec<(usize, Value)>,
-    handles: Vec<(Handle, Value)>,
+    handles: Vec<(Handle<'h>, Value)>,
     finalizable: BTreeSet<Id>,
     collections: u64,
 }
@@ -187,14 +187,13 @@ impl<'h> Driver<'h> {
     }
 
     fn new_weak(&mut self, root: usize, key: usize, value: Option<usize>) {
-        let Thread { mutator, top, .. } = &self.thread;
         let weak = match value {
-            Some(value) => mutator.new_ephemeron(*top, self.word(key), self.word(value)),
-            None => mutator.new_weak(*top, self.word(key)),
+            Some(value) => self.thread.new_ephemeron(self.word(key), self.word(value)),
+            None => self.thread.new_weak(self.word(key)),
         };
         let id = self.graph.add(Body::Weak(self.roots[key], value.map(|value| self.roots[value])));
         self.compare(None);
-        self.hold(root, weak.unwrap().address().get(), id);
+        self.hold(root, weak, id);
     }
 
     fn store(&mut self, into: usize, pick: usize, root: usize) {
@@ -264,7 +263,7 @@ impl<'h> Driver<'h> {
         let finalized: Vec<_> = std::iter::from_fn(|| self.thread.heap.pop_finalizer()).collect();
         for &(object, Finalizer(id)) in &finalized {
             assert!(!strong[id] && self.finalizable.remove(&id), "node {id} was finalized wrongly");
-            held.push((object.address().get(), Value::Node(id, 0)));
+            held.push((object.get(), Value::Node(id, 0)));
         }
         let found = self.walk(held, &strong, objects.is_some());
         if let Some(objects) = objects {
@@ -272,7 +271,7 @@ impl<'h> Driver<'h> {
             assert_eq!(objects, found, "the heap holds objects that nothing reaches");
         }
         if let Some(&(object, Finalizer(id))) = finalized.first() {
-            self.hold(SPARE_ROOTS[0], object.address().get(), id);
+            self.hold(SPARE_ROOTS[0], object.get(), id);
         }
     }
 

@@ -51,7 +51,9 @@ impl<'h> Thread<'h> {
     pub fn new(heap: &'h Heap) -> Self {
         let (stack, tlab) = (Box::<Stack>::default(), &*Box::leak(Box::default()));
         let top = StackTop(Address::new(stack.0.as_ptr().expose_provenance()));
-        Self { heap, mutator: heap.attach(tlab, ThreadContext(0)), top, tlab, _stack: stack }
+        // SAFETY: the buffer is this mutator's alone.
+        let mutator = unsafe { heap.attach(tlab, ThreadContext(0)) };
+        Self { heap, mutator, top, tlab, _stack: stack }
     }
 
     pub fn root(&self, index: usize) -> Slot {
@@ -61,7 +63,7 @@ impl<'h> Thread<'h> {
 
     pub fn try_allocate(&self, shape: &Shape) -> Result<usize, OutOfMemory> {
         let fast = self.tlab.try_allocate(shape);
-        Ok(fast.map_or_else(|| self.mutator.allocate(self.top, shape), Ok)?.address().get())
+        Ok(fast.map_or_else(|| self.mutator.allocate(self.top, shape), Ok)?.get())
     }
 
     pub fn allocate(&self, shape: &Shape) -> usize {
@@ -84,7 +86,8 @@ impl<'h> Thread<'h> {
 
     pub fn store(&self, address: usize, value: usize) {
         word_at(address).store(value);
-        self.heap.remember(Address::new(address), 8);
+        // SAFETY: the thread is attached.
+        unsafe { self.heap.remember(Address::new(address), 8) };
     }
 
     pub fn object(&self, word: usize) -> Object {
@@ -95,6 +98,21 @@ impl<'h> Thread<'h> {
     pub fn hash(&self, word: usize) -> u64 {
         // SAFETY: as in `object`.
         unsafe { self.heap.hash(word) }
+    }
+
+    pub fn new_weak(&self, target: usize) -> usize {
+        // SAFETY: as in `object`.
+        unsafe { self.mutator.new_weak(self.top, target) }.unwrap().get()
+    }
+
+    pub fn new_ephemeron(&self, key: usize, value: usize) -> usize {
+        // SAFETY: as in `object`.
+        unsafe { self.mutator.new_ephemeron(self.top, key, value) }.unwrap().get()
+    }
+
+    pub fn block(&self) {
+        // SAFETY: the tests leave the heap alone until the thread runs again.
+        unsafe { self.mutator.enter_blocking(self.top) };
     }
 
     pub fn collect(&self, kind: CollectionKind) {

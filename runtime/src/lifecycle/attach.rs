@@ -22,7 +22,8 @@ impl Runtime {
         self.find_new_modules();
         self.exit_key().arm();
         thread.set_attachment(Attachment::new(
-            heap.attach(&thread.tlab, ThreadContext(thread.address())),
+            // SAFETY: the buffer is this thread's own, and the heap is never dropped.
+            unsafe { heap.attach(&thread.tlab, ThreadContext(thread.address())) },
         ));
         if Locals::has_record(thread) {
             self.locals.write().keep(thread, Vec::new());

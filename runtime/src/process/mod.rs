@@ -1,5 +1,6 @@
 //! The one value that all the runtime's state hangs from.
 
+mod exhaustion;
 mod fork;
 mod switch;
 
@@ -147,7 +148,8 @@ impl Runtime {
         if let Some(heap) = self.heap() {
             let start = Address::new(start);
             if heap.contains(start) {
-                return heap.remember(start, bytes);
+                // SAFETY: only a running thread may write to the heap.
+                return unsafe { heap.remember(start, bytes) };
             }
             // SAFETY: the caller's promise.
             let noted = unsafe { heap.notes().note(start..start + bytes, Alignment::Any) };

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 
 use rootle_collector::Mutator;
+use rootle_stackmap::unwind::ReturnAddress;
 
 use super::fiber::Fiber;
 use super::{BlockedAt, Thread};
@@ -24,6 +25,8 @@ pub(crate) struct Attachment {
     pub current_stack: Cell<Option<&'static Fiber>>,
     /// Made at once if its own is small, or else when the thread first switches stacks.
     pub spare_stack: OnceCell<MappedStack>,
+    /// The call for which the handler for running out of memory may still be running.
+    pub failed_allocation: Cell<Option<ReturnAddress>>,
 }
 
 impl Attachment {
@@ -37,6 +40,7 @@ impl Attachment {
             task: Cell::new(task),
             nested: RefCell::default(),
             own_stack: Cell::default(),
+            failed_allocation: Cell::default(),
             current_stack: Cell::default(),
             spare_stack: spare_stack.map_or_else(OnceCell::new, OnceCell::from),
         }

@@ -134,7 +134,8 @@ impl Thread {
     pub fn block(&self, frame: &StubFrame) {
         self.set_mode(Mode::Runtime);
         self.blocked_at.set(Some(frame.into()));
-        self.attachment().mutator.enter_blocking(frame.top());
+        // SAFETY: whatever uses the heap makes a blocked thread run first.
+        unsafe { self.attachment().mutator.enter_blocking(frame.top()) };
         self.set_mode(Mode::Blocked);
     }
 

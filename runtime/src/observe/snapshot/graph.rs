@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rootle_collector::{EdgeKind, Object, Origin, Snapshot};
+use rootle_collector::{EdgeKind, Origin, Snapshot, StoppedObject};
 
 /// Objects are numbered in the order of their addresses.
 #[derive(Default)]
@@ -31,13 +31,15 @@ impl Graph {
     pub fn copy(snapshot: &Snapshot) -> Self {
         let mut objects = Vec::new();
         snapshot.for_each_object(|object| objects.push(object));
-        objects.sort_unstable();
-        let number = |object: Object| objects.binary_search(&object).ok();
+        objects.sort_unstable_by_key(|object| object.address());
+        let number = |object: StoppedObject| {
+            objects.binary_search_by_key(&object.address(), |it| it.address()).ok()
+        };
 
         let mut graph = Self::default();
         for &object in &objects {
             let first_edge = graph.edges.len();
-            snapshot.for_each_edge(object, |offset, kind, target| {
+            object.for_each_edge(|offset, kind, target| {
                 graph.edges.extend(number(target).map(|target| Edge {
                     word: offset / 8,
                     kind,
@@ -45,11 +47,7 @@ impl Graph {
                 }));
             });
             let edge_count = graph.edges.len() - first_edge;
-            graph.objects.push(Node {
-                kind: snapshot.kind_name(object),
-                bytes: object.size(),
-                edge_count,
-            });
+            graph.objects.push(Node { kind: object.kind_name(), bytes: object.size(), edge_count });
         }
 
         let mut positions = HashMap::new();

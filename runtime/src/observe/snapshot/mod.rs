@@ -50,8 +50,8 @@ fn write(mutator: &Mutator, frame: &StubFrame, path: &Path) -> io::Result<()> {
     if !mutator.inspect(frame.top(), |snapshot| graph = Graph::copy(snapshot)) {
         return Err(io::Error::other("a thread is in a region without collection"));
     }
-    // Writing takes seconds, and needs nothing of the heap.
-    mutator.enter_blocking(frame.top());
+    // SAFETY: writing takes seconds, and needs nothing of the heap.
+    unsafe { mutator.enter_blocking(frame.top()) };
     let mut symbolizer = Symbolizer::new();
     let written = File::create(path).and_then(|file| {
         chrome::write(BufWriter::new(file), &graph, |origin| name(&mut symbolizer, origin))

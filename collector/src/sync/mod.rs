@@ -3,7 +3,7 @@
 //! The locks make their own futex calls. Those of `std` go through libc, whose blocking functions
 //! an embedder may wrap with calls back into this crate.
 
-use std::sync::atomic::Ordering;
+mod raw_atomic;
 
 #[cfg(not(loom))]
 mod imp {
@@ -100,38 +100,6 @@ mod imp {
 }
 
 pub(crate) use imp::*;
-
-/// An atomic in raw heap memory, where loom's types cannot live. Protocols on headers and side
-/// tables are written against this trait, so that loom can run them as they ship.
-pub(crate) trait Atomic<T> {
-    fn get(&self, order: Ordering) -> T;
-    fn set(&self, value: T, order: Ordering);
-    /// Compare and exchange, acquiring whether it succeeds or fails.
-    fn replace(&self, expected: T, value: T) -> Result<T, T>;
-}
-
-macro_rules! atomic {
-    ($atomic:ty, $value:ty) => {
-        impl Atomic<$value> for $atomic {
-            #[inline(always)]
-            fn get(&self, order: Ordering) -> $value {
-                self.load(order)
-            }
-            #[inline(always)]
-            fn set(&self, value: $value, order: Ordering) {
-                self.store(value, order);
-            }
-            #[inline(always)]
-            fn replace(&self, expected: $value, value: $value) -> Result<$value, $value> {
-                self.compare_exchange(expected, value, Ordering::Acquire, Ordering::Acquire)
-            }
-        }
-    };
-}
-
-atomic!(std::sync::atomic::AtomicU8, u8);
-atomic!(std::sync::atomic::AtomicU64, u64);
-#[cfg(loom)]
-atomic!(loom::sync::atomic::AtomicU8, u8);
-#[cfg(loom)]
-atomic!(loom::sync::atomic::AtomicU64, u64);
+pub(crate) use raw_atomic::RawAtomic;
+#[cfg(all(test, loom))]
+pub(crate) use raw_atomic::shadow;

@@ -1,0 +1,215 @@
+//! Sizes the heap and the nursery, and chooses between minor and full collections. It counts bytes
+//! and frames, not time, so that a program collects the same way on a busy machine.
+//!
+//! - The *target* is the size that the heap may reach before the next full collection.
+//! - The *room* is the part of the target that old objects do not take yet.
+//! - The *nursery* is what may be allocated before the next collection. It comes out of the room.
+//! - *Work* is the time that a collection takes, given as the bytes that could be traced meanwhile.
+//!
+//! Each full collection sets the target from the live data. The nursery is then made just big
+//! enough that minor collections are cheap beside it. So a program whose objects die young touches
+//! little memory, and one whose objects last gets all the room, and only full collections.
+
+#[cfg(all(test, not(loom)))]
+mod tests;
+
+use super::Outcome;
+use super::share::{Share, geometric_mean};
+use crate::report::{Cause, CollectionKind};
+
+/// The smallest nursery, and the most that each allocating thread adds to it.
+const MIN_NURSERY: usize = 1 << 20;
+/// The nursery grows until it is this many times the work of a minor collection.
+const NURSERY_PER_WORK: usize = 64;
+/// A nursery that is too big shrinks by an eighth each time, since survivors come in bursts. One
+/// that is bigger than this drops to this size at once.
+const LINGERING_NURSERY: usize = 64 << 20;
+
+/// The work of stepping a frame, of reading a root, and of stopping and waking a thread.
+const FRAME_WORK: usize = 24;
+const ROOT_WORK: usize = 8;
+const THREAD_WORK: usize = 8 << 10;
+/// Every collection finds all the roots. With room of this many times that work, deep stacks and
+/// big tables of globals still take linear time.
+const ROOM_PER_ROOT_WORK: usize = 3;
+
+/// A minor collection is not tried unless it would leave this share of the room that a full one would.
+const LEAST_ROOM: Share = Share::new(1, 8);
+
+/// The heap may always grow by this much between full collections. With 1.5 MiB the interpreter
+/// workload takes 11% longer.
+const MIN_GROWTH: usize = 4 << 20;
+/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.5 times
+/// Boehm's memory.
+const GROWTH_SCALE: usize = 96 << 20;
+
+/// Live data that falls often rises again. So when it falls, the target stays up to this much
+/// higher than it need be: the *slack*. That saves collections and page faults, and does not raise the peak.
+const MAX_SLACK: usize = 128 << 20;
+/// The slack shrinks by one byte for every so many that are allocated.
+const SLACK_LIFETIME: usize = 8;
+
+/// A program that promotes nothing never fills its room, so it would never learn that its old
+/// objects have died. Once they take this much, a full collection *checks* them now and then.
+const WORTH_CHECKING: usize = 32 << 20;
+/// A check comes when this many times their size has been allocated. The period is multiplied by 4
+/// whenever they turn out to live, so that checks cost a long run under 1%.
+const CHECK_PERIOD: std::ops::RangeInclusive<usize> = 8..=128;
+
+/// The heap's memory after a collection, in bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// What cannot be allocated again without another collection.
+    pub occupied: usize,
+    pub resident: usize,
+    /// The most that the limit lets mutators fill.
+    pub usable: usize,
+}
+
+/// What mutators get until the next collection, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub nursery: usize,
+    pub target: usize,
+}
+
+impl Budget {
+    pub const FIRST: Self = Self { nursery: MIN_NURSERY, target: MIN_GROWTH };
+}
+
+/// Sizes here include the memory outside the heap that objects own.
+pub(crate) struct Sizing {
+    target: usize,
+    slack: usize,
+    /// What the last full collection left.
+    live: usize,
+    /// What the last collection left.
+    old: usize,
+    /// The nursery that would make minor collections cheap, whether or not there is room for it.
+    wanted_nursery: usize,
+    allocated_since_full: usize,
+    check_period: usize,
+    is_full_due: bool,
+}
+
+impl Sizing {
+    pub fn new() -> Self {
+        Self {
+            target: Budget::FIRST.target,
+            slack: 0,
+            live: 0,
+            old: 0,
+            wanted_nursery: Budget::FIRST.nursery,
+            allocated_since_full: 0,
+            check_period: *CHECK_PERIOD.start(),
+            is_full_due: false,
+        }
+    }
+
+    pub fn is_full_due(&self) -> bool {
+        self.is_full_due
+    }
+
+    /// What a thread that took `bytes` in the last cycle adds to the smallest nursery. A busy one
+    /// should not be stopped too often, and a thousand idle ones should not hold a gigabyte.
+    pub fn nursery_for_thread(bytes: usize) -> usize {
+        bytes.saturating_mul(2).min(MIN_NURSERY)
+    }
+
+    /// Plans the next cycle. With `copying`, its survivors will need room beside the nursery.
+    pub fn plan(&mut self, footprint: Footprint, outcome: &Outcome, copying: bool) -> Budget {
+        let old = footprint.occupied.saturating_add(outcome.outside);
+        let usable = footprint.usable.saturating_add(outcome.outside);
+        let root_work = outcome.frames * FRAME_WORK
+            + outcome.root_words * ROOT_WORK
+            + outcome.threads * THREAD_WORK;
+
+        self.allocated_since_full = self.allocated_since_full.saturating_add(outcome.allocated);
+        let expired = self.slack.min(outcome.allocated / SLACK_LIFETIME);
+        (self.slack, self.target) = (self.slack - expired, self.target - expired);
+        if outcome.kind == CollectionKind::Full {
+            self.retarget(old, usable, footprint.resident, outcome);
+        }
+        let target_for_roots = self.live.saturating_add(root_work * ROOM_PER_ROOT_WORK);
+        self.target = self.target.max(target_for_roots.min(usable));
+        self.old = old;
+        self.resize_nursery(outcome.promoted + outcome.dirty + root_work);
+
+        let copied = if copying { outcome.survival() } else { Share::NONE };
+        let most = copied.fitting(self.target.saturating_sub(old));
+        // Without barriers every collection is a full one, so all the room goes to the nursery.
+        let wanted = if outcome.generational { self.wanted_nursery } else { usize::MAX };
+        let is_room_short = wanted >= most / 2;
+        let is_full_cheaper =
+            is_room_short && !self.is_minor_cheaper(outcome, wanted.min(most), root_work);
+        self.is_full_due = is_full_cheaper || self.is_check_due();
+        let nursery = if is_full_cheaper { most } else { wanted.min(most) };
+        Budget {
+            nursery: nursery.max(MIN_NURSERY).max(outcome.nursery_for_threads),
+            target: self.target.saturating_sub(outcome.outside),
+        }
+    }
+
+    /// Sets the target, after a full collection that left `live` bytes.
+    fn retarget(&mut self, live: usize, usable: usize, resident: usize, outcome: &Outcome) {
+        if self.is_check_due() && live > self.old / 2 {
+            self.check_period = (self.check_period * 4).min(*CHECK_PERIOD.end());
+        } else if live > self.live.saturating_mul(2) {
+            self.check_period = *CHECK_PERIOD.start();
+        }
+        let room_used = self.old.saturating_add(outcome.allocated).saturating_sub(self.live);
+        let fill_rate = Share::new(room_used, self.allocated_since_full);
+        // Objects that only wait for their finalizers earn no room, or a program that keeps
+        // making them would get ever more.
+        let lasting = outcome.survived.saturating_sub(outcome.doomed);
+        let room = growth(lasting.saturating_add(outcome.outside), fill_rate);
+        let needed = live.saturating_add(room).min(usable);
+        // After a check, or a collection that the program asked for, the memory goes back at once.
+        let may_rise_again = outcome.cause == Cause::Allocation && !self.is_check_due();
+        let held = self.target.min(resident);
+        self.slack = if may_rise_again { held.saturating_sub(needed).min(MAX_SLACK) } else { 0 };
+        self.target = needed + self.slack;
+        self.live = live;
+        self.allocated_since_full = 0;
+    }
+
+    /// Moves the wanted nursery towards the size that a minor collection of this much `work` calls for.
+    fn resize_nursery(&mut self, work: usize) {
+        let (now, ideal) = (self.wanted_nursery, work.saturating_mul(NURSERY_PER_WORK));
+        if ideal > now {
+            self.wanted_nursery = ideal.min(now.saturating_mul(4)).min(self.target);
+        } else if ideal < now / 4 {
+            let most = (4 * ideal).max(LINGERING_NURSERY);
+            self.wanted_nursery = (now - now / 8).clamp(MIN_NURSERY, most);
+        }
+    }
+
+    /// Whether a minor collection, after a nursery of this size, would do less work for each byte
+    /// of room that it leaves than a full one.
+    fn is_minor_cheaper(&self, outcome: &Outcome, nursery: usize, root_work: usize) -> bool {
+        let survivors = outcome.scaled_to(nursery, outcome.promoted).min(nursery);
+        let dirty = outcome.scaled_to(nursery, outcome.dirty).min(self.old);
+        let work = |traced: usize| traced.saturating_add(root_work) as u128;
+        let room_after_full = self.target.saturating_sub(self.live);
+        let room_after_minor = self.target.saturating_sub(self.old).saturating_sub(survivors);
+        room_after_minor > LEAST_ROOM.of(room_after_full)
+            && work(survivors.saturating_add(dirty)) * (room_after_full as u128)
+                < work(self.live) * (room_after_minor as u128)
+    }
+
+    fn is_check_due(&self) -> bool {
+        self.old >= WORTH_CHECKING && self.allocated_since_full / self.check_period >= self.old
+    }
+}
+
+/// How far the heap may grow before the next full collection, which will trace `live` bytes.
+/// `fill_rate` is the share of all that is allocated which minor collections do not free.
+///
+/// The square root of their product is the best trade of memory for time (MemBalancer, OOPSLA
+/// 2022). The floor keeps the time spent tracing linear in a growing heap, and the ceiling keeps
+/// small programs small. With a floor of half the live data, turning over 320 MiB takes 40% longer.
+fn growth(live: usize, fill_rate: Share) -> usize {
+    let balanced = geometric_mean(fill_rate.of(live), GROWTH_SCALE);
+    let floor = fill_rate.max(Share::HALF).of(live);
+    balanced.clamp(floor, live.saturating_mul(4)).max(MIN_GROWTH)
+}
