@@ -1,52 +1,81 @@
 //! Turns a frontend's LLVM IR into an object file whose roots the runtime can find.
+//!
+//! It depends on `rootle-contract`, and is the only crate that loads libLLVM. LLVM runs in a child
+//! process, so nothing here prints or ends the process, and threads may compile at once.
+//!
+//! ```
+//! use rootle_compiler::{Compiler, Llvm, Options, Product, Source};
+//!
+//! let compiler = Compiler::new(&Llvm::find(None)?, Options::default())?;
+//! let ir = b"define i32 @answer() { ret i32 42 }";
+//! let compiled = compiler.compile(Source { ir, name: "answer.ll", product: Product::Object })?;
+//! assert!(compiled.bytes.starts_with(b"\x7fELF"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | module | job |
+//! |---|---|
+//! | `passes` | every pass, in order, with the reasons for that order |
+//! | `prepare` | before optimisation: hides what LLVM would break, and refuses mistakes |
+//! | `lower` | after it: polls, barriers, inline allocation and roots |
+//! | `analysis` | the proofs by which those leave something out |
+//! | `attempt`, `fallback`, `isolation` | one try in a child process, and the next after a crash |
+//! | `check` | `rootle check`, for IR from other pipelines |
+//! | `llvm` | handles over LLVM's C API |
 
 mod analysis;
+mod attempt;
 pub mod check;
+mod error;
+mod fallback;
+mod isolation;
+mod job;
 mod llvm;
 mod lower;
 mod markers;
 mod options;
-mod pipeline;
+mod passes;
 mod prepare;
 mod refusal;
+mod self_check;
 mod stack_map_section;
 mod strategy;
 mod support;
 mod target;
 
-use anyhow::Result;
+use anyhow::Context;
 
+pub use self::attempt::{Compiled, Source};
+pub use self::error::Error;
 pub use self::llvm::Llvm;
 pub use self::options::{Lowering, Options, Product};
-use self::pipeline::Compiler;
 pub use self::refusal::Refusal;
 pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 pub use self::target::Target;
 
-/// What a compilation gives.
-pub struct Compiled {
-    /// The product.
-    pub bytes: Vec<u8>,
-    /// Whether the module casts the result of an allocation to a plain pointer.
-    pub casts_allocations: bool,
+/// LLVM, loaded, with the options for one build.
+pub struct Compiler {
+    options: Options,
 }
 
-/// Compiles text or bitcode. Errors call it `name`.
-pub fn compile(
-    llvm: &Llvm,
-    options: &Options,
-    ir: &[u8],
-    name: &str,
-    product: Product,
-) -> Result<Compiled> {
-    use anyhow::Context;
-    llvm.load()?;
-    let compiler = Compiler::new(options)?;
-    let module = llvm::Module::parse_valid(ir, name)?;
-    let mut uses = module.calls_of("rootle_alloc").into_iter().flat_map(|call| call.users());
-    let casts_allocations = uses.any(|user| user.is(llvm::Opcode::AddrSpaceCast));
-    Ok(Compiled {
-        bytes: compiler.compile(module, product).with_context(|| name.to_owned())?,
-        casts_allocations,
-    })
+impl Compiler {
+    /// Loads `llvm`. A version that is not tested must first compile a sample rightly.
+    pub fn new(llvm: &Llvm, options: Options) -> Result<Self, Error> {
+        llvm.load()?;
+        if !llvm.is_tested() {
+            self_check::run(&options).with_context(|| {
+                format!(
+                    "LLVM {} has not been tested with Rootle, and fails its self-check. Install one of {:?}",
+                    llvm.major,
+                    Llvm::TESTED
+                )
+            })?;
+        }
+        Ok(Self { options })
+    }
+
+    /// Compiles one module.
+    pub fn compile(&self, source: Source) -> Result<Compiled, Error> {
+        fallback::compile(source, &self.options)
+    }
 }

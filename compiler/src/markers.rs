@@ -1,36 +1,39 @@
 //! Calls that stand for an operation while LLVM optimises, so that it cannot move or retype it.
 
-use super::analysis::callee::LEAF;
-use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::llvm::{Attribute, Builder, Memory, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::strategy::LEAF;
 
+const PREFIX: &str = "rootle.marker.";
 const CAST: &str = "rootle.marker.cast";
+/// A cast that only a calling convention or a copy asked for.
+const DISGUISE: &str = "rootle.marker.cast.disguise";
 const COPY: &str = "rootle.marker.memcpy";
 const MOVE: &str = "rootle.marker.memmove";
-/// Takes an alloca that must stay in memory, and whose type describes it.
-pub const KEEP: &str = "rootle.marker.keep";
-/// Takes an alloca all of whose words are ambiguous roots.
-pub const AMBIGUOUS: &str = "rootle.marker.ambiguous";
-/// Takes the alloca of a list of pins.
-pub const PIN_LIST: &str = "rootle.marker.pin_list";
+const VARIABLE: &str = "rootle.marker.variable.";
+/// Takes a variable that must stay in memory, and whose type describes it.
+pub const KEEP: &str = "rootle.marker.variable.keep";
+/// Takes a variable all of whose words are ambiguous roots.
+pub const AMBIGUOUS: &str = "rootle.marker.variable.ambiguous";
+/// Takes a variable whose words are ambiguous roots where its type has no exact ones.
+pub const EXPOSED: &str = "rootle.marker.variable.exposed";
+/// Takes the variable of a list of pins.
+pub const PIN_LIST: &str = "rootle.marker.variable.pin_list";
 
-/// Values of the `memory` attribute. Calls that write inaccessible memory keep their order with
-/// all unknown calls, and so with safepoints, but do not hinder loads and stores.
-const ARGUMENT_MEMORY: u64 = 0b0011;
-const INACCESSIBLE_MEMORY: u64 = 0b1100;
-
+/// Calls that write inaccessible memory keep their order with all unknown calls, and so with
+/// safepoints, but do not hinder loads and stores.
 fn call(
     module: &Module,
     builder: &Builder,
     name: &str,
     result: Type,
     arguments: &[Value],
-    memory: u64,
+    memory: Memory,
 ) -> Value {
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let name = types.iter().fold(format!("{name} {result}"), |name, ty| format!("{name}, {ty}"));
     let function = module.function(&name).unwrap_or_else(|| {
         let function = module.add_function(&name, Type::function(result, &types));
-        function.add_attribute(Place::Function, Attribute::number("memory", memory));
+        function.add_attribute(Place::Function, Attribute::memory(memory));
         ["nounwind", "willreturn", "nofree", "nocallback", LEAF]
             .into_iter()
             .for_each(|flag| function.add_flag(flag));
@@ -43,20 +46,36 @@ fn call(
 
 /// Casts to or from a reference, at this very point.
 pub fn cast(module: &Module, builder: &Builder, value: Value, ty: Type) -> Value {
-    call(module, builder, CAST, ty, &[value], INACCESSIBLE_MEMORY)
+    call(module, builder, CAST, ty, &[value], Memory::Inaccessible)
+}
+
+/// Casts a reference to an integer that the program never sees as one.
+pub fn disguise(module: &Module, builder: &Builder, reference: Value) -> Value {
+    let ty = reference.ty().with_element(Type::word());
+    call(module, builder, DISGUISE, ty, &[reference], Memory::Inaccessible)
+}
+
+pub fn is_disguise(value: Value) -> bool {
+    value.callee_name().starts_with(DISGUISE)
+}
+
+pub fn is_marker(function: Value) -> bool {
+    function.name().starts_with(PREFIX)
+}
+
+/// Whether `user` only says something about a variable, and neither reads, writes nor keeps it.
+pub fn only_marks(user: Value) -> bool {
+    let name = user.callee_name();
+    name.starts_with(VARIABLE) || name.starts_with("llvm.lifetime.")
 }
 
 pub fn is_cast(value: Value) -> bool {
     value.callee_name().starts_with(CAST)
 }
 
-pub fn casts(module: &Module) -> Vec<Value> {
-    module.calls_of(CAST)
-}
-
 /// Replaces the casts with the instructions that they stand for.
 pub fn restore_casts(module: &Module) {
-    for marker in casts(module) {
+    for marker in module.calls_of(CAST) {
         let (builder, value, ty) = (Builder::before(marker), marker.operand(0), marker.ty());
         marker.replace_with(match (value.ty().scalar().kind(), ty.scalar().kind()) {
             (TypeKind::Pointer, TypeKind::Pointer) => {
@@ -77,7 +96,7 @@ pub fn hide_copy(module: &Module, copy: Value) {
         name,
         Type::void(),
         &copy.arguments()[..3],
-        ARGUMENT_MEMORY,
+        Memory::Arguments,
     );
     copy_alignments(marker, copy);
     copy.erase();
@@ -126,7 +145,7 @@ fn copy_alignments(new: Value, old: Value) {
 
 /// Lets `variable` escape, so that it stays in memory and any call may change it. `name` says why.
 pub fn mark_variable(module: &Module, name: &str, variable: Value) {
-    call(module, &Builder::after(variable), name, Type::void(), &[variable], INACCESSIBLE_MEMORY);
+    call(module, &Builder::after(variable), name, Type::void(), &[variable], Memory::Inaccessible);
 }
 
 /// Removes the markers called `name`, and returns the variables that they took.
@@ -141,7 +160,7 @@ pub fn take_marked(module: &Module, name: &str) -> Vec<Value> {
 
 /// A new stack slot in `function`.
 pub fn new_slot(function: Value, ty: Type) -> Value {
-    let slot = Builder::before(function.entry().start()).alloca(ty);
+    let slot = Builder::at_start(function).alloca(ty);
     slot.set_alignment(slot.alignment().max(8));
     slot
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::llvm::Value;
 
 /// What was refused, where, and what to do about it.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Refusal {
     /// The name of the function.
     pub function: String,
@@ -14,17 +14,17 @@ pub struct Refusal {
     /// The name of the instruction's result, which may be empty.
     pub result: String,
     problem: String,
-    cure: &'static str,
+    cure: String,
 }
 
 impl Refusal {
-    pub(crate) fn new(instruction: Value, problem: impl Into<String>, cure: &'static str) -> Self {
+    pub(crate) fn new(instruction: Value, problem: impl Into<String>, cure: &str) -> Self {
         Self {
             function: instruction.function().name(),
             position: instruction.source_line(),
             result: instruction.name(),
             problem: problem.into(),
-            cure,
+            cure: cure.to_owned(),
         }
     }
 

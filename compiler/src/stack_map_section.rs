@@ -2,10 +2,11 @@
 
 use std::mem::offset_of;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64};
 use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian as LE, SymbolIndex};
+use rootle_contract::stack_maps::{LLVM_SECTION, SECTION};
 
 /// Returns `object` with `.llvm_stackmaps`, if it has one, made fit to link.
 pub fn make_linkable(mut object: Vec<u8>) -> Result<Vec<u8>> {
@@ -15,12 +16,23 @@ pub fn make_linkable(mut object: Vec<u8>) -> Result<Vec<u8>> {
     Ok(object)
 }
 
+/// Checks that an object from [`make_linkable`] has stack maps of the one version that is read.
+pub fn check_version(data: &[u8]) -> Result<()> {
+    const VERSION: u8 = 3;
+    let sections = FileHeader64::<LE>::parse(data)?.sections(LE, data)?;
+    let (_, section) =
+        sections.section_by_name(LE, SECTION.as_bytes()).context("it wrote no stack map")?;
+    let version = object::read::elf::SectionHeader::data(section, LE, data)?.first();
+    ensure!(version == Some(&VERSION), "its stack maps are not of version {VERSION}");
+    Ok(())
+}
+
 /// The bytes to write into an object, each at its offset.
 pub fn edits(data: &[u8]) -> Result<Vec<(usize, Vec<u8>)>> {
     type Header = SectionHeader64<LE>;
     let file = FileHeader64::<LE>::parse(data)?;
     let sections = file.sections(LE, data)?;
-    let Some((index, section)) = sections.section_by_name(LE, b".llvm_stackmaps") else {
+    let Some((index, section)) = sections.section_by_name(LE, LLVM_SECTION.as_bytes()) else {
         return Ok(Vec::new());
     };
 

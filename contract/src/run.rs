@@ -13,6 +13,10 @@ pub const TRAILER_MAGIC: u64 = 0x526F_6F74_6C65_5231;
 /// The deopt values that one run takes.
 pub const VALUES_PER_RUN: usize = 3;
 
+/// The first word of the object that holds a frame's list of pins: "RootlePL". The others are
+/// ambiguous roots for as long as a word of a stack points at it.
+pub const PIN_LIST_MAGIC: u64 = 0x526F_6F74_6C65_504C;
+
 /// Flag: the words may or may not be references.
 pub const AMBIGUOUS: u64 = 1;
 /// Flag: the run stands for the whole frame, as ambiguous words.

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use rootle_compiler::Llvm;
-use rootle_compiler::check::{Finding, NOT_REWRITTEN, Report, Rule, check_ir};
+use rootle_compiler::check::{Finding, NOT_REWRITTEN, Report, Rule, Summary, check_ir};
 
 use crate::safepoints::{Binary, Input, Part};
 
@@ -51,10 +51,9 @@ impl Checker {
         let input = Input::read(path)?;
         let mut errors = 0;
         for part in input.parts()? {
-            let mut report = Report::new(&part.name);
-            self.check_part(path, &part, &mut report)?;
-            errors += report.errors();
-            print(&report);
+            let summary = self.check_part(path, &part)?;
+            errors += summary.errors;
+            print(summary.text);
         }
         let (verdict, tally) = match errors {
             0 => (Verdict::Sound, "sound".to_owned()),
@@ -65,26 +64,31 @@ impl Checker {
         Ok(verdict)
     }
 
-    fn check_part(&self, path: &Path, part: &Part, report: &mut Report) -> Result<()> {
+    fn check_part(&self, path: &Path, part: &Part) -> Result<Summary> {
         if part.is_elf() {
-            binary::check(&Binary::parse(&part.bytes).with_context(|| part.name.clone())?, report);
+            let mut report = Report::new(&part.name);
+            binary::check(
+                &Binary::parse(&part.bytes).with_context(|| part.name.clone())?,
+                &mut report,
+            );
+            Ok(report.summary())
         } else if part.is_bitcode() || path.extension().is_some_and(|it| it == "ll" || it == "bc") {
-            self.check_ir(part, report)?;
+            self.check_ir(part)
         } else if part.is_member {
             // Rust's libraries, for one, hold metadata beside their objects.
+            Ok(Summary::default())
         } else if part.bytes.contains(&0) {
             bail!("{} is not an ELF file, an archive or LLVM IR", part.name);
         } else {
-            self.check_ir(part, report).with_context(|| {
+            self.check_ir(part).with_context(|| {
                 format!("{} is not an ELF file or an archive, so it was read as IR", part.name)
-            })?;
+            })
         }
-        Ok(())
     }
 
     /// Only IR needs LLVM, so binaries can be checked on a machine without it.
-    fn check_ir(&self, part: &Part, report: &mut Report) -> Result<()> {
-        check_ir(&Llvm::find(self.llvm)?, &part.bytes, &part.name, report)
+    fn check_ir(&self, part: &Part) -> Result<Summary> {
+        Ok(check_ir(&Llvm::find(self.llvm)?, &part.bytes, &part.name)?)
     }
 }
 

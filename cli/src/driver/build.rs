@@ -6,7 +6,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use rootle_compiler::{Llvm, Options, Product, Refusal, compile, make_linkable};
+use rootle_compiler::{Compiler, Error, Llvm, Options, Product, Source, make_linkable};
 
 use super::arguments::{Item, Query, Request, Stage};
 use super::clang::{self, Clang};
@@ -15,7 +15,12 @@ use super::input::{Input, Kind};
 use crate::link::{self, LinkJob};
 
 pub fn build(request: &Request) -> Result<()> {
-    let builder = Builder { request, options: options_for(request), llvm: OnceCell::new() };
+    let builder = Builder {
+        request,
+        options: options_for(request),
+        llvm: OnceCell::new(),
+        compiler: OnceCell::new(),
+    };
     match &request.query {
         Some(Query::Help) => print!("{}", include_str!("help.txt")),
         Some(Query::Version) => println!("{}", builder.version()),
@@ -49,6 +54,7 @@ struct Builder<'a> {
     request: &'a Request,
     options: Options,
     llvm: OnceCell<Llvm>,
+    compiler: OnceCell<Compiler>,
 }
 
 impl Builder<'_> {
@@ -198,32 +204,45 @@ impl Builder<'_> {
             self.clang()?.assemble(input, output, goal)?;
             return write(output, &make_linkable(std::fs::read(output)?)?);
         }
-        let llvm = self.llvm()?;
+        // clang runs while LLVM loads.
         let frontend =
             (input.kind != Kind::Ir).then(|| self.clang()?.start(input, goal)).transpose()?;
-        let name = input.path.display().to_string();
+        let compiler = self.compiler()?;
         let ir = frontend.map_or_else(|| read(input), clang::finish)?;
+        let source = Source { ir: &ir, name: &input.path.display().to_string(), product };
+        let result = compiler.compile(source);
         let can_read_again = input.kind != Kind::Ir && !input.is_standard_input();
-        let mut refusal = match compile(llvm, &self.options, &ir, &name, product) {
-            Ok(compiled) => {
-                if can_read_again && compiled.casts_allocations {
-                    dropped_qualifier::refuse(&String::from_utf8_lossy(
-                        &self.clang()?.preprocess(input)?,
-                    ))?;
-                }
-                return write(output, &compiled.bytes);
-            }
-            Err(error) => error.downcast::<Refusal>()?,
-        };
-        if input.kind == Kind::Ir {
-            refusal.locate_in_text(&name, &String::from_utf8_lossy(&ir));
-        } else if refusal.position.is_none() && can_read_again {
-            let ir = clang::finish(self.clang()?.start_with_lines(input)?)?;
-            compile(llvm, &self.options, &ir, &name, product).map_err(|error| {
-                error.downcast::<Refusal>().map_or_else(|other| other, Into::into)
-            })?;
+        // Such a program must cast what it allocates, and may be refused for what follows from that.
+        if can_read_again && result.as_ref().map_or(true, |compiled| compiled.casts_allocations) {
+            dropped_qualifier::refuse(&String::from_utf8_lossy(&self.clang()?.preprocess(input)?))?;
         }
-        Err(refusal.into())
+        match result {
+            Ok(compiled) => {
+                eprint!("{}", compiled.printed);
+                for fallback in compiled.fallbacks.iter().filter(|_| self.request.verbose) {
+                    eprintln!("rootle: {fallback}");
+                }
+                write(output, &compiled.bytes)
+            }
+            Err(Error::Refused(mut refusal)) => {
+                if input.kind == Kind::Ir {
+                    refusal.locate_in_text(source.name, &String::from_utf8_lossy(&ir));
+                } else if refusal.position.is_none() && can_read_again {
+                    let ir = &clang::finish(self.clang()?.start_with_lines(input)?)?;
+                    compiler.compile(Source { ir, ..source })?;
+                }
+                Err(refusal.into())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn compiler(&self) -> Result<&Compiler> {
+        if let Some(compiler) = self.compiler.get() {
+            return Ok(compiler);
+        }
+        let compiler = Compiler::new(self.llvm()?, self.options.clone())?;
+        Ok(self.compiler.get_or_init(|| compiler))
     }
 
     fn run_clang(&self, flags: &[OsString]) -> Result<()> {

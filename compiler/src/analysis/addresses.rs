@@ -4,15 +4,16 @@
 //! offset. A shifted address, or the sum or difference of two, is only a number: that is how
 //! tagged immediates are computed.
 
+use rootle_contract::heap_bounds::ADDRESS_MASK;
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{Opcode, Type, Value};
+use crate::llvm::{Opcode, Type, Value, ValueKind};
 use crate::markers;
 
 /// Bits that differ between any two far-apart addresses. A mask without them all yields no address.
 const ADDRESS_BITS: i64 = 0xFFFF_FFFF << 12;
 /// Bits that are the same before and after an object moves: the low three, and the top sixteen.
-pub const TAG_BITS: i64 = 7 | (-1 << 48);
+pub const TAG_BITS: i64 = 7 | !ADDRESS_MASK as i64;
 
 /// The reference that `value` casts to an integer.
 pub fn cast_from(value: Value) -> Option<Value> {
@@ -38,18 +39,19 @@ pub fn is_number(mut value: Value) -> bool {
     }
     match value.opcode() {
         Opcode::Shl => unshifted(value).is_none(),
-        Opcode::Mul | Opcode::ZExt | Opcode::SExt => true,
+        Opcode::Mul => true,
+        Opcode::ZExt | Opcode::SExt => value.operand(0).ty().bits().is_some_and(|bits| bits <= 32),
         Opcode::And => value.operands().any(drops_address),
         _ => value.integer().is_some(),
     }
 }
 
-fn drops_address(mask: Value) -> bool {
+pub fn drops_address(mask: Value) -> bool {
     mask.integer().is_some_and(|mask| mask & ADDRESS_BITS != ADDRESS_BITS)
 }
 
 /// The `x` of `x << n >> n` or `x >> n << n`, which only clear tags.
-fn unshifted(outer: Value) -> Option<Value> {
+pub fn unshifted(outer: Value) -> Option<Value> {
     let is_left = |value: Value| match value.opcode() {
         Opcode::Shl => Some(true),
         Opcode::LShr | Opcode::AShr => Some(false),
@@ -141,6 +143,11 @@ impl<'a> Addresses<'a> {
         pending.extend(
             atomics.flat_map(|atomic| atomic.operands()).filter(|&operand| self.contains(operand)),
         );
+        self.leading_to(pending)
+    }
+
+    /// Those of `pending` that may hold an address, and all that may have handed it to them.
+    pub fn leading_to(&self, mut pending: Vec<Value>) -> Vec<Value> {
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         while let Some(value) = pending.pop() {
@@ -150,7 +157,7 @@ impl<'a> Addresses<'a> {
             let inputs = self.inputs(value);
             let comes_from_outside = value.is_call()
                 || value.memory_access().is_some()
-                || value.kind() == crate::llvm::ValueKind::Argument;
+                || value.kind() == ValueKind::Argument;
             if !inputs.is_empty() || comes_from_outside || self.contains(value) {
                 found.push(value);
             }

@@ -1,81 +1,25 @@
 //! What a call may do, judged from its callee's name and attributes.
 
-use crate::llvm::{Place, TypeKind, Value, ValueKind};
+use super::library;
+use crate::llvm::{Place, Value};
+pub use crate::strategy::LEAF;
 
-/// The attribute that keeps a call from becoming a statepoint.
-pub const LEAF: &str = "gc-leaf-function";
-
-/// C library functions that neither block nor call back, whatever they are given.
-const PURE_LIBRARY: &[&str] = &[
-    "__ctype_b_loc",
-    "__ctype_tolower_loc",
-    "__ctype_toupper_loc",
-    "__errno_location",
-    "bcmp",
-    "memchr",
-    "memcmp",
-    "memcpy",
-    "memmove",
-    "memset",
-    "stpcpy",
-    "strcat",
-    "strchr",
-    "strcmp",
-    "strcpy",
-    "strcspn",
-    "strlen",
-    "strncmp",
-    "strncpy",
-    "strnlen",
-    "strrchr",
-    "strspn",
-    "strstr",
+const RETURNS_TWICE: &[&str] = &[
+    "setjmp",
+    "_setjmp",
+    "sigsetjmp",
+    "__sigsetjmp",
+    "getcontext",
+    "vfork",
+    "llvm.eh.sjlj.setjmp",
 ];
 
-/// Languages reuse these names, so they count only with floating-point parameters.
-const MATHEMATICS: &[&str] = &[
-    "acos", "asin", "atan", "atan2", "cbrt", "ceil", "cos", "cosh", "exp", "exp2", "fabs", "floor",
-    "fmax", "fmin", "fmod", "hypot", "log", "log10", "log2", "pow", "rint", "round", "sin", "sinh",
-    "sqrt", "tan", "tanh", "trunc",
-];
+/// The intrinsics that call code of the program's choosing begin with one of these.
+const CALLING_INTRINSICS: [&str; 3] =
+    ["llvm.experimental.patchpoint", "llvm.experimental.deoptimize", "llvm.objc."];
 
-/// C library functions that return a pointer into an argument, or keep one.
-const RETAINING_LIBRARY: &[&str] = &[
-    "bsearch",
-    "fgets",
-    "index",
-    "memccpy",
-    "memchr",
-    "memmem",
-    "mempcpy",
-    "memrchr",
-    "rindex",
-    "stpcpy",
-    "stpncpy",
-    "strcasestr",
-    "strcat",
-    "strchr",
-    "strchrnul",
-    "strcpy",
-    "strncat",
-    "strncpy",
-    "strpbrk",
-    "strrchr",
-    "strstr",
-    "strtod",
-    "strtof",
-    "strtok",
-    "strtol",
-    "strtold",
-    "strtoll",
-    "strtoul",
-    "strtoull",
-    "wcschr",
-    "wmemchr",
-];
-
-const RETURNS_TWICE: &[&str] =
-    &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork"];
+/// The instructions with which inline assembly leaves for other code, or for the kernel.
+const LEAVING_INSTRUCTIONS: [&str; 7] = ["call", "callq", "syscall", "int", "bl", "blr", "svc"];
 
 /// Where a call leads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -90,12 +34,16 @@ pub enum Callee {
 
 impl Callee {
     pub fn of(call: Value) -> Self {
-        if call.callee().kind() == ValueKind::InlineAssembly || returns_twice(call) {
-            return Self::Leaf;
+        if let Some((text, _)) = call.assembly() {
+            let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let leaves = words.any(|word| LEAVING_INSTRUCTIONS.contains(&&*word.to_lowercase()));
+            return if leaves { Self::Unknown } else { Self::Leaf };
         }
         match call.called_function() {
+            _ if returns_twice(call) => Self::Leaf,
             Some(function) if function.is_exact_definition() => Self::Defined(function),
-            Some(function) if function.is_intrinsic() || is_pure_library(function) => Self::Leaf,
+            Some(_) if is_calling_intrinsic(call) => Self::Unknown,
+            Some(function) if function.is_intrinsic() || library::is_pure(function) => Self::Leaf,
             // Other pipelines mark variadic calls only because LLVM cannot rewrite them.
             _ if call.call_attribute(Place::Function, LEAF).is_some()
                 && !call.signature().is_variadic() =>
@@ -107,24 +55,21 @@ impl Callee {
     }
 }
 
-/// Whether callers, in any module, take this function for one that cannot collect.
-pub fn is_pure_library(function: Value) -> bool {
-    let name = function.name();
-    let is_mathematics = |name: &str| MATHEMATICS.contains(&name) && takes_only_floats(function);
-    PURE_LIBRARY.contains(&name.as_str())
-        || is_mathematics(&name)
-        || name.strip_suffix('f').is_some_and(is_mathematics)
-}
-
-fn takes_only_floats(function: Value) -> bool {
-    function.value_type().result().kind() == TypeKind::Float
-        && function.parameters().iter().all(|parameter| parameter.ty().kind() == TypeKind::Float)
-}
-
-pub fn retains_arguments(call: Value) -> bool {
+pub fn is_calling_intrinsic(call: Value) -> bool {
     call.called_function().is_some_and(|callee| {
-        callee.is_declaration() && RETAINING_LIBRARY.contains(&callee.name().as_str())
+        callee.is_intrinsic()
+            && CALLING_INTRINSICS.iter().any(|prefix| callee.name().starts_with(prefix))
     })
+}
+
+/// Whether a collection can happen in `instruction`, once every other call has been marked as a leaf.
+pub fn is_settled_safepoint(instruction: Value) -> bool {
+    let is_leaf = |callee: Value| {
+        callee.has_flag(LEAF) || (callee.is_intrinsic() && !is_calling_intrinsic(instruction))
+    };
+    instruction.is_call()
+        && !instruction.has_flag(LEAF)
+        && !instruction.called_function().is_some_and(is_leaf)
 }
 
 pub fn returns_twice(call: Value) -> bool {
@@ -145,5 +90,12 @@ pub fn only_borrows(call: Value, index: usize) -> bool {
     let attribute = |name| call.call_attribute(Place::Parameter(index), name);
     // LLVM 21 renamed `nocapture` to `captures(none)`.
     attribute("nocapture").is_some()
+        || attribute("byval").is_some()
         || attribute("captures").is_some_and(|captures| captures.as_number() == 0)
+}
+
+/// Whether attributes promise that the callee writes nothing through argument `index`, then or later.
+pub fn only_reads(call: Value, index: usize) -> bool {
+    let has = |name: &&str| call.call_attribute(Place::Parameter(index), name).is_some();
+    only_borrows(call, index) && ["readonly", "readnone", "byval"].iter().any(has)
 }

@@ -1,4 +1,7 @@
 //! Questions about IR. Nothing here changes it.
+//!
+//! An answer that lets a barrier, a root or a statepoint be left out is a proof. For whatever an
+//! analysis does not know, it gives the answer that keeps them.
 
 pub mod addresses;
 pub mod call_graph;
@@ -7,7 +10,13 @@ pub mod cfg;
 pub mod counted_loop;
 mod graph;
 pub mod hidden_references;
+pub mod library;
 pub mod liveness;
+pub mod piecewise;
+pub mod pointees;
+pub mod pointer_fate;
 pub mod pointers;
+pub mod provenance;
 pub mod runs;
 pub mod type_tags;
+pub mod writes;

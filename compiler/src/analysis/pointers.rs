@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::llvm::{Layout, Module, Opcode, Place, Type, Value, ValueKind};
-use crate::markers;
+use crate::llvm::{Layout, Opcode, Place, Type, TypeKind, Value, ValueKind};
 
 /// The pointer that `pointer` is computed from by offsets alone.
 pub fn origin(mut pointer: Value) -> Value {
@@ -16,32 +15,48 @@ pub fn origin(mut pointer: Value) -> Value {
 }
 
 /// [`origin`], and the distance from it if that is constant.
-pub fn origin_and_offset(mut pointer: Value, layout: Layout) -> (Value, Option<i64>) {
-    let mut total = Some(0_i64);
-    while pointer.operation() == Opcode::Gep {
-        total = total.and_then(|total| total.checked_add(constant_offset(pointer, layout)?));
-        pointer = pointer.operand(0);
-    }
-    (origin(pointer), total)
+pub fn origin_and_offset(pointer: Value, layout: Layout) -> (Value, Option<i64>) {
+    let terms = terms_from_origin(pointer, layout).filter(|(_, indices)| indices.is_empty());
+    (origin(pointer), terms.map(|(offset, _)| offset))
 }
 
 /// The bytes that a `getelementptr` adds, if all of its indices are constant.
 pub fn constant_offset(gep: Value, layout: Layout) -> Option<i64> {
-    let mut ty = gep.indexed_type();
-    let mut indices = gep.operands().skip(1);
-    let mut total =
-        indices.next().map_or(Some(0), Value::integer)?.checked_mul(layout.size(ty) as i64)?;
-    for index in indices {
-        let index = index.integer()?;
-        if ty.kind() == crate::llvm::TypeKind::Struct {
-            total = total.checked_add(layout.offset(ty, index as usize) as i64)?;
-            ty = ty.fields()[index as usize];
-        } else {
-            ty = ty.element();
-            total = total.checked_add(index.checked_mul(layout.size(ty) as i64)?)?;
+    let (offset, indices) = offset_terms(gep, layout)?;
+    indices.is_empty().then_some(offset)
+}
+
+/// What a `getelementptr` adds: a constant, and each index that is not one, with its scale.
+pub fn offset_terms(gep: Value, layout: Layout) -> Option<(i64, Vec<(Value, u64)>)> {
+    let mut ty =
+        Some(gep.indexed_type()).filter(|ty| !ty.is_scalable() && !gep.ty().is_vector())?;
+    let (mut total, mut indices) = (0_i64, Vec::new());
+    for (depth, index) in gep.operands().skip(1).enumerate() {
+        if depth > 0 && ty.kind() == TypeKind::Struct {
+            let field = index.integer()? as usize;
+            total = total.checked_add(layout.offset(ty, field) as i64)?;
+            ty = ty.field(field);
+            continue;
+        }
+        ty = if depth > 0 { ty.element() } else { ty };
+        match index.integer() {
+            Some(index) => total = total.checked_add(index.checked_mul(layout.size(ty) as i64)?)?,
+            None => indices.push((index, layout.size(ty))),
         }
     }
-    Some(total)
+    Some((total, indices))
+}
+
+/// [`offset_terms`] for all that leads from the [`origin`] to `pointer`.
+pub fn terms_from_origin(mut pointer: Value, layout: Layout) -> Option<(i64, Vec<(Value, u64)>)> {
+    let (mut total, mut indices) = (0_i64, Vec::new());
+    while pointer.operation() == Opcode::Gep {
+        let (offset, more) = offset_terms(pointer, layout)?;
+        total = total.checked_add(offset)?;
+        indices.extend(more);
+        pointer = pointer.operand(0);
+    }
+    Some((total, indices))
 }
 
 /// The declared type of the variable that `origin` is, if it is one.
@@ -92,27 +107,6 @@ pub fn derivations(pointer: Value) -> Vec<Value> {
                 .filter(|&user| user.operation() == Opcode::Gep && seen.insert(user)),
         );
         next += 1;
-    }
-    found
-}
-
-/// The plain pointers that come from casts of references, through offsets, merges and direct calls.
-pub fn cast_from_references(module: &Module) -> FxHashSet<Value> {
-    let is_to_plain = |cast: &Value| cast.ty() == Type::pointer();
-    let mut pending: Vec<_> = markers::casts(module).into_iter().filter(is_to_plain).collect();
-    let mut found = FxHashSet::default();
-    while let Some(pointer) = pending.pop() {
-        if !found.insert(pointer) {
-            continue;
-        }
-        for user in pointer.users() {
-            if matches!(user.opcode(), Opcode::Gep | Opcode::Phi | Opcode::Select) {
-                pending.push(user);
-            } else if let Some(callee) = user.called_function() {
-                let passed = callee.parameters().into_iter().zip(user.arguments());
-                pending.extend(passed.filter(|pair| pair.1 == pointer).map(|pair| pair.0));
-            }
-        }
     }
     found
 }

@@ -1,22 +1,17 @@
 //! Where the references in a type lie, as the runtime's evenly spaced runs of root words.
 
+use rootle_contract::run::{AMBIGUOUS, Shape};
+
+use super::pointers::{origin, terms_from_origin, variable_type};
 use crate::llvm::{Layout, Type, TypeKind, Value};
 
-pub const WORD: u64 = 8;
+pub const WORD: u64 = rootle_contract::WORD as u64;
 
-/// The flags of a run, as the runtime defines them.
-pub const AMBIGUOUS: u64 = 1;
-pub const WHOLE_FRAME: u64 = 2;
-pub const THREAD_LOCAL: u64 = 4;
-pub const SHADOW_CHAIN: u64 = 8;
-
-/// A run's shape has 24 bits for its stride.
-const STRIDE_LIMIT: u64 = 1 << 24;
 /// An array that would take more runs than this is scanned as ambiguous instead.
 const RUN_LIMIT: u64 = 4096;
 
 /// `count` words, `stride` bytes apart, from `offset`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Run {
     pub offset: u64,
     pub count: u64,
@@ -50,9 +45,10 @@ impl Run {
             .take_while(move |&word| word < start + bytes)
     }
 
-    /// The count and the shape, as the runtime reads them.
-    pub fn encoded(self) -> [Value; 2] {
-        [self.count, self.offset << 32 | self.stride << 8 | self.flags].map(Value::word)
+    /// The count and the shape, as the runtime reads them. `None` if the offset is too great.
+    pub fn encoded(self) -> Option<[Value; 2]> {
+        let shape = Shape { offset: self.offset, stride: self.stride, flags: self.flags };
+        Some([self.count, shape.encode()?].map(Value::word))
     }
 }
 
@@ -70,7 +66,7 @@ pub fn is_wide_union(ty: Type, layout: Layout) -> bool {
 
 /// The root words of a variable of type `ty`.
 pub fn runs_of(ty: Type, layout: Layout) -> Vec<Run> {
-    if !has_roots(ty, layout) {
+    if !has_roots(ty, layout) || ty.is_scalable() {
         return Vec::new();
     }
     match ty.kind() {
@@ -87,6 +83,62 @@ pub fn runs_of(ty: Type, layout: Layout) -> Vec<Run> {
             repeated(&runs_of(ty.element(), layout), ty.length(), layout.size(ty.element()))
         }
         _ => vec![Run::exact(1)],
+    }
+}
+
+/// The words of a variable of type `ty` that [`runs_of`] leaves out, as ambiguous runs.
+pub fn other_words(ty: Type, layout: Layout) -> Vec<Run> {
+    let gap = |start: u64, end: u64| {
+        let start = start.next_multiple_of(WORD);
+        Some(Run::ambiguous(end.saturating_sub(start)).moved_by(start)).filter(|run| run.count > 0)
+    };
+    match ty.kind() {
+        _ if !has_roots(ty, layout) => gap(0, layout.size(ty)).into_iter().collect(),
+        TypeKind::Struct if !ty.is_union() => {
+            let (mut runs, mut covered) = (Vec::new(), 0);
+            let fields = ty.fields().into_iter().enumerate();
+            for (index, field) in fields.filter(|&(_, field)| has_roots(field, layout)) {
+                let start = layout.offset(ty, index);
+                runs.extend(gap(covered, start));
+                runs.extend(other_words(field, layout).into_iter().map(|run| run.moved_by(start)));
+                covered = start + layout.size(field);
+            }
+            joined(runs.into_iter().chain(gap(covered, layout.size(ty))))
+        }
+        TypeKind::Array => {
+            repeated(&other_words(ty.element(), layout), ty.length(), layout.size(ty.element()))
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether each reference in a value of type `held`, at `address`, lies on a root word of a variable.
+pub fn is_declared(address: Value, held: Type, layout: Layout) -> bool {
+    let ty = variable_type(origin(address)).filter(|ty| ty.is_sized() && !ty.is_scalable());
+    let (Some(ty), Some((start @ 0.., indices))) = (ty, terms_from_origin(address, layout)) else {
+        return false;
+    };
+    let strides: Vec<_> = indices.into_iter().map(|(_, stride)| stride).collect();
+    let is_root = |offset| has_root_at(ty, start as u64 + offset, strides.clone(), layout);
+    !held.is_scalable()
+        && runs_of(held, layout).into_iter().all(|run| run.words_within(0, u64::MAX).all(is_root))
+}
+
+/// `offset` may be more by any multiples of `strides`, each within the array that it steps through.
+fn has_root_at(ty: Type, offset: u64, mut strides: Vec<u64>, layout: Layout) -> bool {
+    match ty.kind() {
+        _ if offset >= layout.size(ty) => false,
+        _ if is_wide_union(ty, layout) => offset.is_multiple_of(WORD),
+        TypeKind::Struct => {
+            let index = layout.field_at(ty, offset);
+            has_root_at(ty.field(index), offset - layout.offset(ty, index), strides, layout)
+        }
+        TypeKind::Array | TypeKind::Vector => {
+            let size = layout.size(ty.element());
+            strides.retain(|stride| !stride.is_multiple_of(size) || *stride >= layout.size(ty));
+            has_root_at(ty.element(), offset % size, strides, layout)
+        }
+        _ => ty.is_reference() && offset == 0 && strides.is_empty(),
     }
 }
 
@@ -113,7 +165,7 @@ pub fn repeated(runs: &[Run], times: u64, size: u64) -> Vec<Run> {
     for &run in runs.iter().filter(|_| times > 0) {
         if run.count * run.stride == size {
             result.push(Run { count: run.count * times, ..run });
-        } else if run.count < times && size < STRIDE_LIMIT && run.count <= RUN_LIMIT {
+        } else if run.count < times && size <= Shape::MAX_STRIDE && run.count <= RUN_LIMIT {
             result.extend((0..run.count).map(|word| Run {
                 count: times,
                 stride: size,

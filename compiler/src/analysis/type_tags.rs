@@ -26,6 +26,18 @@ pub fn is_number(tag: Value) -> bool {
     NUMBERS.contains(&accessed_type(tag).as_str())
 }
 
+/// Whether the tags of a `memcpy` say that all it copies are numbers.
+pub fn copies_only_numbers(copy: Value) -> bool {
+    let lists_numbers = |fields: Value| {
+        fields
+            .metadata_operands()
+            .chunks(3)
+            .all(|field| field.get(2).copied().is_some_and(is_number))
+    };
+    copy.metadata("tbaa.struct").is_some_and(lists_numbers)
+        || copy.metadata("tbaa").is_some_and(is_number)
+}
+
 /// Names such as `any pointer` and `p1 _ZTS4Node`.
 pub fn is_pointer(tag: Value) -> bool {
     let name = accessed_type(tag);

@@ -12,15 +12,15 @@ mod rule;
 mod stack_variables;
 mod stale_values;
 
-use anyhow::Result;
-
 use self::calls::Calls;
-pub use self::report::{Finding, Report};
+pub use self::report::{Finding, Report, Summary};
 pub use self::rule::Rule;
-use crate::Refusal;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
+use crate::error::Error;
+use crate::isolation;
 use crate::llvm::{Llvm, Module, Value, ValueKind};
+use crate::refusal::Refusal;
 
 /// IR shows this, and so does an object.
 pub static NOT_REWRITTEN: Rule = Rule::error(
@@ -52,10 +52,18 @@ struct Body<'a> {
 }
 
 /// Checks the text or bitcode in `bytes`, which were read from `file`.
-pub fn check_ir(llvm: &Llvm, bytes: &[u8], file: &str, report: &mut Report) -> Result<()> {
+pub fn check_ir(llvm: &Llvm, bytes: &[u8], file: &str) -> Result<Summary, Error> {
     llvm.load()?;
-    check(&Module::parse_valid(bytes, file)?, file, bytes, report);
-    Ok(())
+    let remains = isolation::run(|journal| {
+        let checked = Module::parse_valid(bytes, file).map(|module| {
+            let mut report = Report::new(file);
+            check(&module, file, bytes, &mut report);
+            report.summary()
+        });
+        journal.write(&checked.map_err(Error::from));
+    })?;
+    let crashed = || format!("LLVM crashed on {file}\n{}", remains.printed);
+    remains.last.unwrap_or_else(|| Err(Error::Failed(crashed())))
 }
 
 fn check(module: &Module, file: &str, bytes: &[u8], report: &mut Report) {

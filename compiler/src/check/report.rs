@@ -26,6 +26,15 @@ pub struct Report {
     groups: Vec<Group>,
 }
 
+/// A finished report.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Summary {
+    /// How many findings are not notes.
+    pub errors: usize,
+    /// The findings, for the user.
+    pub text: String,
+}
+
 struct Group {
     rule: &'static Rule,
     count: usize,
@@ -58,9 +67,10 @@ impl Report {
         }
     }
 
-    /// How many findings are not notes.
-    pub fn errors(&self) -> usize {
-        self.groups.iter().filter(|group| !group.rule.is_note).map(|group| group.count).sum()
+    /// What has been found.
+    pub fn summary(&self) -> Summary {
+        let errors = self.groups.iter().filter(|group| !group.rule.is_note);
+        Summary { errors: errors.map(|group| group.count).sum(), text: self.to_string() }
     }
 
     fn write_finding(

@@ -1,6 +1,6 @@
 //! Allocas and `byval` parameters that hold a reference across a safepoint which does not list them.
 
-use rootle_stackmap::format::TRAILER_MAGIC;
+use rootle_contract::run::TRAILER_MAGIC;
 use rustc_hash::FxHashMap;
 
 use super::{Body, Report, Rule, calls, casts, named};

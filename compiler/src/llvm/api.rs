@@ -2,11 +2,11 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use libloading::Library;
 
 use super::{Attribute, Block, Layout, Type, Value};
@@ -46,21 +46,19 @@ fn table() -> &'static Table {
     TABLE.get().expect("libLLVM is loaded before it is used")
 }
 
-/// Loads the library, once.
+/// Loads the library. A process can have only one.
 pub(super) fn load(path: &Path) -> Result<()> {
-    if TABLE.get().is_none() {
+    static LOADED: Mutex<Option<PathBuf>> = Mutex::new(None);
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if loaded.is_none() {
         // SAFETY: libLLVM's initialisers only register its own options and passes.
         let library = unsafe { Library::new(path) }?;
         let table = Table::resolve(library).context("it is not LLVM 19 or newer")?;
         TABLE.get_or_init(|| table);
-        LLVMInstallFatalErrorHandler(exit_with_reason);
     }
-    Ok(())
-}
-
-extern "C" fn exit_with_reason(reason: Text) {
-    eprintln!("rootle: LLVM cannot compile this input: {}", copy_c_string(reason));
-    std::process::exit(1);
+    let first = loaded.get_or_insert_with(|| path.to_owned());
+    ensure!(first == path, "this process has loaded {} already", first.display());
+    super::numbering::learn()
 }
 
 /// Calls one of the `LLVMInitialize...` functions, which exist only for the targets built in.

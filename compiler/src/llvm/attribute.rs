@@ -1,6 +1,7 @@
 //! Attributes of functions and calls. A name that LLVM does not know is a string attribute.
 
 use super::api::*;
+use super::numbering::numbering;
 use super::{Type, Value, ValueKind};
 
 /// One attribute, with its value.
@@ -14,6 +15,13 @@ pub enum Place {
     Function,
     Result,
     Parameter(usize),
+}
+
+/// All that a function reads and writes.
+#[derive(Clone, Copy)]
+pub enum Memory {
+    Arguments,
+    Inaccessible,
 }
 
 impl Place {
@@ -47,6 +55,19 @@ impl Attribute {
         )
     }
 
+    pub fn memory(memory: Memory) -> Self {
+        let bits = match memory {
+            Memory::Arguments => numbering().argument_memory,
+            Memory::Inaccessible => numbering().inaccessible_memory,
+        };
+        Self::number("memory", bits)
+    }
+
+    /// Asks for CFI that is right at every instruction.
+    pub fn unwind_table() -> Self {
+        Self::number("uwtable", numbering().asynchronous_tables)
+    }
+
     pub fn text(key: &str, text: &str) -> Self {
         LLVMCreateStringAttribute(
             context(),
@@ -74,11 +95,18 @@ impl Value {
     /// An attribute of this function, or of this call site alone.
     pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
         let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
-        match (self.kind() == ValueKind::Function, known_kind(name)) {
-            (true, Some(kind)) => LLVMGetEnumAttributeAtIndex(self, index, kind),
-            (true, None) => LLVMGetStringAttributeAtIndex(self, index, key, length),
-            (false, Some(kind)) => LLVMGetCallSiteEnumAttribute(self, index, kind),
-            (false, None) => LLVMGetCallSiteStringAttribute(self, index, key, length),
+        match known_kind(name) {
+            _ if self.kind() == ValueKind::Function => self.function_attribute(place, name),
+            Some(kind) => LLVMGetCallSiteEnumAttribute(self, index, kind),
+            None => LLVMGetCallSiteStringAttribute(self, index, key, length),
+        }
+    }
+
+    pub(super) fn function_attribute(self, place: Place, name: &str) -> Option<Attribute> {
+        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        match known_kind(name) {
+            Some(kind) => LLVMGetEnumAttributeAtIndex(self, index, kind),
+            None => LLVMGetStringAttributeAtIndex(self, index, key, length),
         }
     }
 
@@ -94,6 +122,21 @@ impl Value {
 
     pub fn add_flag(self, name: &str) {
         self.add_attribute(Place::Function, Attribute::flag(name));
+    }
+
+    /// Makes the `always-inline` pass inline this function or call.
+    pub fn always_inline(self) {
+        self.remove_attribute(Place::Function, "noinline");
+        self.add_flag("alwaysinline");
+    }
+
+    /// Makes LLVM's passes leave this function as it is.
+    pub fn leave_unoptimised(self) {
+        for name in ["alwaysinline", "minsize", "optsize", "optdebug"] {
+            self.remove_attribute(Place::Function, name);
+        }
+        self.add_flag("noinline");
+        self.add_flag("optnone");
     }
 
     pub fn add_attribute(self, place: Place, attribute: Attribute) {

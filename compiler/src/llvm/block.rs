@@ -53,6 +53,22 @@ impl Block {
         LLVMInsertBasicBlockInContext(context(), self, c"".as_ptr())
     }
 
+    /// Puts a new block, which only branches, on the edge to this block's successor number `index`.
+    /// Phis are the caller's to mend.
+    pub fn split_edge(self, index: usize) -> Self {
+        let (exit, old) = (self.terminator(), LLVMGetSuccessor(self.terminator(), index as u32));
+        let edge = old.new_before();
+        Builder::at_end(edge).located(exit).branch(old);
+        LLVMSetSuccessor(exit, index as u32, edge);
+        edge
+    }
+
+    pub fn landing_pad(self) -> Option<Value> {
+        self.leading()
+            .find(|first| !first.is(Opcode::Phi))
+            .filter(|first| first.is(Opcode::LandingPad))
+    }
+
     /// Sends this block's edges to `old` to `new`. Phis are the caller's to mend.
     pub fn redirect(self, old: Self, new: Self) {
         for (index, successor) in self.successors().into_iter().enumerate() {
@@ -63,7 +79,7 @@ impl Block {
     }
 
     /// Renames, or with `None` drops, the predecessors in this block's phis. The phis are replaced.
-    pub fn map_phi_predecessors(self, map: impl Fn(Self) -> Option<Self>) {
+    pub fn map_phi_predecessors(self, mut map: impl FnMut(Self) -> Option<Self>) {
         for old in self.phis() {
             let new = Builder::before(old).phi(old.ty());
             for (value, block) in old.incoming() {

@@ -18,17 +18,28 @@ impl Builder {
     }
 
     /// The first place at which an argument or instruction is available. An invoke's result needs a
-    /// normal destination that has no other predecessor.
+    /// normal destination that has no other predecessor, and a `callbr`'s has no such place.
     pub fn after(value: Value) -> Self {
         if value.kind() == ValueKind::Argument {
-            return Self::before(value.function().entry().start());
+            return Self::at_start(value.function());
         }
         let next = match value.opcode() {
             Opcode::Phi => value.block().start(),
-            Opcode::Invoke | Opcode::CallBr => value.block().successors()[0].start(),
+            Opcode::Invoke => value.block().successors()[0].start(),
             _ => value.next().expect("only a terminator ends a block"),
         };
         Self::before(next).located(value)
+    }
+
+    /// Before all of a function's code.
+    pub fn at_start(function: Value) -> Self {
+        Self::before(function.entry().start()).unlocated()
+    }
+
+    /// Takes no source line, so that debuggers pass over what is made.
+    pub fn unlocated(self) -> Self {
+        LLVMSetCurrentDebugLocation2(self.0, None);
+        self
     }
 
     pub fn at_end(block: Block) -> Self {
@@ -59,12 +70,19 @@ impl Builder {
         LLVMInsertIntoBuilderWithName(self.0, instruction, c_string(&instruction.name()).as_ptr());
     }
 
+    /// A copy of `instruction`, with the same operands.
+    pub fn copy_of(&self, instruction: Value) -> Value {
+        let copy = LLVMInstructionClone(instruction);
+        self.insert(copy);
+        copy
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
-        LLVMBuildBinOp(self.0, opcode as u32, left, right, UNNAMED)
+        LLVMBuildBinOp(self.0, opcode.number(), left, right, UNNAMED)
     }
 
     pub fn cast(&self, opcode: Opcode, value: Value, ty: Type) -> Value {
-        LLVMBuildCast(self.0, opcode as u32, value, ty, UNNAMED)
+        LLVMBuildCast(self.0, opcode.number(), value, ty, UNNAMED)
     }
 
     /// Zero-extends or truncates an integer.
@@ -72,9 +90,17 @@ impl Builder {
         LLVMBuildIntCast2(self.0, value, ty, 0, UNNAMED)
     }
 
-    /// The address in a pointer or reference.
+    /// The address in a pointer or reference, or in each lane of a vector of them.
     pub fn address(&self, pointer: Value) -> Value {
-        self.cast(Opcode::PtrToInt, pointer, Type::word())
+        self.cast(Opcode::PtrToInt, pointer, pointer.ty().with_element(Type::word()))
+    }
+
+    /// The same address, in address space 0.
+    pub fn plain_pointer(&self, pointer: Value) -> Value {
+        if pointer.ty() == Type::pointer() {
+            return pointer;
+        }
+        self.cast(Opcode::IntToPtr, self.address(pointer), Type::pointer())
     }
 
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
@@ -95,6 +121,24 @@ impl Builder {
 
     pub fn alloca(&self, ty: Type) -> Value {
         LLVMBuildAlloca(self.0, ty, UNNAMED)
+    }
+
+    pub fn array_alloca(&self, ty: Type, count: Value) -> Value {
+        LLVMBuildArrayAlloca(self.0, ty, count, UNNAMED)
+    }
+
+    /// `value` in every lane of the vector type `ty`. It stays as it is if it has that type.
+    pub fn splat(&self, value: Value, ty: Type) -> Value {
+        if value.ty() == ty {
+            return value;
+        }
+        let first = LLVMBuildInsertElement(self.0, ty.zero(), value, Value::word(0), UNNAMED);
+        LLVMBuildShuffleVector(self.0, first, first, ty.with_element(Type::int(32)).zero(), UNNAMED)
+    }
+
+    /// A `getelementptr` that may leave its object.
+    pub fn index(&self, ty: Type, pointer: Value, indices: &[Value]) -> Value {
+        LLVMBuildGEP2(self.0, ty, pointer, indices.as_ptr(), indices.len() as u32, UNNAMED)
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Value {

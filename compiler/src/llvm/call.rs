@@ -57,6 +57,23 @@ impl Value {
         self.called_function().map(Self::name).unwrap_or_default()
     }
 
+    /// The text and the constraints of the inline assembly that this value calls, if it does.
+    pub fn assembly(self) -> Option<(String, String)> {
+        let code = self.is_call().then(|| self.callee());
+        let code = code.filter(|code| code.kind() == ValueKind::InlineAssembly)?;
+        Some((
+            counted_text(|length| LLVMGetInlineAsmAsmString(code, length)),
+            counted_text(|length| LLVMGetInlineAsmConstraintString(code, length)),
+        ))
+    }
+
+    /// Inline assembly of no instructions, which hands back the register that it is given.
+    pub fn empty_assembly(signature: Type) -> Self {
+        let constraints = "=r,0";
+        let (text, length) = (constraints.as_ptr().cast(), constraints.len());
+        LLVMGetInlineAsm(signature, c"".as_ptr(), 0, text, length, 0, 0, 0, 0)
+    }
+
     /// The signature that a call uses, which need not be its callee's.
     pub fn signature(self) -> Type {
         LLVMGetCalledFunctionType(self)
@@ -132,11 +149,29 @@ impl Value {
         }
     }
 
+    /// Replaces this call, which is not variadic, with one that passes `new`, of any type, for `old`.
+    pub fn pass_instead(self, old: Self, new: Self) -> Self {
+        let arguments: Vec<_> =
+            self.arguments().into_iter().map(|it| if it == old { new } else { it }).collect();
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let call = self.similar_call(
+            Type::function(self.ty(), &types),
+            self.callee(),
+            &arguments,
+            &self.bundles(),
+        );
+        call.copy_call_properties(self);
+        self.replace_with(call);
+        call
+    }
+
     /// Replaces this call with one that differs only in its bundles.
-    pub fn replace_bundles(self, bundles: &[Bundle]) {
+    pub fn replace_bundles(self, bundles: &[Bundle]) -> Self {
         let new = self.similar_call(self.signature(), self.callee(), &self.arguments(), bundles);
         new.copy_call_properties(self);
+        new.set_tail_kind(self.tail_kind());
         self.replace_with(new);
+        new
     }
 
     /// Gives an invoke a normal destination of its own, where [`Builder::after`] can use its result.
@@ -144,9 +179,7 @@ impl Value {
         if self.is(Opcode::Invoke) {
             let (block, normal) = (self.block(), self.block().successors()[0]);
             if !normal.has_one_predecessor() || !normal.phis().is_empty() {
-                let edge = normal.new_before();
-                Builder::at_end(edge).located(self).branch(normal);
-                block.redirect(normal, edge);
+                let edge = block.split_edge(0);
                 normal.map_phi_predecessors(|from| Some(if from == block { edge } else { from }));
             }
         }

@@ -62,6 +62,12 @@ impl Value {
         LLVMGetAggregateElement(self, index as u32)
     }
 
+    /// A constant pointer plus `bytes`.
+    pub fn constant_field(self, bytes: u64) -> Self {
+        let bytes = Self::word(bytes);
+        LLVMConstGEP2(Type::int(8), self, &raw const bytes, 1)
+    }
+
     /// A constant pointer, in address space 0.
     pub fn as_plain_pointer(self) -> Self {
         LLVMConstPointerCast(self, Type::pointer())

@@ -17,6 +17,11 @@ functions! {
 
     // Modules
     fn LLVMParseIRInContext(context: Raw, buffer: Raw, module: *mut Option<Raw>, error: *mut Message) -> i32;
+    fn LLVMCloneModule(module: Raw) -> Raw;
+    fn LLVMGetModuleFlag(module: Raw, key: Text, length: usize) -> Option<Raw>;
+    fn LLVMAppendModuleInlineAsm(module: Raw, text: Text, length: usize);
+    fn LLVMGetNamedMetadataNumOperands(module: Raw, name: Text) -> u32;
+    fn LLVMGetNamedMetadataOperands(module: Raw, name: Text, operands: *mut Option<Value>);
     fn LLVMDisposeModule(module: Raw);
     fn LLVMVerifyModule(module: Raw, action: u32, error: *mut Message) -> i32;
     fn LLVMLinkModules2(module: Raw, source: Raw) -> i32;
@@ -61,6 +66,8 @@ functions! {
     fn LLVMPointerTypeInContext(context: Raw, space: u32) -> Type;
     fn LLVMStructTypeInContext(context: Raw, fields: *const Type, count: u32, packed: i32) -> Type;
     fn LLVMArrayType2(element: Type, count: u64) -> Type;
+    fn LLVMVectorType(element: Type, count: u32) -> Type;
+    fn LLVMScalableVectorType(element: Type, count: u32) -> Type;
     fn LLVMFunctionType(result: Type, parameters: *const Type, count: u32, variadic: i32) -> Type;
     fn LLVMGetIntTypeWidth(ty: Type) -> u32;
     fn LLVMGetPointerAddressSpace(ty: Type) -> u32;
@@ -78,6 +85,8 @@ functions! {
     fn LLVMPrintTypeToString(ty: Type) -> Message;
     fn LLVMABISizeOfType(layout: Layout, ty: Type) -> u64;
     fn LLVMStoreSizeOfType(layout: Layout, ty: Type) -> u64;
+    fn LLVMElementAtOffset(layout: Layout, ty: Type, offset: u64) -> u32;
+    fn LLVMStructGetTypeAtIndex(ty: Type, field: u32) -> Type;
     fn LLVMOffsetOfElement(layout: Layout, ty: Type, field: u32) -> u64;
 
     // Values
@@ -106,11 +115,13 @@ functions! {
     fn LLVMConstIntGetSExtValue(value: Value) -> i64;
     fn LLVMConstStructInContext(context: Raw, fields: *const Value, count: u32, packed: i32) -> Value;
     fn LLVMConstArray2(element: Type, items: *const Value, count: u64) -> Value;
+    fn LLVMConstGEP2(ty: Type, pointer: Value, indices: *const Value, count: u32) -> Value;
     fn LLVMConstPointerCast(value: Value, ty: Type) -> Value;
     fn LLVMGetAggregateElement(value: Value, index: u32) -> Option<Value>;
     fn LLVMGetConstOpcode(value: Value) -> u32;
 
     // Functions and global variables
+    fn LLVMGetGlobalParent(value: Value) -> Raw;
     fn LLVMIsDeclaration(value: Value) -> i32;
     fn LLVMGetLinkage(value: Value) -> u32;
     fn LLVMSetLinkage(value: Value, linkage: u32);
@@ -123,6 +134,7 @@ functions! {
     fn LLVMSetInitializer(value: Value, initializer: Value);
     fn LLVMIsGlobalConstant(value: Value) -> i32;
     fn LLVMIsThreadLocal(value: Value) -> i32;
+    fn LLVMGetThreadLocalMode(value: Value) -> u32;
     fn LLVMSetThreadLocalMode(value: Value, mode: u32);
     fn LLVMDeleteGlobal(value: Value);
     fn LLVMGetIntrinsicID(value: Value) -> u32;
@@ -171,6 +183,7 @@ functions! {
     fn LLVMGetInstructionParent(value: Value) -> Block;
     fn LLVMGetInstructionOpcode(value: Value) -> u32;
     fn LLVMInstructionEraseFromParent(value: Value);
+    fn LLVMInstructionClone(value: Value) -> Value;
     fn LLVMInstructionRemoveFromParent(value: Value);
     fn LLVMGetNumSuccessors(value: Value) -> u32;
     fn LLVMGetSuccessor(value: Value, index: u32) -> Block;
@@ -197,6 +210,9 @@ functions! {
 
     // Calls
     fn LLVMGetCalledValue(value: Value) -> Value;
+    fn LLVMGetInlineAsmAsmString(value: Value, length: *mut usize) -> Text;
+    fn LLVMGetInlineAsmConstraintString(value: Value, length: *mut usize) -> Text;
+    fn LLVMGetInlineAsm(ty: Type, text: Text, length: usize, constraints: Text, constraints_length: usize, has_effects: i32, aligns_stack: i32, dialect: u32, can_throw: i32) -> Value;
     fn LLVMGetCalledFunctionType(value: Value) -> Type;
     fn LLVMGetNumArgOperands(value: Value) -> u32;
     fn LLVMGetInstructionCallConv(value: Value) -> u32;
@@ -243,6 +259,7 @@ functions! {
     fn LLVMBuildFreeze(builder: Raw, value: Value, name: Text) -> Value;
     fn LLVMBuildPhi(builder: Raw, ty: Type, name: Text) -> Value;
     fn LLVMBuildAlloca(builder: Raw, ty: Type, name: Text) -> Value;
+    fn LLVMBuildArrayAlloca(builder: Raw, ty: Type, count: Value, name: Text) -> Value;
     fn LLVMBuildLoad2(builder: Raw, ty: Type, pointer: Value, name: Text) -> Value;
     fn LLVMBuildStore(builder: Raw, value: Value, pointer: Value) -> Value;
     fn LLVMBuildGEP2(builder: Raw, ty: Type, pointer: Value, indices: *const Value, count: u32, name: Text) -> Value;
@@ -250,6 +267,7 @@ functions! {
     fn LLVMBuildExtractValue(builder: Raw, value: Value, index: u32, name: Text) -> Value;
     fn LLVMBuildInsertValue(builder: Raw, value: Value, field: Value, index: u32, name: Text) -> Value;
     fn LLVMBuildExtractElement(builder: Raw, value: Value, index: Value, name: Text) -> Value;
+    fn LLVMBuildInsertElement(builder: Raw, vector: Value, lane: Value, index: Value, name: Text) -> Value;
     fn LLVMBuildMemSet(builder: Raw, pointer: Value, byte: Value, length: Value, alignment: u32) -> Value;
     fn LLVMBuildLandingPad(builder: Raw, ty: Type, personality: Option<Value>, clauses: u32, name: Text) -> Value;
     fn LLVMBuildBr(builder: Raw, block: Block) -> Value;

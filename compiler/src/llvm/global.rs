@@ -1,7 +1,11 @@
 //! Functions and global variables.
 
 use super::api::*;
-use super::{Block, CallingConvention, Type, Value};
+use super::{Block, CallingConvention, Layout, Type, Value};
+
+/// Values of `LLVMThreadLocalMode`.
+const GENERAL_DYNAMIC: u32 = 1;
+const INITIAL_EXEC: u32 = 3;
 
 /// An `LLVMLinkage`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +13,9 @@ pub struct Linkage(u32);
 
 impl Linkage {
     pub const EXTERNAL: Self = Self(0);
+    pub const AVAILABLE_EXTERNALLY: Self = Self(1);
+    pub const LINK_ONCE: Self = Self(2);
+    pub const LINK_ONCE_ODR: Self = Self(3);
     pub const WEAK: Self = Self(5);
     pub const APPENDING: Self = Self(7);
     pub const INTERNAL: Self = Self(8);
@@ -19,9 +26,19 @@ impl Linkage {
     pub fn is_local(self) -> bool {
         self == Self::INTERNAL || self == Self::PRIVATE
     }
+
+    /// Whether each module that uses the symbol has a copy of it, as with an inline function.
+    pub fn is_copied(self) -> bool {
+        [Self::AVAILABLE_EXTERNALLY, Self::LINK_ONCE, Self::LINK_ONCE_ODR].contains(&self)
+    }
 }
 
 impl Value {
+    /// The data layout of the module that this function or variable is in.
+    pub fn layout(self) -> Layout {
+        LLVMGetModuleDataLayout(LLVMGetGlobalParent(self))
+    }
+
     pub fn is_declaration(self) -> bool {
         LLVMIsDeclaration(self) != 0
     }
@@ -79,9 +96,19 @@ impl Value {
         LLVMIsThreadLocal(self) != 0
     }
 
+    /// Makes a variable thread-local, in a block that the loader may allocate on first use.
+    pub fn set_thread_local(self) {
+        LLVMSetThreadLocalMode(self, GENERAL_DYNAMIC);
+    }
+
     /// Makes a variable thread-local, at one offset from every thread's pointer.
     pub fn set_initial_exec(self) {
-        LLVMSetThreadLocalMode(self, 3);
+        LLVMSetThreadLocalMode(self, INITIAL_EXEC);
+    }
+
+    /// Whether a variable is at one offset from every thread's pointer.
+    pub fn has_static_tls(self) -> bool {
+        LLVMGetThreadLocalMode(self) >= INITIAL_EXEC
     }
 
     pub fn delete_global(self) {

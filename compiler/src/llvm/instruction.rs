@@ -1,36 +1,33 @@
 //! Reading and changing instructions.
 
 use super::api::*;
-use super::{Block, Builder, Type, Value, ValueKind};
+use super::numbering::numbering;
+use super::{Block, Builder, Place, Type, Value, ValueKind};
 
-macro_rules! opcodes {
-    ($($name:ident = $number:literal,)*) => {
-        /// The `LLVMOpcode`s that Rootle tells apart.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Opcode {
-            /// Any other instruction, or a value that is not one.
-            Other = 0,
-            $($name = $number,)*
-        }
-
-        impl Opcode {
-            fn from_number(number: u32) -> Self {
-                match number {
-                    $($number => Self::$name,)*
-                    _ => Self::Other,
-                }
-            }
-        }
-    };
+/// The instructions that Rootle tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[rustfmt::skip]
+pub enum Opcode {
+    Return, Branch, Invoke, CallBr, Resume, Unreachable,
+    Add, Sub, Mul, URem, Shl, LShr, AShr, And, Or, Xor, ICmp,
+    /// The other divisions, and all that compute with floating-point numbers.
+    Arithmetic,
+    Alloca, Load, Store, Gep, CmpXchg, AtomicRmw,
+    Trunc, ZExt, SExt, PtrToInt, PtrToAddr, IntToPtr, BitCast, AddrSpaceCast,
+    Phi, Select, Freeze, Call, VaArg, LandingPad,
+    ExtractElement, InsertElement, ShuffleVector, ExtractValue, InsertValue,
+    /// Any other instruction, or a value that is not one.
+    Other,
 }
 
-opcodes! {
-    Return = 1, Branch = 2, Invoke = 5, Unreachable = 7, Add = 8, Sub = 10, Mul = 12, URem = 17,
-    Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25, Alloca = 26, Load = 27, Store = 28,
-    Gep = 29, Trunc = 30, ZExt = 31, SExt = 32, PtrToInt = 39, IntToPtr = 40, BitCast = 41,
-    ICmp = 42, Phi = 44, Call = 45, Select = 46, VaArg = 49, ExtractElement = 50, InsertElement = 51,
-    ShuffleVector = 52, ExtractValue = 53, InsertValue = 54, CmpXchg = 56, AtomicRmw = 57,
-    Resume = 58, LandingPad = 59, AddrSpaceCast = 60, CallBr = 67, Freeze = 68, PtrToAddr = 69,
+impl Opcode {
+    fn from_number(number: u32) -> Self {
+        numbering().opcodes.meaning(number).unwrap_or(Self::Other)
+    }
+
+    pub(super) fn number(self) -> u32 {
+        numbering().opcodes.number(self)
+    }
 }
 
 /// An `LLVMIntPredicate`.
@@ -135,6 +132,16 @@ impl Value {
         LLVMGetAllocatedType(self)
     }
 
+    /// Whether this is an `alloca swifterror`, which only loads, stores and such arguments may use.
+    pub fn is_swift_error(self) -> bool {
+        let passes_as_such = |call: &Value| {
+            let is_marked = |index| call.attribute(Place::Parameter(index), "swifterror").is_some();
+            call.is_call()
+                && (0..).zip(call.arguments()).any(|(index, it)| it == self && is_marked(index))
+        };
+        self.users().iter().any(passes_as_such)
+    }
+
     /// The type that a `getelementptr` indexes.
     pub fn indexed_type(self) -> Type {
         LLVMGetGEPSourceElementType(self)
@@ -181,9 +188,13 @@ impl Value {
     }
 
     pub fn incoming(self) -> Vec<(Self, Block)> {
-        (0..LLVMCountIncoming(self))
-            .map(|index| (self.operand(index as usize), LLVMGetIncomingBlock(self, index)))
+        (0..LLVMCountIncoming(self) as usize)
+            .map(|index| (self.operand(index), self.incoming_block(index)))
             .collect()
+    }
+
+    pub fn incoming_block(self, index: usize) -> Block {
+        LLVMGetIncomingBlock(self, index as u32)
     }
 
     pub fn add_incoming(self, value: Self, block: Block) {

@@ -20,7 +20,16 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    /// The library of version `major`, or else the newest. `ROOTLE_LLVM_PATH` lists the only folders to search.
+    /// The major versions that Rootle's tests run on.
+    pub const TESTED: [u32; 3] = [19, 22, 23];
+
+    /// Whether this is one of [`Self::TESTED`].
+    pub fn is_tested(&self) -> bool {
+        Self::TESTED.contains(&self.major)
+    }
+
+    /// The library of version `major`, or else the newest that is tested, or else the newest.
+    /// `ROOTLE_LLVM_PATH` lists the only folders to search.
     pub fn find(major: Option<u32>) -> Result<Self> {
         if let Some(major) = major {
             ensure!(
@@ -33,7 +42,7 @@ impl Llvm {
             chosen.as_ref().map_or_else(usual_folders, |path| env::split_paths(path).collect());
         let mut found: Vec<_> =
             folders.iter().flat_map(|folder| entries(folder)).filter_map(Self::recognise).collect();
-        found.sort_by_key(|llvm| std::cmp::Reverse(llvm.major));
+        found.sort_by_key(|llvm| std::cmp::Reverse((llvm.is_tested(), llvm.major)));
         if let Some(llvm) = found.iter().find(|llvm| major.is_none_or(|major| major == llvm.major))
         {
             return Ok(llvm.clone());
@@ -50,7 +59,7 @@ impl Llvm {
         )
     }
 
-    /// Loads the library. Only the first that a process loads is used.
+    /// Loads the library. A process can load only one.
     pub(crate) fn load(&self) -> Result<()> {
         api::load(&self.path)
             .with_context(|| format!("cannot load LLVM from {}", self.path.display()))

@@ -1,7 +1,7 @@
 //! Running passes and generating code.
 
 use std::cell::RefCell;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
@@ -53,6 +53,7 @@ impl Machine {
         );
         // GlobalISel cannot lower statepoints.
         LLVMSetTargetMachineGlobalISel(machine, 0);
+        LLVMInstallFatalErrorHandler(end_with_reason);
         LLVMContextSetDiagnosticHandler(context(), record_diagnostic, std::ptr::null_mut());
         Ok(Self(machine))
     }
@@ -76,6 +77,13 @@ impl Machine {
         }
     }
 
+    /// The pipeline for `-Os` or `-Oz`. Since LLVM 23 the functions' attributes alone say that.
+    pub fn pipeline_for_size(&self, level: char) -> String {
+        let (mut major, mut minor, mut patch) = (0, 0, 0);
+        LLVMGetVersion(&raw mut major, &raw mut minor, &raw mut patch);
+        format!("default<O{}>", if major < 23 { level } else { '2' })
+    }
+
     pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Vec<u8>> {
         let (mut buffer, mut error) = (None, std::ptr::null_mut());
         let failed = LLVMTargetMachineEmitToMemoryBuffer(
@@ -92,10 +100,17 @@ impl Machine {
     }
 }
 
+/// LLVM would call `exit`, which runs the handlers of the process that this one was forked from.
+extern "C" fn end_with_reason(reason: *const c_char) {
+    eprintln!("{}", copy_c_string(reason));
+    std::process::abort();
+}
+
 extern "C" fn record_diagnostic(info: Raw, _: *mut c_void) {
     let describe = || take_message(LLVMGetDiagInfoDescription(info));
     match LLVMGetDiagInfoSeverity(info) {
         0 => ERRORS.with_borrow_mut(|errors| errors.push(describe())),
+        // Standard error is a file here, which the caller gets as text.
         1 => eprintln!("rootle: warning: {}", describe()),
         _ => {}
     }
@@ -103,11 +118,8 @@ extern "C" fn record_diagnostic(info: Raw, _: *mut c_void) {
 
 /// Sets LLVM's own command-line options. Call it at most once.
 pub fn set_options(options: &[String]) {
-    static ONCE: std::sync::Once = std::sync::Once::new();
     let words: Vec<_> =
         std::iter::once("rootle").chain(options.iter().map(String::as_str)).map(c_string).collect();
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
-    ONCE.call_once(|| {
-        LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr())
-    });
+    LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr());
 }

@@ -14,10 +14,11 @@ mod instruction;
 mod locate;
 mod machine;
 mod module;
+mod numbering;
 mod types;
 mod value;
 
-pub use attribute::{Attribute, Place};
+pub use attribute::{Attribute, Memory, Place};
 pub use block::Block;
 pub use builder::Builder;
 pub use call::{Bundle, CallingConvention, TailKind};

@@ -53,6 +53,29 @@ impl Module {
         Ok(())
     }
 
+    pub fn copy(&self) -> Self {
+        Self(LLVMCloneModule(self.0))
+    }
+
+    /// Whether `llvm.module.flags` has an entry called `name`.
+    pub fn has_flag(&self, name: &str) -> bool {
+        LLVMGetModuleFlag(self.0, name.as_ptr().cast(), name.len()).is_some()
+    }
+
+    /// Whether its debug information has variables, and not only lines.
+    pub fn describes_variables(&self) -> bool {
+        let name = c"llvm.dbg.cu".as_ptr();
+        let units = filled(LLVMGetNamedMetadataNumOperands(self.0, name), |units| {
+            LLVMGetNamedMetadataOperands(self.0, name, units)
+        });
+        // The C API cannot read this field.
+        units.iter().any(|unit| unit.to_string().contains("emissionKind: FullDebug"))
+    }
+
+    pub fn add_assembly(&self, text: &str) {
+        LLVMAppendModuleInlineAsm(self.0, text.as_ptr().cast(), text.len());
+    }
+
     pub fn text(&self) -> String {
         take_message(LLVMPrintModuleToString(self.0))
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::api::*;
+use super::numbering::numbering;
 
 /// The address space of references.
 const HEAP_SPACE: u32 = 1;
@@ -23,6 +24,10 @@ pub enum TypeKind {
     Array,
     Pointer,
     Vector,
+    /// A vector whose length is known only at run time.
+    ScalableVector,
+    /// `b8`, `b64` and the like, which move memory of unknown type.
+    Byte,
     Token,
     Other,
 }
@@ -67,17 +72,7 @@ impl Type {
     }
 
     pub fn kind(self) -> TypeKind {
-        match LLVMGetTypeKind(self) {
-            0 => TypeKind::Void,
-            2 | 3 => TypeKind::Float,
-            8 => TypeKind::Integer,
-            10 => TypeKind::Struct,
-            11 => TypeKind::Array,
-            12 => TypeKind::Pointer,
-            13 => TypeKind::Vector,
-            16 => TypeKind::Token,
-            _ => TypeKind::Other,
-        }
+        numbering().types.meaning(LLVMGetTypeKind(self)).unwrap_or(TypeKind::Other)
     }
 
     pub fn is_reference(self) -> bool {
@@ -98,14 +93,38 @@ impl Type {
         test(self)
             || match self.kind() {
                 TypeKind::Struct => self.fields().into_iter().any(|field| field.contains(test)),
-                TypeKind::Array | TypeKind::Vector => self.element().contains(test),
+                TypeKind::Array | TypeKind::Vector | TypeKind::ScalableVector => {
+                    self.element().contains(test)
+                }
                 _ => false,
             }
     }
 
     /// A vector's element, or else the type itself.
     pub fn scalar(self) -> Self {
-        if self.kind() == TypeKind::Vector { self.element() } else { self }
+        if self.is_vector() { self.element() } else { self }
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self.kind(), TypeKind::Vector | TypeKind::ScalableVector)
+    }
+
+    /// Whether its size is known only at run time.
+    pub fn is_scalable(self) -> bool {
+        self.contains(&|part| part.kind() == TypeKind::ScalableVector)
+    }
+
+    pub fn vector(self, lanes: u64) -> Self {
+        LLVMVectorType(self, lanes as u32)
+    }
+
+    /// `element`, with as many lanes as this type has.
+    pub fn with_element(self, element: Self) -> Self {
+        match self.kind() {
+            TypeKind::Vector => element.vector(self.length()),
+            TypeKind::ScalableVector => LLVMScalableVectorType(element, self.length() as u32),
+            _ => element,
+        }
     }
 
     /// The width of an integer type.
@@ -130,6 +149,10 @@ impl Type {
     /// The fields of a struct.
     pub fn fields(self) -> Vec<Self> {
         filled(LLVMCountStructElementTypes(self), |fields| LLVMGetStructElementTypes(self, fields))
+    }
+
+    pub fn field(self, index: usize) -> Self {
+        LLVMStructGetTypeAtIndex(self, index as u32)
     }
 
     /// The fields of a struct, or each element of an array.
@@ -183,14 +206,25 @@ impl fmt::Display for Type {
 pub struct Layout(Raw);
 
 impl Layout {
-    /// The distance in bytes between array elements of this type.
+    /// The distance in bytes between array elements of this type. For a scalable one, the least.
     pub fn size(self, ty: Type) -> u64 {
-        LLVMABISizeOfType(self, ty)
+        LLVMABISizeOfType(self, fixed(ty))
     }
 
-    /// How many bytes a store of this type writes.
+    /// How many bytes a store of this type writes. For a scalable one, the least.
     pub fn store_size(self, ty: Type) -> u64 {
-        LLVMStoreSizeOfType(self, ty)
+        LLVMStoreSizeOfType(self, fixed(ty))
+    }
+
+    /// How many bytes a store of this type may write, on any processor.
+    pub fn greatest_size(self, ty: Type) -> u64 {
+        const GREATEST_SCALE: u64 = 16;
+        self.store_size(ty) * if ty.is_scalable() { GREATEST_SCALE } else { 1 }
+    }
+
+    /// The field of a struct that holds the byte at `offset`.
+    pub fn field_at(self, ty: Type, offset: u64) -> usize {
+        LLVMElementAtOffset(self, ty, offset) as usize
     }
 
     /// Where a member of a struct, array or vector starts.
@@ -199,5 +233,23 @@ impl Layout {
             TypeKind::Struct => LLVMOffsetOfElement(self, aggregate, member as u32),
             _ => self.size(aggregate.element()) * member as u64,
         }
+    }
+}
+
+/// `ty` as it is at the smallest scale. Asked for the size of a scalable type, LLVM aborts.
+fn fixed(ty: Type) -> Type {
+    match ty.kind() {
+        TypeKind::ScalableVector => ty.element().vector(ty.length()),
+        TypeKind::Array if ty.element().scalar() != ty.element() => {
+            fixed(ty.element()).array(ty.length())
+        }
+        // The fields of such a struct are all scalable.
+        TypeKind::Struct
+            if LLVMCountStructElementTypes(ty) > 0
+                && ty.field(0).kind() == TypeKind::ScalableVector =>
+        {
+            Type::structure(&ty.fields().into_iter().map(fixed).collect::<Vec<_>>())
+        }
+        _ => ty,
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Type;
 use super::api::*;
+use super::numbering::numbering;
 
 /// An instruction, argument, constant, function or global variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,16 +26,7 @@ pub enum ValueKind {
 
 impl Value {
     pub fn kind(self) -> ValueKind {
-        match LLVMGetValueKind(self) {
-            0 => ValueKind::Argument,
-            5 => ValueKind::Function,
-            8 => ValueKind::GlobalVariable,
-            10 => ValueKind::ConstantExpression,
-            18 => ValueKind::ConstantInteger,
-            23 => ValueKind::InlineAssembly,
-            24 => ValueKind::Instruction,
-            _ => ValueKind::Other,
-        }
+        numbering().values.meaning(LLVMGetValueKind(self)).unwrap_or(ValueKind::Other)
     }
 
     pub fn ty(self) -> Type {
@@ -111,6 +103,11 @@ impl Value {
 
     pub fn set_metadata(self, kind: &str, node: Option<Self>) {
         LLVMSetMetadata(self, metadata_kind(kind), node);
+    }
+
+    /// Gives an instruction empty metadata of one kind.
+    pub fn mark(self, kind: &str) {
+        self.set_metadata(kind, Some(Self::metadata_node(&[])));
     }
 
     pub fn metadata_node(operands: &[Self]) -> Self {

@@ -2,10 +2,14 @@
 //!
 //! Each is taken apart where it is made, and put together again just before each use.
 
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::callee::is_settled_safepoint;
 use crate::analysis::cfg::Cfg;
+use crate::job::Job;
 use crate::llvm::{Builder, Opcode, TailKind, Type, Value};
+use crate::strategy;
 
 /// A value, in pieces none of which is an aggregate that holds references.
 #[derive(Clone)]
@@ -83,9 +87,16 @@ impl Parts {
     }
 }
 
-pub fn split(function: Value) {
+pub fn split(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().for_each(split_in);
+    Ok(())
+}
+
+fn split_in(function: Value) {
     let parameters = function.parameters();
-    if !parameters.iter().chain(&function.instructions()).any(|value| needs_splitting(value.ty())) {
+    if !parameters.iter().chain(&function.instructions()).any(|value| needs_splitting(value.ty()))
+        || !function.calls().into_iter().any(is_settled_safepoint)
+    {
         return;
     }
     function
@@ -176,7 +187,7 @@ impl Splitter {
         if needs_splitting(instruction.ty()) {
             // Nothing may come between a `musttail` call and its return.
             let is_returned = instruction.tail_kind() == TailKind::MustTail;
-            let parts = if is_returned {
+            let parts = if is_returned || instruction.is(Opcode::CallBr) {
                 Parts::Whole(instruction)
             } else {
                 Parts::of(&Builder::after(instruction), instruction)

@@ -1,240 +1,345 @@
-//! Adds a write barrier after each instruction that may put a reference into an old object.
+//! Follows each write that may be of a reference with what its destination needs: a barrier in the
+//! heap, a word to the runtime outside it, and nothing where the collector looks anyway.
 
-use rustc_hash::FxHashSet;
+use anyhow::Result;
+use rootle_contract::barrier::LINE_BYTES;
+use rustc_hash::FxHashMap;
 
+use super::address_tests::AddressTests;
 use super::new_objects::{self, NewObjects};
-use crate::analysis::addresses::{Addresses, is_number};
+use crate::analysis::addresses::Addresses;
 use crate::analysis::call_graph::{Recursion, Safepoints};
 use crate::analysis::callee::is_allocation;
-use crate::analysis::pointers::{self, origin, variable_type};
-use crate::analysis::runs::WORD;
-use crate::analysis::type_tags;
+use crate::analysis::hidden_references::writes_only_roots;
+use crate::analysis::pointees::Pointees;
+use crate::analysis::pointers::{origin, origin_and_offset, variable_type};
+use crate::analysis::provenance::{Bits, Provenance, is_reference};
+use crate::analysis::runs::{WORD, has_roots, other_words};
+use crate::analysis::writes::{self, Contents, Length, Write};
+use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value, ValueKind};
-use crate::{strategy, support};
+use crate::{markers, strategy, support};
 
-/// The bytes of heap that one byte of the barrier's table stands for.
-const LINE: u64 = 128;
+/// A copy of up to this many bytes is read back and tested inline.
+const SHORT_COPY: u64 = 4 * WORD;
 
-pub fn insert(module: &Module, safepoints: &Safepoints) {
+pub fn insert(job: &Job) -> Result<()> {
+    let module = job.module;
     for allocation in
         module.calls_of("rootle_alloc").into_iter().filter(|&call| is_allocation(call))
     {
         new_objects::drop_zeroing(allocation, module.layout());
     }
-    let into_heap = pointers::cast_from_references(module);
-    let mut new_objects = NewObjects::new(safepoints);
-    for function in Recursion::new(module, true)
-        .bottom_up
-        .into_iter()
-        .filter(|function| function.gc().is_some())
+    let planner = Planner {
+        module,
+        provenance: Provenance::new(module, job.options.whole_program),
+        pointees: Pointees::new(job.options.whole_program),
+        root_words: root_words(module),
+    };
+    let safepoints = Safepoints::new(module);
+    let mut new_objects = NewObjects::new(&safepoints);
+    let mut planned = Vec::new();
+    for function in
+        Recursion::new(module, true).bottom_up.into_iter().filter(|it| it.gc().is_some())
     {
-        let tracked = new_objects.track(function);
-        let instructions: Vec<_> = tracked.iter().map(|&(instruction, _)| instruction).collect();
-        let inserter = Inserter {
-            module,
-            into_heap: &into_heap,
-            addresses: Addresses::new(&instructions),
-            has_plain_references: !strategy::uses_statepoints(function),
-        };
-        for &(instruction, newest) in &tracked {
-            inserter.visit(instruction, newest);
-        }
+        planned.extend(planner.plan(function, &new_objects.track(function)));
     }
+    // Splitting an edge replaces phis, which the writes may name. So those come last, and are read anew.
+    let (invokes, others): (Vec<_>, Vec<_>) =
+        planned.into_iter().partition(|it| it.0.is(Opcode::Invoke));
+    for (instruction, write, destination) in others {
+        Barrier { module, builder: &Builder::after(instruction), instruction }
+            .add(write, destination);
+    }
+    for (instruction, write, destination) in invokes {
+        let index = instruction.arguments().iter().position(|&it| it == write.address);
+        let builder = &Builder::after(instruction.with_own_normal_edge());
+        let address = index.map_or(write.address, |index| instruction.operand(index));
+        Barrier { module, builder, instruction }.add(Write { address, ..write }, destination);
+    }
+    Ok(())
 }
 
-struct Inserter<'a> {
+pub fn restore_copies(job: &Job) -> Result<()> {
+    markers::restore_copies(job.module);
+    Ok(())
+}
+
+/// How many words of each global the unit's table lists.
+fn root_words(module: &Module) -> FxHashMap<Value, u64> {
+    let mut words = FxHashMap::default();
+    let table = module.global(support::ROOT_TABLE).and_then(Value::initializer);
+    for run in (0..).map_while(|index| table?.member(index)) {
+        if let (Some(address), Some(count)) =
+            (run.member(0), run.member(1).and_then(Value::integer))
+        {
+            *words.entry(origin(address)).or_default() += count as u64;
+        }
+    }
+    words
+}
+
+/// Where a write may land, of the places that matter for it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    Heap,
+    /// In the heap, or in memory that the runtime must be told about. The write is seldom of a reference.
+    Anywhere,
+    /// The same, for a reference.
+    AnywhereSurely,
+}
+
+struct Planner<'a> {
     module: &'a Module,
-    into_heap: &'a FxHashSet<Value>,
-    addresses: Addresses<'a>,
-    has_plain_references: bool,
+    provenance: Provenance,
+    pointees: Pointees,
+    root_words: FxHashMap<Value, u64>,
 }
 
-impl Inserter<'_> {
-    fn visit(&self, instruction: Value, newest: Option<Value>) {
-        // A plain pointer may be a pinned object's, or the address of a field passed to a helper.
-        let may_be_old =
-            |pointer| Some(origin(pointer)) != newest && variable_type(origin(pointer)).is_none();
-        if let Some((slot, value)) = instruction.memory_access() {
-            let writes = !instruction.is(Opcode::Load)
-                && (!instruction.is(Opcode::AtomicRmw) || instruction.is_exchange());
-            if writes && may_be_old(slot) && self.may_be_reference(instruction, value) {
-                self.after_store(&Builder::after(instruction), slot, value);
-            }
-            return;
-        }
-        let name = instruction.callee_name();
-        let argument = |index| instruction.operand(index);
-        let is = |names: &[&str], arguments| {
-            names
-                .iter()
-                .any(|known| name == *known || (known.ends_with('.') && name.starts_with(known)))
-                && instruction.arguments().len() >= arguments
-        };
-        if is(
-            &[
-                "llvm.memcpy.",
-                "llvm.memmove.",
-                "__memcpy_chk",
-                "__memmove_chk",
-                "mempcpy",
-                "memcpy",
-                "memmove",
-            ],
-            3,
-        ) {
-            let source = origin(argument(1));
-            if may_be_old(argument(0))
-                && !(source.kind() == ValueKind::GlobalVariable && source.is_read_only())
+impl Planner<'_> {
+    /// `tracked` has each instruction with the object that is new there.
+    fn plan(
+        &self,
+        function: Value,
+        tracked: &[(Value, Option<Value>)],
+    ) -> Vec<(Value, Write, Destination)> {
+        let instructions: Vec<_> = tracked.iter().map(|&(instruction, _)| instruction).collect();
+        let addresses = Addresses::new(&instructions);
+        let has_plain_references = !strategy::uses_statepoints(function);
+        let mut planned = Vec::new();
+        for &(instruction, newest) in tracked {
+            let mut writes = writes::of(instruction, &self.provenance);
+            if let Some((address, value)) = instruction.memory_access()
+                && writes.is_empty()
+                && !instruction.is(Opcode::Load)
+                && addresses.contains(value)
             {
-                self.after_range(
-                    &Builder::after(instruction.with_own_normal_edge()),
-                    argument(0),
-                    argument(2),
-                );
+                let contents = Contents::Value(value, instruction.alignment());
+                writes.push(Write { address, contents, bits: Bits::Integer });
             }
-        } else if is(&["llvm.masked.store.", "llvm.masked.compressstore."], 2)
-            && self.may_be_reference(instruction, argument(0))
-        {
-            self.after_store(&Builder::after(instruction), argument(1), argument(0));
-        } else if is(&["llvm.masked.scatter."], 2)
-            && self.may_be_reference(instruction, argument(0))
-        {
-            let builder = Builder::after(instruction);
-            for lane in 0..argument(1).ty().length() {
-                self.mark_line(
-                    &builder,
-                    builder.freeze(builder.address(builder.lane(argument(1), lane))),
-                    None,
-                );
+            for write in writes.into_iter().filter(|write| Some(origin(write.address)) != newest) {
+                let destination = self.destination(&write, has_plain_references);
+                planned.extend(destination.map(|destination| (instruction, write, destination)));
             }
-        } else if is(&["qsort", "qsort_r"], 4)
-            && may_be_old(argument(0))
-            && argument(1).ty().bits().is_some()
-        {
-            // It moves references between lines, and no collection happens before it has done so.
-            let builder = Builder::before(instruction);
-            self.after_range(
-                &builder,
-                argument(0),
-                builder.binary(
-                    Opcode::Mul,
-                    argument(1),
-                    builder.resize(argument(2), argument(1).ty()),
-                ),
-            );
+        }
+        planned
+    }
+
+    fn destination(&self, write: &Write, has_plain_references: bool) -> Option<Destination> {
+        let variables = self.pointees.of(write.address);
+        if variables.as_ref().is_some_and(|all| all.iter().all(|&it| self.is_scanned(it, write))) {
+            return None;
+        }
+        let base = origin(write.address);
+        let is_from_plain = markers::is_cast(base) && base.operand(0).ty() == Type::pointer();
+        let is_object = base.ty().scalar().is_reference() && !is_from_plain && variables.is_none();
+        match write.contents {
+            Contents::Value(value, _)
+                if write.bits == Bits::Integer && is_update(write.address, value) =>
+            {
+                None
+            }
+            _ if write.bits == Bits::Integer => variables.is_none().then_some(Destination::Heap),
+            _ if is_object => Some(Destination::Heap),
+            Contents::Value(value, alignment)
+                if u64::from(alignment) >= WORD
+                    && value.ty().kind() == TypeKind::Pointer
+                    && (is_reference(value) || has_plain_references) =>
+            {
+                Some(Destination::AnywhereSurely)
+            }
+            _ => Some(Destination::Anywhere),
         }
     }
 
-    fn may_be_reference(&self, store: Value, value: Value) -> bool {
-        let ty = value.ty();
-        if value.is_constant() || (value.is(Opcode::IntToPtr) && is_number(value.operand(0))) {
+    /// Whether the collector finds what `write` puts in `variable` without being told.
+    fn is_scanned(&self, variable: Value, write: &Write) -> bool {
+        let (layout, ty) =
+            (self.module.layout(), variable_type(variable).expect("it is a variable"));
+        let is_global = variable.kind() == ValueKind::GlobalVariable;
+        if !ty.is_sized() || (is_global && variable.is_declaration() && layout.size(ty) == 0) {
             return false;
         }
-        if ty.holds_references() || self.addresses.contains(value) {
+        let is_small = layout.size(ty) < WORD
+            && (!variable.is(Opcode::Alloca) || variable.operand(0).is_constant());
+        if is_small || writes_only_roots(write, layout) {
             return true;
         }
-        let is_in_heap = self.has_plain_references
-            || store
-                .memory_access()
-                .is_none_or(|(slot, _)| slot.ty().is_reference() || self.into_heap.contains(&slot));
-        if ty.contains(&|part| part == Type::pointer()) {
-            return self.into_heap.contains(&value)
-                || (is_in_heap && variable_type(origin(value)).is_none());
+        let may_be_askew = matches!(write.contents, Contents::Value(value, alignment)
+            if is_reference(value) && u64::from(alignment) < WORD
+                && origin_and_offset(write.address, layout).1.is_none_or(|it| it % WORD as i64 != 0));
+        let is_all_roots = || {
+            self.root_words.get(&variable).is_some_and(|words| words * WORD >= layout.size(ty))
+                || (has_roots(ty, layout) && other_words(ty, layout).is_empty())
+        };
+        !may_be_askew && (!is_global || is_all_roots())
+    }
+}
+
+/// Whether `value` is what `address` already held, plus or minus a constant.
+fn is_update(address: Value, value: Value) -> bool {
+    if !matches!(value.opcode(), Opcode::Add | Opcode::Sub) || !value.operand(1).is_constant() {
+        return false;
+    }
+    let old = value.operand(0);
+    let is_stored_next =
+        || value.next().is_some_and(|store| store.memory_access() == Some((address, value)));
+    old.is(Opcode::Load)
+        && old.operand(0) == address
+        && old.next() == Some(value)
+        && is_stored_next()
+}
+
+/// Builds what follows one instruction.
+struct Barrier<'a> {
+    module: &'a Module,
+    builder: &'a Builder,
+    instruction: Value,
+}
+
+impl Barrier<'_> {
+    fn add(&self, Write { address, contents, .. }: Write, destination: Destination) {
+        let builder = self.builder;
+        match contents {
+            Contents::Value(value, alignment) => {
+                self.after_value(address, value, alignment, None, destination)
+            }
+            Contents::Lanes { lanes, .. }
+                if destination == Destination::Heap && !address.ty().is_vector() =>
+            {
+                self.after_value(address, lanes, 1, None, destination)
+            }
+            Contents::Lanes { lanes, mask } => {
+                let size = self.module.layout().store_size(lanes.ty().element());
+                for lane in 0..lanes.ty().length() {
+                    let place = if address.ty().is_vector() {
+                        builder.freeze(builder.plain_pointer(builder.lane(address, lane)))
+                    } else {
+                        builder.offset(address, Value::word(lane * size))
+                    };
+                    let (value, is_enabled) = (builder.lane(lanes, lane), builder.lane(mask, lane));
+                    self.after_value(
+                        place,
+                        builder.freeze(value),
+                        1,
+                        Some(is_enabled),
+                        destination,
+                    );
+                }
+            }
+            Contents::Range(length, alignment) => {
+                self.after_range(address, self.bytes(length), alignment, destination)
+            }
         }
-        let tag = store.metadata("tbaa");
-        ty.contains(&|part| part.bits().is_some_and(|bits| bits >= 64))
-            && (is_in_heap || store.is_atomic() || tag.is_some_and(type_tags::is_pointer))
-            && !tag.is_some_and(type_tags::is_number)
-            && is_only_moved(value)
     }
 
-    fn after_store(&self, builder: &Builder, slot: Value, value: Value) {
-        match value.ty().kind() {
-            TypeKind::Pointer => {
-                self.mark_line(builder, builder.address(slot), Some(builder.address(value)))
+    fn bytes(&self, length: Length) -> Value {
+        let argument = |index| self.builder.resize(self.instruction.operand(index), Type::word());
+        match length {
+            Length::Fixed(bytes) => Value::word(bytes),
+            Length::Argument(index) => argument(index),
+            Length::Scaled(index, size) => {
+                self.builder.binary(Opcode::Mul, argument(index), Value::word(size))
             }
-            _ if value.ty() == Type::word() => {
-                self.mark_line(builder, builder.address(slot), Some(value))
+            Length::Product(count, size) => {
+                self.builder.binary(Opcode::Mul, argument(count), argument(size))
             }
-            _ => self.after_range(
-                builder,
-                slot,
-                Value::word(self.module.layout().store_size(value.ty())),
-            ),
         }
     }
 
-    fn after_range(&self, builder: &Builder, start: Value, bytes: Value) {
-        if start.ty().kind() != TypeKind::Pointer || bytes.ty().bits().is_none() {
-            return;
-        }
-        match bytes.integer().map(|bytes| bytes as u64) {
-            Some(..WORD) => {}
-            Some(WORD) => self.mark_line(builder, builder.address(start), None),
-            Some(bytes @ ..=LINE) => {
-                let first = builder.address(start);
-                self.mark_line(builder, first, None);
-                self.mark_line(
-                    builder,
-                    builder.binary(Opcode::Add, first, Value::word(bytes - 1)),
-                    None,
+    fn after_value(
+        &self,
+        address: Value,
+        value: Value,
+        alignment: u32,
+        is_enabled: Option<Value>,
+        destination: Destination,
+    ) {
+        let (builder, ty) = (self.builder, value.ty());
+        let tests = AddressTests { module: self.module, builder };
+        let bytes = self.size_of(ty);
+        let word = match ty.kind() {
+            _ if u64::from(alignment) < WORD && !ty.is_reference() => None,
+            TypeKind::Pointer => Some(builder.address(value)),
+            _ => (ty == Type::word()).then_some(value),
+        };
+        match (destination, word) {
+            (Destination::Heap, Some(word)) => self.mark_line(builder.address(address), Some(word)),
+            (Destination::Heap, None) => self.after_range(address, bytes, alignment, destination),
+            (Destination::AnywhereSurely, Some(word)) => {
+                let slot = builder.address(address);
+                let may_refer = tests.may_refer(word, alignment).expect("a word has a test");
+                self.call(
+                    "rootle.barrier_anywhere",
+                    &[slot, word, may_refer, tests.is_in_heap(slot)],
                 );
             }
             _ => {
-                let arguments = [
-                    builder.cast(Opcode::IntToPtr, builder.address(start), Type::pointer()),
-                    builder.resize(bytes, Type::word()),
-                ];
-                support::call_leaf(
-                    self.module,
-                    builder,
-                    "rootle_remember_range",
-                    Type::void(),
-                    &arguments,
+                let may_refer = tests.may_refer(value, alignment);
+                let both = may_refer
+                    .zip(is_enabled)
+                    .map(|(one, other)| builder.binary(Opcode::And, one, other));
+                match both.or(may_refer).or(is_enabled) {
+                    Some(test) => self
+                        .call("rootle.remember_if", &[test, builder.plain_pointer(address), bytes]),
+                    None => support::remember_range(self.module, builder, address, bytes),
+                }
+            }
+        }
+    }
+
+    fn size_of(&self, ty: Type) -> Value {
+        let least = Value::word(self.module.layout().store_size(ty));
+        if !ty.is_scalable() {
+            return least;
+        }
+        let scale = self.builder.call(self.module.intrinsic("llvm.vscale", &[Type::word()]), &[]);
+        self.builder.binary(Opcode::Mul, scale, least)
+    }
+
+    fn after_range(&self, start: Value, bytes: Value, alignment: u32, destination: Destination) {
+        let builder = self.builder;
+        match (bytes.integer().map(|bytes| bytes as u64), destination) {
+            (Some(0), _) => {}
+            (Some(bytes), Destination::Heap) if bytes <= LINE_BYTES as u64 => {
+                let first = builder.address(start);
+                self.mark_line(first, None);
+                if bytes > alignment.into() {
+                    self.mark_line(
+                        builder.binary(Opcode::Add, first, Value::word(bytes - 1)),
+                        None,
+                    );
+                }
+            }
+            (Some(bytes @ ..=SHORT_COPY), _)
+                if bytes.is_multiple_of(WORD) && u64::from(alignment) >= WORD =>
+            {
+                let tests = AddressTests { module: self.module, builder };
+                let test = |offset| {
+                    tests.may_refer(
+                        builder.load(Type::word(), builder.field(start, offset)),
+                        alignment,
+                    )
+                };
+                let any = (0..bytes).step_by(WORD as usize).filter_map(test);
+                let any = any
+                    .reduce(|one, other| builder.binary(Opcode::Or, one, other))
+                    .expect("there is a word");
+                self.call(
+                    "rootle.remember_if",
+                    &[any, builder.plain_pointer(start), Value::word(bytes)],
                 );
             }
+            _ => support::remember_range(self.module, builder, start, bytes),
         }
     }
 
-    fn mark_line(&self, builder: &Builder, slot: Value, value: Option<Value>) {
-        let arguments =
-            [slot, value.unwrap_or(Value::word(0)), Type::int(1).constant(value.is_some().into())];
-        support::call_leaf(self.module, builder, "rootle.barrier", Type::void(), &arguments);
+    fn mark_line(&self, slot: Value, value: Option<Value>) {
+        let is_known = Type::int(1).constant(value.is_some().into());
+        self.call("rootle.barrier", &[slot, value.unwrap_or(Value::word(0)), is_known]);
     }
-}
 
-/// Whether integer data may be bits from elsewhere, unchanged: copies and atomics disguise references so.
-fn is_only_moved(value: Value) -> bool {
-    const SEARCH_LIMIT: usize = 32;
-    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        match value.opcode() {
-            _ if value.is_constant() || !seen.insert(value) => {}
-            _ if seen.len() > SEARCH_LIMIT => return true,
-            Opcode::Select => pending.extend(value.operands().skip(1)),
-            Opcode::ExtractElement => pending.push(value.operand(0)),
-            Opcode::InsertElement => pending.extend(value.operands().take(2)),
-            Opcode::Phi
-            | Opcode::Freeze
-            | Opcode::BitCast
-            | Opcode::ShuffleVector
-            | Opcode::ExtractValue
-            | Opcode::InsertValue => pending.extend(value.operands()),
-            Opcode::Load if value.metadata("tbaa").is_some_and(type_tags::is_number) => {}
-            Opcode::Load
-            | Opcode::CmpXchg
-            | Opcode::AtomicRmw
-            | Opcode::PtrToInt
-            | Opcode::Invoke => return true,
-            Opcode::Call
-                if !value.callee().is_intrinsic()
-                    || value.callee_name().starts_with("llvm.masked.") =>
-            {
-                return true;
-            }
-            _ if value.kind() == ValueKind::Argument => return true,
-            _ => {}
-        }
+    fn call(&self, name: &str, arguments: &[Value]) {
+        support::call_leaf(self.module, self.builder, name, Type::void(), arguments);
     }
-    false
 }

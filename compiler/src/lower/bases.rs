@@ -1,15 +1,18 @@
 //! Helps the rewrite to find each pointer's base, and to report no more roots than it must.
 
+use anyhow::Result;
 use rustc_hash::FxHashSet;
 
+use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, Value};
-use crate::markers;
+use crate::options::Lowering;
+use crate::{markers, strategy};
 
 /// The rewrite takes the result of `llvm.ptrmask` for an object. But LLVM may mask an immediate
 /// ahead of the test of its tag, so the result must only follow the value that it came from.
-pub fn derive_masked_pointers(function: Value) {
-    for call in function.calls() {
-        if call.ty().scalar().is_reference() && call.callee_name().starts_with("llvm.ptrmask") {
+pub fn derive_masked_pointers(job: &Job) -> Result<()> {
+    for call in job.module.calls_of("llvm.ptrmask") {
+        if call.ty().scalar().is_reference() && strategy::uses_statepoints(call.function()) {
             let (builder, pointer, mask) =
                 (Builder::before(call), call.operand(0), call.operand(1));
             let address = builder.cast(Opcode::PtrToInt, pointer, mask.ty());
@@ -19,11 +22,18 @@ pub fn derive_masked_pointers(function: Value) {
             ));
         }
     }
+    Ok(())
+}
+
+pub fn mark(job: &Job) -> Result<()> {
+    let rewritten = strategy::lowered_by(job.module, |lowering| lowering == Lowering::Statepoints);
+    rewritten.into_iter().for_each(|function| mark_in(job.module, function));
+    Ok(())
 }
 
 /// The rewrite gives every constant the base null, and so doubles each phi that may be an
 /// immediate or a static object. This marks those that are their own bases.
-pub fn mark(module: &Module, function: Value) {
+fn mark_in(module: &Module, function: Value) {
     for cast in function.instructions() {
         // The rewrite cannot follow these, but takes any call's result for a base.
         let is_opaque = cast.is(Opcode::AddrSpaceCast)
@@ -63,7 +73,7 @@ pub fn mark(module: &Module, function: Value) {
     for merge in
         instructions.into_iter().filter(|&value| is_merge(value) && !derived.contains(&value))
     {
-        merge.set_metadata("is_base_value", Some(Value::metadata_node(&[])));
+        merge.mark("is_base_value");
     }
 }
 

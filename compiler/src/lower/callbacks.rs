@@ -4,14 +4,18 @@
 //! that foreign code can reach, and that leads to references, first checks whether its thread is
 //! blocked, and if so runs itself again between `rootle_enter_managed` and `rootle_leave_managed`.
 
+use anyhow::Result;
+
 use super::thunks::is_returned_in_memory;
 use crate::analysis::call_graph::{is_entry_point, with_callers};
 use crate::analysis::callee::{LEAF, is_allocation};
-use crate::llvm::{Builder, CallingConvention, Module, Place, TailKind, Type, Value};
-use crate::target::Target;
-use crate::{Options, strategy, support};
+use crate::analysis::pointers::origin;
+use crate::job::Job;
+use crate::llvm::{Builder, CallingConvention, Module, Opcode, Place, TailKind, Type, Value};
+use crate::{markers, strategy, support};
 
-pub fn guard(module: &Module, options: &Options) {
+pub fn guard(job: &Job) -> Result<()> {
+    let (module, options) = (job.module, job.options);
     let uses_references = |value: &Value| {
         is_allocation(*value)
             || value.callee_name() == "llvm.gcroot"
@@ -28,14 +32,20 @@ pub fn guard(module: &Module, options: &Options) {
             && function.function_convention() == CallingConvention::C
             && is_entry_point(function, options.whole_program)
         {
-            add_check(module, function, options.target);
+            add_check(job, function);
         }
     }
+    Ok(())
 }
 
-fn add_check(module: &Module, function: Value, target: Target) {
-    let body = function.entry();
-    body.split_before(super::fast_paths::hoist_allocas(function));
+fn add_check(job: &Job, function: Value) {
+    let (module, target, body) = (job.module, job.options.target, function.entry());
+    let mut start = super::fast_paths::hoist_allocas(function);
+    // A debugger takes the first source line for the place where the parameters can be read.
+    while job.keeps_variables && is_prologue(start) {
+        start = start.next().expect("a terminator is not of the prologue");
+    }
+    body.split_before(start);
     let (old_branch, blocked) = (function.entry().terminator(), function.append_block());
     let position = body.start();
     let builder = Builder::before(old_branch).located(position);
@@ -69,6 +79,17 @@ fn add_check(module: &Module, function: Value, target: Target) {
         TailKind::None
     });
     support::return_result(&builder, jump);
+}
+
+fn is_prologue(instruction: Value) -> bool {
+    let only_moves = match instruction.opcode() {
+        Opcode::Store => origin(instruction.operand(1)).is(Opcode::Alloca),
+        Opcode::Gep | Opcode::ZExt | Opcode::Trunc | Opcode::IntToPtr | Opcode::ExtractValue => {
+            true
+        }
+        _ => markers::only_marks(instruction) || markers::is_cast(instruction),
+    };
+    only_moves && instruction.source_line().is_none()
 }
 
 fn define_reentry(module: &Module, function: Value) -> Value {

@@ -3,11 +3,15 @@
 //! A target machine made through the C API writes `.ctors` and `.dtors`, which nothing runs in a
 //! file that lld or mold linked.
 
+use anyhow::Result;
+
+use crate::job::Job;
 use crate::llvm::{Linkage, Module, Value};
 
 const DEFAULT_PRIORITY: i64 = 65535;
 
-pub fn place(module: &Module) {
+pub fn place(job: &Job) -> Result<()> {
+    let module = job.module;
     for (list, section) in
         [("llvm.global_ctors", ".init_array"), ("llvm.global_dtors", ".fini_array")]
     {
@@ -19,6 +23,7 @@ pub fn place(module: &Module) {
             place_entry(module, entry, section);
         }
     }
+    Ok(())
 }
 
 /// An entry is a priority, a function, and a global without which the function must not run.

@@ -3,13 +3,31 @@
 //! A statepoint's landing pad must have type `token`, and so cannot yield the exception and its
 //! selector. A wrapper around the personality leaves them in a thread-local variable instead.
 
+use anyhow::Result;
+
+use crate::analysis::callee::is_settled_safepoint;
+use crate::job::Job;
 use crate::llvm::{Builder, Linkage, Module, Opcode, Predicate, Type, Value};
-use crate::support;
+use crate::options::Lowering;
+use crate::{strategy, support};
 
 /// What a personality returns when it has chosen a landing pad.
 const INSTALL_CONTEXT: i64 = 7;
 
-pub fn use_token_pads(module: &Module, function: Value) {
+pub fn prepare(job: &Job) -> Result<()> {
+    for function in strategy::statepoint_functions(job.module) {
+        if !function.calls().into_iter().any(is_settled_safepoint) {
+            continue;
+        }
+        if strategy::lowering(function) == Lowering::Statepoints {
+            use_token_pads(job.module, function);
+        }
+        resume_by_calls(job.module, function);
+    }
+    Ok(())
+}
+
+fn use_token_pads(module: &Module, function: Value) {
     let pads: Vec<_> = function
         .instructions()
         .into_iter()
@@ -25,9 +43,16 @@ pub fn use_token_pads(module: &Module, function: Value) {
         load.set_volatile();
         pad.replace_with(load);
     }
+}
+
+/// The call that LLVM would make of a `resume` has no record, though it may block.
+fn resume_by_calls(module: &Module, function: Value) {
     for resume in function.instructions().into_iter().filter(|resume| resume.is(Opcode::Resume)) {
         let builder = Builder::before(resume);
         let thrown = resume.operand(0);
+        if thrown.ty() == Type::token() {
+            continue;
+        }
         support::call(
             module,
             &builder,
@@ -44,7 +69,7 @@ fn landing_variable(module: &Module) -> Value {
     const NAME: &str = "rootle.landing";
     module.global(NAME).unwrap_or_else(|| {
         let landing = module.add_global(NAME, Type::word().array(2).zero(), Linkage::WEAK);
-        landing.set_initial_exec();
+        landing.set_thread_local();
         landing
     })
 }
@@ -59,9 +84,7 @@ fn thread_address(module: &Module, builder: &Builder, landing: Value) -> Value {
             Type::function(Type::pointer(), &[]),
             module.definitions().first().copied(),
         );
-        body.ret(Some(
-            body.call(module.intrinsic("llvm.threadlocal.address", &[landing.ty()]), &[landing]),
-        ));
+        body.ret(Some(support::thread_address(module, &body, landing)));
     }
     support::call_leaf(module, builder, NAME, Type::pointer(), &[])
 }

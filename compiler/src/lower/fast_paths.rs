@@ -1,12 +1,15 @@
 //! Inlines `fast_paths.ll` wherever the module allocates, polls or has a barrier.
 
 use anyhow::Result;
+use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
+use rootle_contract::{STOP_FLAG_SYMBOL, barrier, heap_bounds};
 
-use crate::analysis::callee::LEAF;
+use crate::analysis::callee::{Callee, LEAF};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::pointers::is_static_alloca;
-use crate::llvm::{Builder, CallingConvention, Module, Opcode, Place, Type, Value, ValueKind};
-use crate::{Compiler, strategy, support};
+use crate::job::Job;
+use crate::llvm::{Builder, CallingConvention, Module, Opcode, Place, Type, Value};
+use crate::{strategy, support};
 
 /// Inlining a call moves the rest of its block, so longer blocks would make the time quadratic.
 const BLOCK_LIMIT: usize = 512;
@@ -14,7 +17,8 @@ const BLOCK_LIMIT: usize = 512;
 /// with more fast paths than this, usually a table's initialiser, only those in loops are inlined.
 const INLINED_LIMIT: usize = 1000;
 
-pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
+pub fn inline(job: &Job) -> Result<()> {
+    let module = job.module;
     for (public, fast) in
         [("rootle_alloc", "rootle.alloc"), ("rootle_alloc_array", "rootle.alloc_array")]
     {
@@ -46,19 +50,19 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
             holder.remove_attribute(Place::Function, "alwaysinline");
         }
     }
-    support::link_fast_paths(module, compiler.options)?;
-    if compiler.options.beside_runtime {
-        ["rootle_stop_requested", "rootle_barrier"]
+    support::link_fast_paths(module, job.options)?;
+    if job.options.beside_runtime {
+        [STOP_FLAG_SYMBOL, barrier::SYMBOL, heap_bounds::SYMBOL]
             .into_iter()
             .filter_map(|name| module.global(name))
             .for_each(Value::set_dso_local);
     }
-    compiler.run_passes(module, "always-inline")?;
+    job.run_llvm("always-inline")?;
     for call in module
         .definitions()
         .into_iter()
         .flat_map(Value::calls)
-        .filter(|call| call.callee().kind() == ValueKind::InlineAssembly)
+        .filter(|call| call.assembly().is_some() && Callee::of(*call) == Callee::Leaf)
     {
         call.add_flag(LEAF);
     }
@@ -67,12 +71,13 @@ pub fn inline(compiler: &Compiler, module: &Module) -> Result<()> {
 
 /// A frame with no stack map is scanned with only the registers that a C function preserves, so it
 /// must keep nothing in the others. This follows all passes, which take the mismatch for an error.
-pub fn expose_registers(module: &Module) {
+pub fn expose_registers(job: &Job) -> Result<()> {
     for name in ["rootle.alloc_slow", "rootle.poll_slow"] {
-        for call in module.calls_of(name) {
+        for call in job.module.calls_of(name).into_iter().filter(|call| call.bundles().is_empty()) {
             call.set_convention(CallingConvention::C);
         }
     }
+    Ok(())
 }
 
 fn limit_inlining(function: Value) {
@@ -80,7 +85,11 @@ fn limit_inlining(function: Value) {
     calls.retain(|call| {
         matches!(
             call.callee_name().as_str(),
-            "rootle.alloc" | "rootle.alloc_array" | "rootle.barrier"
+            "rootle.alloc"
+                | "rootle.alloc_array"
+                | "rootle.barrier"
+                | "rootle.barrier_anywhere"
+                | "rootle.remember_if"
         )
     });
     if calls.len() > INLINED_LIMIT {
@@ -94,7 +103,7 @@ fn use_fast_path(module: &Module, call: Value, name: &str) {
     // The frontend's own ID or bundle asks for a record of this very call.
     let has_own_id = call
         .attribute(Place::Function, "statepoint-id")
-        .is_some_and(|id| id.as_text() != DEFAULT_ID.to_string());
+        .is_some_and(|id| id.as_text() != DEFAULT_STATEPOINT_ID.to_string());
     if has_own_id || call.has_flag(LEAF) || !call.bundles().is_empty() {
         return;
     }
@@ -110,9 +119,6 @@ fn use_fast_path(module: &Module, call: Value, name: &str) {
         object
     });
 }
-
-/// The ID of a statepoint that was given none.
-const DEFAULT_ID: u32 = 0xABCD_EF00;
 
 /// Moves the static allocas to the top, where no split of the entry block can make them dynamic.
 /// Returns the first instruction after them.

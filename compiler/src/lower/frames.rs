@@ -1,225 +1,154 @@
 //! Reports the stack variables that hold references, which the rewrite knows nothing of.
 //!
-//! They are gathered into one zeroed area, and described by runs at the end of each safepoint's
-//! deopt values: `(address, count, shape)` for each, their number, and a signature.
+//! They are gathered into one area, and described by runs at the end of each safepoint's deopt
+//! values: `(address, count, shape)` for each, their number, and a signature. In a function that
+//! the rewrite does not see, that bundle alone makes LLVM write the call's record.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use anyhow::Result;
+use rootle_contract::run::{TRAILER_MAGIC, VALUES_PER_RUN, WHOLE_FRAME};
+use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
+use rustc_hash::FxHashMap;
 
-use crate::analysis::call_graph::Safepoints;
-use crate::analysis::callee::LEAF;
-use crate::analysis::hidden_references::HiddenReferences;
-use crate::analysis::pointers::{derivations, is_static_alloca, origin, variable_type};
-use crate::analysis::runs::{self, Run, WORD};
-use crate::llvm::{Builder, Bundle, Layout, Module, Opcode, Type, Value};
+use super::frame_area::{self, Variable};
+use crate::analysis::callee::is_settled_safepoint;
+use crate::analysis::hidden_references::Ambiguity;
+use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
+use crate::analysis::runs::{Run, WORD};
+use crate::job::Job;
+use crate::llvm::{Attribute, Builder, Bundle, Module, Opcode, Place, Type, Value};
+use crate::options::Lowering;
 use crate::{markers, strategy};
 
-/// "RootleR1".
-const SIGNATURE: u64 = 0x526F_6F74_6C65_5231;
-/// A larger variable is not cleared at the end of its scope, which may be inside a hot loop.
-const CLEARED_BYTES: u64 = 256;
+/// Every record repeats every run, so a frame that needs more is ambiguous as a whole.
+const MOST_RUNS: usize = 64;
+
+pub fn describe(job: &Job) -> Result<()> {
+    let module = job.module;
+    markers::take_marked(module, markers::KEEP);
+    let mut ambiguities = FxHashMap::default();
+    for (marker, ambiguity) in
+        [(markers::EXPOSED, Ambiguity::Rest), (markers::AMBIGUOUS, Ambiguity::All)]
+    {
+        ambiguities.extend(
+            markers::take_marked(module, marker).into_iter().map(|it| (origin(it), ambiguity)),
+        );
+    }
+    let mut pin_lists = FxHashMap::<Value, Vec<Value>>::default();
+    for list in markers::take_marked(module, markers::PIN_LIST) {
+        let lists = pin_lists.entry(list.function()).or_default();
+        lists.extend((!lists.contains(&list)).then_some(list));
+    }
+    for function in strategy::statepoint_functions(module) {
+        let safepoints: Vec<_> =
+            function.calls().into_iter().filter(|&it| is_settled_safepoint(it)).collect();
+        if safepoints.is_empty() {
+            frame_area::clear_small_variables(function, module.layout());
+            continue;
+        }
+        let frame = Frame::lay_out(
+            module,
+            function,
+            &ambiguities,
+            pin_lists.remove(&function).unwrap_or_default(),
+        );
+        match strategy::lowering(function) {
+            Lowering::Statepoints if frame.runs.is_empty() => {}
+            Lowering::Ambiguous => {}
+            Lowering::Statepoints | Lowering::Slots => {
+                safepoints.into_iter().for_each(|call| frame.describe_at(call))
+            }
+        }
+    }
+    Ok(())
+}
 
 /// The roots in one function's frame, other than its SSA values.
-pub struct Frame {
-    function: Value,
-    runs: Vec<(Value, Run)>,
+struct Frame {
+    /// The values of the trailer.
+    runs: Vec<Value>,
     pin_lists: Vec<Value>,
 }
 
-struct Variable {
-    alloca: Value,
-    ty: Type,
-    runs: Vec<Run>,
-}
-
-pub fn lay_out(module: &Module, hidden: &HiddenReferences, safepoints: &Safepoints) -> Vec<Frame> {
-    let layout = module.layout();
-    markers::take_marked(module, markers::KEEP);
-    let ambiguous: FxHashSet<_> =
-        markers::take_marked(module, markers::AMBIGUOUS).into_iter().map(origin).collect();
-    let pin_lists: FxHashSet<_> =
-        markers::take_marked(module, markers::PIN_LIST).into_iter().collect();
-    let runs_of = |variable, ty| {
-        if ambiguous.contains(&variable) {
-            vec![Run::ambiguous(layout.size(ty))]
-        } else {
-            hidden.runs(variable, ty)
-        }
-    };
-    let mut frames = Vec::new();
-    for function in strategy::statepoint_functions(module) {
-        if !safepoints.are_in(function) {
-            clear_small_variables(function, layout);
-            continue;
-        }
-        let mut frame = Frame { function, runs: Vec::new(), pin_lists: Vec::new() };
+impl Frame {
+    fn lay_out(
+        module: &Module,
+        function: Value,
+        ambiguities: &FxHashMap<Value, Ambiguity>,
+        pin_lists: Vec<Value>,
+    ) -> Self {
+        let layout = module.layout();
+        let ambiguity = |variable| ambiguities.get(&variable).copied().unwrap_or(Ambiguity::None);
+        let mut runs = Vec::new();
         for parameter in function.parameters() {
-            let runs =
-                variable_type(parameter).map(|ty| runs_of(parameter, ty)).unwrap_or_default();
-            if !runs.is_empty() {
+            let own = variable_type(parameter)
+                .map(|ty| ambiguity(parameter).runs(ty, layout))
+                .unwrap_or_default();
+            if !own.is_empty() {
                 markers::mark_variable(module, markers::KEEP, parameter);
             }
-            frame.runs.extend(runs.into_iter().map(|run| (parameter, run)));
+            runs.extend(own.into_iter().map(|run| (parameter, run)));
         }
         // `va_start` saves the argument registers in the frame, with nothing to say what they hold.
         let mut is_wholly_ambiguous = function.value_type().is_variadic();
         let mut variables = Vec::new();
         for alloca in function.instructions().into_iter().filter(|value| value.is(Opcode::Alloca)) {
             let ty = variable_type(alloca).expect("an alloca is a variable");
-            let runs = runs_of(alloca, ty);
-            if !is_static_alloca(alloca) {
-                is_wholly_ambiguous |= !runs.is_empty() || hidden.hides_references(alloca, ty);
+            let runs = ambiguity(alloca).runs(ty, layout);
+            if !is_static_alloca(alloca) || ty.is_scalable() || alloca.is_swift_error() {
+                is_wholly_ambiguous |= !runs.is_empty() || ambiguity(alloca) != Ambiguity::None;
             } else if !runs.is_empty() {
                 variables.push(Variable { alloca, ty, runs });
             }
         }
-        if is_wholly_ambiguous {
-            frame
-                .runs
-                .push((Type::pointer().zero(), Run { flags: runs::WHOLE_FRAME, ..Run::exact(0) }));
-        }
-        frame.gather(module, variables, &pin_lists);
-        frames.extend((!frame.runs.is_empty()).then_some(frame));
-    }
-    frames
-}
-
-impl Frame {
-    /// Replaces `variables` with one area. Alike ones lie together, so that a few runs describe them all.
-    fn gather(&mut self, module: &Module, variables: Vec<Variable>, pin_lists: &FxHashSet<Value>) {
-        let Some(alignment) =
-            variables.iter().map(|variable| variable.alloca.alignment().max(WORD as u32)).max()
-        else {
-            return;
+        let (area_runs, places) = frame_area::gather(module, function, variables);
+        runs.extend(area_runs);
+        let encode = |(address, run): (Value, Run)| {
+            run.encoded().map(|[count, shape]| [address, count, shape])
         };
-        let layout = module.layout();
-        let (mut size, mut runs, mut places) = (0_u64, Vec::new(), Vec::new());
-        for group in group_alike(variables, layout) {
-            let alignment = u64::from(group[0].alloca.alignment()).max(WORD);
-            let stride = layout.size(group[0].ty).next_multiple_of(alignment);
-            size = size.next_multiple_of(alignment);
-            runs.extend(
-                runs::repeated(&group[0].runs, group.len() as u64, stride)
-                    .into_iter()
-                    .map(|run| run.moved_by(size)),
-            );
-            for variable in group {
-                places.push((variable, size));
-                size += stride;
-            }
-        }
-        let area = markers::new_slot(self.function, Type::int(8).array(size));
-        area.set_alignment(alignment);
-        markers::mark_variable(module, markers::KEEP, area);
-        let builder = Builder::after(area);
-        builder.fill(area, Type::int(8).zero(), Value::word(size), alignment);
-        for (variable, offset) in places {
-            clear_at_end_of_scope(&variable, layout);
-            let place = builder.field(area, offset);
-            self.pin_lists.extend(pin_lists.contains(&variable.alloca).then_some(place));
-            variable.alloca.replace_with(place);
-        }
-        self.runs.extend(runs::joined(runs).into_iter().map(|run| (area, run)));
-    }
-
-    /// Call this once the slow paths are inlined.
-    pub fn describe_at_safepoints(&self) {
-        let is_leaf = |call: &Value| {
-            call.has_flag(LEAF)
-                || call
-                    .called_function()
-                    .is_some_and(|callee| callee.is_intrinsic() || callee.has_flag(LEAF))
-        };
-        for call in self.function.calls().into_iter().filter(|call| !is_leaf(call)) {
-            let mut values = Vec::new();
-            for &(address, run) in &self.runs {
-                values.push(address);
-                values.extend(run.encoded());
-            }
-            for &list in &self.pin_lists {
-                let builder = Builder::before(call);
-                let [_, shape] = Run::ambiguous(0).encoded();
-                values.extend([
-                    builder.load(Type::pointer(), list),
-                    builder.load(Type::word(), builder.field(list, WORD)),
-                    shape,
-                ]);
-            }
-            values.extend([values.len() as u64 / 3, SIGNATURE].map(Value::word));
-            let mut bundles = call.bundles();
-            match bundles.iter_mut().find(|bundle| bundle.tag == "deopt") {
-                Some(own) => own.values.extend(values),
-                None => bundles.push(Bundle { tag: "deopt".to_owned(), values }),
-            }
-            call.replace_bundles(&bundles);
-        }
-    }
-}
-
-/// A function that cannot collect has no roots, but may copy a member that it never set to one.
-fn clear_small_variables(function: Value, layout: Layout) {
-    for alloca in
-        function.entry().instructions().into_iter().filter(|&value| is_static_alloca(value))
-    {
-        let ty = variable_type(alloca).expect("an alloca is a variable");
-        let bytes = layout.size(ty);
-        if ty.holds_references() && bytes <= CLEARED_BYTES {
-            let starts = alloca
-                .users()
+        let encoded: Option<Vec<_>> = runs.into_iter().map(encode).collect();
+        let encoded = encoded.filter(|runs| runs.len() <= MOST_RUNS);
+        let whole = (is_wholly_ambiguous || encoded.is_none())
+            .then(|| encode((Type::pointer().zero(), Run { flags: WHOLE_FRAME, ..Run::exact(0) })));
+        let by_value = || {
+            function
+                .parameters()
                 .into_iter()
-                .filter(|user| user.callee_name().starts_with("llvm.lifetime.start"));
-            for start in starts.chain([alloca]) {
-                Builder::after(start).fill(alloca, Type::int(8).zero(), Value::word(bytes), 1);
-            }
+                .filter_map(|it| encode((it, Run::ambiguous(layout.size(variable_type(it)?)))))
+        };
+        Self {
+            runs: encoded
+                .unwrap_or_else(|| by_value().collect())
+                .into_iter()
+                .chain(whole.flatten())
+                .flatten()
+                .collect(),
+            pin_lists: pin_lists.iter().filter_map(|list| places.get(list).copied()).collect(),
         }
     }
-}
 
-/// Groups of one type, alignment and kind of root. Those that are roots throughout come last, where they join.
-fn group_alike(variables: Vec<Variable>, layout: Layout) -> Vec<Vec<Variable>> {
-    let mut groups: Vec<Vec<Variable>> = Vec::new();
-    let mut numbers = FxHashMap::default();
-    for variable in variables {
-        let key = (
-            variable.ty,
-            variable.alloca.alignment(),
-            variable.runs[0].flags,
-            variable.runs[0].count,
-            variable.runs.len(),
-        );
-        let number = *numbers.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push(variable);
-    }
-    groups.sort_by_key(|group| {
-        (group[0].runs[0].count * WORD == layout.size(group[0].ty), group[0].runs[0].flags)
-    });
-    groups
-}
-
-/// With lifetime markers, another variable could take the slot. Without them, it would keep garbage alive.
-fn clear_at_end_of_scope(variable: &Variable, layout: Layout) {
-    let bytes = layout.size(variable.ty);
-    for marker in derivations(variable.alloca)
-        .into_iter()
-        .flat_map(Value::users)
-        .filter(|user| user.callee_name().starts_with("llvm.lifetime."))
-        .collect::<Vec<_>>()
-    {
-        let is_final = marker.block().terminator().is(Opcode::Return)
-            && std::iter::successors(marker.next(), |next| next.next())
-                .take(16)
-                .all(|next| !next.is_call() || next.callee().is_intrinsic());
-        if marker.callee_name().starts_with("llvm.lifetime.end")
-            && bytes <= CLEARED_BYTES
-            && !is_final
-        {
-            Builder::before(marker).fill(
-                variable.alloca,
-                Type::int(8).zero(),
-                Value::word(bytes),
-                WORD as u32,
+    fn describe_at(&self, call: Value) {
+        let mut values = self.runs.clone();
+        for &list in &self.pin_lists {
+            let builder = Builder::before(call);
+            let [_, shape] = Run::ambiguous(0).encoded().expect("it has no offset");
+            let [buffer, count] = [(Type::pointer(), 0), (Type::word(), WORD)]
+                .map(|(ty, offset)| builder.load(ty, builder.field(list, offset)));
+            values.extend([buffer, count, shape]);
+        }
+        if !values.is_empty() {
+            values.extend([(values.len() / VALUES_PER_RUN) as u64, TRAILER_MAGIC].map(Value::word));
+        }
+        let mut bundles = call.bundles();
+        match bundles.iter_mut().find(|bundle| bundle.tag == "deopt") {
+            Some(own) => own.values.extend(values),
+            None => bundles.push(Bundle { tag: "deopt".to_owned(), values }),
+        }
+        if !call.has_flag("statepoint-id") {
+            call.add_attribute(
+                Place::Function,
+                Attribute::text("statepoint-id", &DEFAULT_STATEPOINT_ID.to_string()),
             );
         }
-        marker.erase();
+        call.replace_bundles(&bundles);
     }
 }

@@ -150,6 +150,8 @@ fn fits(call: Value, caller: Value, target: Target) -> bool {
     });
     // The runtime's messages and backtraces should name the function that called it.
     let is_plain = !call.callee_name().starts_with("rootle")
+        && call.assembly().is_none()
+        && !call.callee().is_intrinsic()
         && call.bundles().is_empty()
         && !call.has_flag("statepoint-id")
         && !call.signature().is_variadic()

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::call_graph::Safepoints;
-use crate::analysis::callee::{Callee, is_allocation};
+use crate::analysis::callee::{Callee, is_allocation, returns_twice};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::pointers::origin_and_offset;
 use crate::llvm::{Layout, Opcode, Value};
@@ -29,7 +29,7 @@ impl<'a> NewObjects<'a> {
             let mut newest = self.on_entry(&cfg, number, &at_end);
             for instruction in block.instructions() {
                 tracked.push((instruction, newest));
-                if self.safepoints.contains(instruction) {
+                if self.may_age(instruction) {
                     let constructs = matches!(Callee::of(instruction), Callee::Defined(callee) if self.constructors.contains(&callee));
                     newest = (constructs || is_allocation(instruction)).then_some(instruction);
                 }
@@ -43,9 +43,15 @@ impl<'a> NewObjects<'a> {
         tracked
     }
 
+    /// A call that returns twice may do so after any number of collections.
+    fn may_age(&self, instruction: Value) -> bool {
+        self.safepoints.contains(instruction)
+            || (instruction.is_call() && returns_twice(instruction))
+    }
+
     fn on_entry(&self, cfg: &Cfg, number: usize, at_end: &[Option<Value>]) -> Option<Value> {
         let has_safepoint = |&block: &usize| {
-            cfg.blocks[block].instructions().into_iter().any(|call| self.safepoints.contains(call))
+            cfg.blocks[block].instructions().into_iter().any(|call| self.may_age(call))
         };
         let forward: Vec<_> = cfg.predecessors[number]
             .iter()

@@ -1,24 +1,37 @@
 //! Places the fewest polls with which every loop and every recursion reaches one in bounded time.
 
+use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::strip_mining::{self, ITERATIONS_PER_POLL};
 use crate::analysis::call_graph::Recursion;
-use crate::analysis::callee::{Callee, LEAF, is_allocation, is_pure_library};
+use crate::analysis::callee::{Callee, LEAF, is_allocation};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::counted_loop::CountedLoop;
+use crate::analysis::library;
+use crate::analysis::piecewise::copies_in_pieces;
+use crate::analysis::provenance::Provenance;
+use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, Type, Value};
 use crate::support;
 
 /// The fast path of a poll.
 pub const POLL: &str = "rootle.poll";
 
-pub fn place(module: &Module, whole_program: bool) {
+pub fn place(job: &Job) -> Result<()> {
+    if !job.options.polls {
+        return Ok(());
+    }
+    let (module, whole_program) = (job.module, job.options.whole_program);
     let recursion = Recursion::new(module, whole_program);
-    let mut placer = Placer { module, always_polling: FxHashSet::default() };
+    let mut placer = Placer {
+        module,
+        provenance: Provenance::new(module, whole_program),
+        always_polling: FxHashSet::default(),
+    };
     for &function in &recursion.bottom_up {
         // Other modules call these with no stack map record.
-        if function.gc().is_none() || function.has_flag(LEAF) || is_pure_library(function) {
+        if function.gc().is_none() || function.has_flag(LEAF) || library::is_pure(function) {
             continue;
         }
         placer.cover_loops(function);
@@ -26,6 +39,7 @@ pub fn place(module: &Module, whole_program: bool) {
             placer.always_polling.insert(function);
         }
     }
+    Ok(())
 }
 
 pub fn poll_before(module: &Module, instruction: Value) {
@@ -34,6 +48,7 @@ pub fn poll_before(module: &Module, instruction: Value) {
 
 struct Placer<'a> {
     module: &'a Module,
+    provenance: Provenance,
     /// The functions that cannot return without polling.
     always_polling: FxHashSet<Value>,
 }
@@ -80,6 +95,8 @@ impl Placer<'_> {
                     .any(|call| call.is_call() && Callee::of(call) != Callee::Leaf)
             };
             match CountedLoop::recognise(&cfg, header, &body, self.module.layout()) {
+                // A poll could find a reference half copied. Like `memcpy`, the loop ends with its memory.
+                _ if copies_in_pieces(&cfg, header, &body, &self.provenance) && !makes_calls() => {}
                 Some(short)
                     if short.most_iterations().is_some_and(|most| most <= ITERATIONS_PER_POLL)
                         && !makes_calls() => {}

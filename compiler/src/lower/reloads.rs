@@ -1,12 +1,49 @@
-//! Keeps the reload of a relocated reference a plain load. LLVM 19 would fold it into instructions
-//! that cannot address a statepoint's slot, and crash.
+//! Keeps the code generator from folding values that it gets wrong beside a statepoint.
 
-use crate::llvm::{Builder, Opcode, TypeKind, Value};
+use anyhow::Result;
+
+use crate::job::Job;
+use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, ValueKind};
+use crate::strategy;
 
 /// The references in the narrowest vector register.
 const LANES_IN_REGISTER: u64 = 2;
 
-pub fn separate(function: Value) {
+/// A statepoint calls the first result of whatever made its callee, such as the first member of a
+/// pair. So a callee that may be another result passes through assembly that has only one.
+pub fn separate_callees(job: &Job) -> Result<()> {
+    const STATEPOINT_CALLEE: usize = 2;
+    for call in job.module.definitions().into_iter().flat_map(Value::calls) {
+        let index = if call.callee_name().starts_with("llvm.experimental.gc.statepoint") {
+            STATEPOINT_CALLEE
+        } else if call.bundles().iter().any(|bundle| bundle.tag == "deopt") {
+            call.operand_count() - 1
+        } else {
+            continue;
+        };
+        let callee = call.operand(index);
+        if callee.kind() == ValueKind::Instruction
+            && !callee.is(Opcode::Load)
+            && !callee.is(Opcode::Phi)
+        {
+            let signature = Type::function(callee.ty(), &[callee.ty()]);
+            let code = Value::empty_assembly(signature);
+            let copy = Builder::before(call).call_site(signature, code, &[callee], &[], None);
+            copy.add_flag(strategy::LEAF);
+            call.set_operand(index, copy);
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the reload of a relocated reference a plain load. LLVM 19 would fold it into instructions
+/// that cannot address a statepoint's slot, and crash.
+pub fn separate(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().for_each(separate_in);
+    Ok(())
+}
+
+fn separate_in(function: Value) {
     for instruction in function.instructions() {
         let ty = instruction.ty();
         if instruction.is(Opcode::InsertElement) && is_reloaded(instruction.operand(1)) {

@@ -3,12 +3,17 @@
 //! glibc merges through a buffer from `malloc`. If the comparison can collect, the call goes to
 //! `sort.ll` instead, which leaves the elements in place until their order is known.
 
+use anyhow::Result;
+
 use crate::analysis::call_graph::Safepoints;
 use crate::analysis::runs::WORD;
-use crate::llvm::{Module, Type, Value, ValueKind};
+use crate::job::Job;
+use crate::llvm::{Type, Value, ValueKind};
+use crate::strategy::LEAF;
 use crate::support;
 
-pub fn redirect(module: &Module, safepoints: &Safepoints) {
+pub fn redirect(job: &Job) -> Result<()> {
+    let (module, safepoints) = (job.module, Safepoints::new(job.module));
     for (name, argument_count) in [("qsort", 4), ("qsort_r", 5)] {
         let library = module.function(name).filter(|function| function.is_declaration());
         for call in library.into_iter().flat_map(Value::callers) {
@@ -21,6 +26,10 @@ pub fn redirect(module: &Module, safepoints: &Safepoints) {
             let cannot_collect = compare.kind() == ValueKind::Function
                 && compare.is_exact_definition()
                 && !safepoints.are_in(compare);
+            if cannot_collect {
+                // Nothing may stop the thread between the sort and its barrier.
+                call.add_flag(LEAF);
+            }
             if has_no_words || cannot_collect {
                 continue;
             }
@@ -34,4 +43,5 @@ pub fn redirect(module: &Module, safepoints: &Safepoints) {
             call.erase();
         }
     }
+    Ok(())
 }

@@ -3,9 +3,18 @@
 //! LLVM leaves `undef` as whatever its register held, often an address from before a collection.
 //! A variable or member that is never set can then be reported as a root, here or in a caller.
 
-use crate::llvm::{Builder, Opcode, TypeKind, Value};
+use anyhow::Result;
 
-pub fn make_null(function: Value) {
+use crate::job::Job;
+use crate::llvm::{Builder, Opcode, TypeKind, Value};
+use crate::strategy;
+
+pub fn make_null(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().for_each(make_null_in);
+    Ok(())
+}
+
+fn make_null_in(function: Value) {
     for instruction in function.instructions() {
         for (index, operand) in instruction.operands().enumerate() {
             if operand.is_constant() && operand.ty().holds_references() {

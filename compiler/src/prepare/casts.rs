@@ -3,22 +3,38 @@
 //! LLVM takes such casts for pure, and moves them across safepoints. Those whose result does not
 //! depend on where the object lies stay visible to it; the rest become markers.
 
+use anyhow::Result;
+
 use crate::analysis::addresses::{TAG_BITS, cast_from, cast_to_reference, is_number};
 use crate::analysis::callee::Callee;
 use crate::analysis::cfg::Cfg;
-use crate::llvm::{Builder, Module, Opcode, Place, Type, Value};
+use crate::job::Job;
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
 use crate::{markers, strategy};
 
 /// The most instructions in a function that only tags or untags, as a frontend writes it.
 const HELPER_SIZE: usize = 40;
+/// Helpers may be built on one another to this depth.
+const HELPER_DEPTH: usize = 3;
+
+pub fn inline_helpers(job: &Job) -> Result<()> {
+    for _ in 0..HELPER_DEPTH {
+        if !mark_helpers(job.module) {
+            break;
+        }
+        job.run_llvm("always-inline")?;
+    }
+    Ok(())
+}
 
 /// Asks for small functions that take or return an address as an integer to be inlined, so that
 /// its whole path lies in one function. Returns whether there were any.
-pub fn inline_helpers(module: &Module) -> bool {
+fn mark_helpers(module: &Module) -> bool {
     let is_helper = |function: &Value| {
         let passes_integers = function.value_type().result() == Type::word()
             || function.parameters().iter().any(|parameter| parameter.ty() == Type::word());
         if !passes_integers
+            || function.has_flag("optnone")
             || !function.is_exact_definition()
             || !function.callers().iter().any(|call| call.signature() == function.value_type())
         {
@@ -32,13 +48,17 @@ pub fn inline_helpers(module: &Module) -> bool {
     let helpers: Vec<_> =
         strategy::statepoint_functions(module).into_iter().filter(is_helper).collect();
     for target in helpers.iter().flat_map(|helper| helper.callers().into_iter().chain([*helper])) {
-        target.remove_attribute(Place::Function, "noinline");
-        target.add_flag("alwaysinline");
+        target.always_inline();
     }
     !helpers.is_empty()
 }
 
-pub fn fix_in_place(module: &Module, function: Value) {
+pub fn fix_in_place(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().for_each(|it| fix_casts(job.module, it));
+    Ok(())
+}
+
+fn fix_casts(module: &Module, function: Value) {
     for instruction in Cfg::new(function).instructions() {
         if instruction.is(Opcode::Sub) {
             cast_operands_again(instruction);

@@ -3,16 +3,23 @@
 //! LLVM turns a short `memcpy` into an integer load and store, and may then hold the integer across
 //! a safepoint. A copy whose layout is known becomes typed loads and stores; any other is hidden.
 
+use anyhow::Result;
+
+use super::undeclared_words::COPIED;
 use crate::analysis::hidden_references::is_bytes;
-use crate::analysis::pointers::{origin, origin_and_offset, parameter_type, variable_type};
+use crate::analysis::pointers::{origin_and_offset, parameter_type, variable_type};
+use crate::analysis::provenance::is_constant_memory;
 use crate::analysis::runs::{WORD, runs_of};
+use crate::analysis::type_tags;
+use crate::job::Job;
 use crate::llvm::{Builder, Layout, Module, Opcode, Place, Type, TypeKind, Value, ValueKind};
 use crate::{markers, strategy};
 
 /// Longer copies are smaller and faster as calls.
 const EXPANDED_BYTES: u64 = 128;
 
-pub fn normalise(module: &Module) {
+pub fn normalise(job: &Job) -> Result<()> {
+    let module = job.module;
     for name in ["memcpy", "memmove"] {
         let calls =
             module.function(name).filter(|function| function.is_declaration()).map(Value::callers);
@@ -30,6 +37,7 @@ pub fn normalise(module: &Module) {
             protect(module, call);
         }
     }
+    Ok(())
 }
 
 fn use_intrinsic(module: &Module, call: Value, name: &str) {
@@ -78,10 +86,7 @@ fn protect(module: &Module, copy: Value) {
     let layout = module.layout();
     let (to, from) = (copy.operand(0), copy.operand(1));
     let bytes = copy.operand(2).integer().map(|bytes| bytes as u64);
-    let source = origin(from);
-    if bytes.is_some_and(|bytes| bytes < WORD)
-        || (source.kind() == ValueKind::GlobalVariable && source.is_read_only())
-    {
+    if bytes.is_some_and(|bytes| bytes < WORD) || is_constant_memory(from) {
         return;
     }
     let Some(bytes) = bytes.filter(|&bytes| bytes <= EXPANDED_BYTES) else {
@@ -90,7 +95,7 @@ fn protect(module: &Module, copy: Value) {
     let views = [
         reference_words(to, bytes, layout),
         reference_words(from, bytes, layout),
-        described_words(copy),
+        type_tags::copies_only_numbers(copy).then(Vec::new),
     ];
     match views.into_iter().flatten().max_by_key(Vec::len) {
         Some(words) if words.is_empty() => {}
@@ -117,7 +122,12 @@ fn reference_words(pointer: Value, bytes: u64, layout: Layout) -> Option<Vec<u64
         part.kind() == TypeKind::Array && is_bytes(part) && layout.size(part) >= WORD
     });
     let is_retyped_global = variable.kind() == ValueKind::GlobalVariable && ty.is_literal_struct();
-    if !ty.is_sized() || has_raw_storage || is_retyped_global || start + bytes > layout.size(ty) {
+    if !ty.is_sized()
+        || ty.is_scalable()
+        || has_raw_storage
+        || is_retyped_global
+        || start + bytes > layout.size(ty)
+    {
         return None;
     }
     let mut words = Vec::new();
@@ -129,15 +139,6 @@ fn reference_words(pointer: Value, bytes: u64, layout: Layout) -> Option<Vec<u64
     }
     words.sort_unstable();
     Some(words)
-}
-
-/// No words, if clang lists the fields of the struct copied and all are numbers.
-fn described_words(copy: Value) -> Option<Vec<u64>> {
-    let fields = copy.metadata("tbaa.struct")?.metadata_operands();
-    fields
-        .chunks(3)
-        .all(|field| field.get(2).is_some_and(|&tag| crate::analysis::type_tags::is_number(tag)))
-        .then(Vec::new)
 }
 
 fn expand(module: &Module, copy: Value, bytes: u64, words: &[u64]) {
@@ -172,6 +173,7 @@ fn expand(module: &Module, copy: Value, bytes: u64, words: &[u64]) {
                 reinterpret(&builder, load, scalar_type(to).unwrap_or(Type::reference())),
                 builder.field(to, word),
             );
+            store.mark(COPIED);
             let is_aligned = word.is_multiple_of(WORD);
             load.set_alignment(if is_aligned { alignment(1) } else { 1 });
             store.set_alignment(if is_aligned { alignment(0) } else { 1 });

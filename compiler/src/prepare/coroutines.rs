@@ -2,12 +2,18 @@
 
 use anyhow::Result;
 
-use crate::Refusal;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
+use crate::job::Job;
 use crate::llvm::{Opcode, Value};
+use crate::refusal::Refusal;
+use crate::strategy;
 
-pub fn refuse_references(function: Value) -> Result<()> {
+pub fn refuse_references(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().try_for_each(refuse_in)
+}
+
+fn refuse_in(function: Value) -> Result<()> {
     if !function.has_flag("presplitcoroutine") {
         return Ok(());
     }

@@ -1,9 +1,17 @@
 //! Empties the blocks that cannot be reached, where an instruction may even use its own result.
 
-use crate::analysis::cfg::Cfg;
-use crate::llvm::{Builder, Value};
+use anyhow::Result;
 
-pub fn remove(function: Value) {
+use crate::analysis::cfg::Cfg;
+use crate::job::Job;
+use crate::llvm::{Block, Builder, Value};
+
+pub fn remove(job: &Job) -> Result<()> {
+    job.module.definitions().into_iter().for_each(remove_in);
+    Ok(())
+}
+
+fn remove_in(function: Value) {
     let cfg = Cfg::new(function);
     let dead: Vec<_> =
         function.blocks().into_iter().filter(|&block| cfg.number(block).is_none()).collect();
@@ -17,8 +25,10 @@ pub fn remove(function: Value) {
     for number in entered {
         cfg.blocks[number].map_phi_predecessors(|from| cfg.number(from).map(|_| from));
     }
-    for block in dead {
-        block.instructions().into_iter().for_each(Value::discard);
-        Builder::at_end(block).unreachable();
-    }
+    dead.into_iter().for_each(empty);
+}
+
+pub fn empty(block: Block) {
+    block.instructions().into_iter().rev().for_each(Value::discard);
+    Builder::at_end(block).unreachable();
 }

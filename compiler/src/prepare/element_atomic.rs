@@ -1,10 +1,14 @@
 //! Replaces the element-atomic `memcpy`, `memmove` and `memset` with managed loops, which then get
 //! barriers and polls like any other code.
 
+use anyhow::Result;
+
+use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, Predicate, Type, Value};
 use crate::{strategy, support};
 
-pub fn expand(module: &Module) {
+pub fn expand(job: &Job) -> Result<()> {
+    let module = job.module;
     for operation in ["memcpy", "memmove", "memset"] {
         for call in module.calls_of(&format!("llvm.{operation}.element.unordered.atomic")) {
             let builder = Builder::before(call);
@@ -20,6 +24,7 @@ pub fn expand(module: &Module) {
             call.replace_with(call.similar_call(function.value_type(), function, &arguments, &[]));
         }
     }
+    Ok(())
 }
 
 /// Defines `void (to, from, bytes)`, where `from` is a pointer, or else a byte to fill with.

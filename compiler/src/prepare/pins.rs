@@ -1,88 +1,93 @@
 //! Pins an object from the cast of its reference to a plain pointer until that function returns.
+//!
+//! When a cast runs again, its earlier object stays pinned only if its pointer may still be in use.
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::variables;
 use crate::analysis::addresses::cast_from;
-use crate::analysis::callee::{Callee, only_borrows, retains_arguments};
 use crate::analysis::cfg::Cfg;
-use crate::llvm::{Builder, Module, Opcode, TailKind, Type, TypeKind, Value};
-use crate::{Refusal, markers, strategy, support};
+use crate::analysis::library;
+use crate::analysis::pointees::Pointees;
+use crate::analysis::pointer_fate::Fate;
+use crate::job::Job;
+use crate::llvm::{Builder, Module, Opcode, TailKind, Type, Value};
+use crate::refusal::Refusal;
+use crate::{markers, strategy, support};
 
-/// How many calls deep to look for a use that keeps a pointer, before supposing that one does.
-const CALL_DEPTH: u32 = 3;
+/// A pointer that needs a slot, and whether its earlier values need a list too.
+type Pin = (Value, bool);
 
-pub fn add(module: &Module) -> Result<()> {
-    let functions = strategy::statepoint_functions(module);
-    let mut pending: Vec<_> = functions
-        .iter()
-        .flat_map(|function| function.instructions())
-        .flat_map(plain_pointers_made_by)
-        .collect();
-    let mut pins = FxHashMap::<Value, Vec<(Value, Fate)>>::default();
-    let mut returning = FxHashSet::default();
-    while let Some(pointer) = pending.pop() {
-        let (function, fate) = (pointer.function(), Fate::of(pointer, 0));
-        if let Some(call) = fate.tail_call {
-            let problem = "a reference cast to a plain pointer is passed by a `musttail` call, which ends its pin";
-            return Err(Refusal::new(
-                call,
-                problem,
-                "pass the reference itself, and cast it in the callee",
-            )
-            .into());
+pub fn add(job: &Job) -> Result<()> {
+    let functions = strategy::statepoint_functions(job.module);
+    let casts = functions.iter().flat_map(|it| it.instructions()).filter_map(plain_pointer_made_by);
+    // Each pointer, and whether it surely points into the heap.
+    let mut pending: Vec<_> = casts.map(|cast| (cast, true)).collect();
+    let pointees = Pointees::new(job.options.whole_program);
+    let mut pins = FxHashMap::<Value, Vec<Pin>>::default();
+    let (mut loops, mut returning, mut holders) =
+        (FxHashMap::default(), FxHashSet::default(), Vec::new());
+    while let Some((pointer, is_sure)) = pending.pop() {
+        let (function, fate) = (pointer.function(), Fate::of(pointer, &pointees));
+        if is_sure && !job.keeps_variables {
+            refuse_ended_pin(&fate, job.options.whole_program)?;
         }
         // An accessor that returns the plain pointer hands the pin on to its callers.
-        if fate.is_returned && returning.insert(function) {
-            let takes_pin = |call: &Value| {
-                call.ty() == Type::pointer()
-                    && call.tail_kind() != TailKind::MustTail
-                    && strategy::uses_statepoints(call.function())
-            };
-            pending.extend(function.callers().into_iter().filter(takes_pin));
+        let is_sure = is_sure && fate.exit.is_some();
+        if fate.may_be_returned && returning.insert((function, is_sure)) {
+            pending.extend(receiving_calls(function).map(|call| (call, is_sure)));
         }
-        pins.entry(function).or_default().push((pointer, fate));
+        let (cfg, repeated) = loops.entry(function).or_insert_with(|| {
+            let cfg = Cfg::new(function);
+            let repeated = cfg.repeated_blocks();
+            (cfg, repeated)
+        });
+        let is_repeated = repeated.contains(&pointer.block());
+        pins.entry(function).or_default().push((pointer, is_repeated && fate.is_kept));
+        if is_repeated && !fate.is_kept {
+            // Only a phi that comes before the cast can be live when it runs again.
+            let is_earlier = |phi: &Value| cfg.number(phi.block()) <= cfg.number(pointer.block());
+            for copy in fate.phis.into_iter().filter(is_earlier).chain(fate.reloads) {
+                pins.entry(copy.function()).or_default().push((copy, false));
+            }
+            holders.extend(fate.variables);
+        }
     }
+    let mut seen = FxHashSet::default();
+    holders.retain(|&holder| seen.insert(holder));
+    holders.into_iter().for_each(|it| variables::keep_current(job.module, markers::EXPOSED, it));
     for function in functions {
-        if let Some(pins) = pins.get(&function) {
-            pin_in(module, function, pins);
+        if let Some(pins) = pins.remove(&function) {
+            pin_in(job.module, function, pins);
         }
     }
     Ok(())
 }
 
-/// The plain pointers into the heap that `instruction` makes. Those that the C library will make
-/// from a reference are made explicit.
-fn plain_pointers_made_by(instruction: Value) -> Vec<Value> {
+/// The plain pointer into the heap that `instruction` makes. One that the C library will make from
+/// a reference is made explicit.
+fn plain_pointer_made_by(instruction: Value) -> Option<Value> {
+    let is_plain = instruction.ty().scalar() == Type::pointer();
     match instruction.opcode() {
-        Opcode::AddrSpaceCast
-            if instruction.operand(0).ty().scalar().is_reference() && instruction.is_used() =>
-        {
-            vec![instruction]
+        Opcode::AddrSpaceCast if instruction.is_used() => {
+            instruction.operand(0).ty().scalar().is_reference().then_some(instruction)
         }
-        Opcode::IntToPtr
-            if instruction.ty() == Type::pointer() && is_from_reference(instruction.operand(0)) =>
-        {
-            vec![instruction]
+        Opcode::IntToPtr if is_plain => {
+            is_from_reference(instruction.operand(0)).then_some(instruction)
         }
-        Opcode::Call | Opcode::Invoke if retains_arguments(instruction) => {
-            let first = instruction
-                .arguments()
-                .into_iter()
-                .take(if instruction.callee_name() == "bsearch" { 2 } else { 1 });
-            let references =
-                first.filter(|argument| argument.ty().is_reference() && !argument.is_constant());
-            references
-                .map(|reference| {
-                    Builder::before(instruction).cast(
-                        Opcode::AddrSpaceCast,
-                        reference,
-                        Type::pointer(),
-                    )
-                })
-                .collect()
+        Opcode::Call | Opcode::Invoke => {
+            let reference = library::argument_pointed_into(instruction)
+                .filter(|argument| argument.ty().is_reference() && !argument.is_constant())?;
+            let cast = Builder::before(instruction).cast(
+                Opcode::AddrSpaceCast,
+                reference,
+                Type::pointer(),
+            );
+            instruction.pass_instead(reference, cast);
+            Some(cast)
         }
-        _ => Vec::new(),
+        _ => None,
     }
 }
 
@@ -94,86 +99,61 @@ fn is_from_reference(mut integer: Value) -> bool {
     cast_from(integer).is_some()
 }
 
-/// Where a plain pointer goes.
-#[derive(Clone, Copy, Default)]
-struct Fate {
-    /// It may still be in use when the same cast runs again.
-    is_kept: bool,
-    is_returned: bool,
-    tail_call: Option<Value>,
+/// The calls that get a function's result: its own, and those of the runtime that run it.
+fn receiving_calls(function: Value) -> impl Iterator<Item = Value> {
+    function.users().into_iter().filter(move |&call| {
+        call.is_call()
+            && (call.callee() == function || is_of_runtime(call))
+            && call.ty().contains(&|part| part == Type::pointer())
+            && call.tail_kind() != TailKind::MustTail
+            && strategy::uses_statepoints(call.function())
+    })
 }
 
-impl Fate {
-    fn of(pointer: Value, depth: u32) -> Self {
-        let mut fate = Self::default();
-        let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
-        while let Some(pointer) = pending.pop() {
-            for user in pointer.users() {
-                let is_derived = match user.opcode() {
-                    Opcode::Load | Opcode::ICmp | Opcode::PtrToInt | Opcode::AddrSpaceCast => false,
-                    Opcode::Gep | Opcode::Select | Opcode::InsertValue => true,
-                    Opcode::Return => {
-                        fate.is_returned = true;
-                        false
-                    }
-                    Opcode::Store if user.operand(0) != pointer => false,
-                    // A callee's own loops end before the cast runs again.
-                    Opcode::Phi => {
-                        fate.is_kept |= depth == 0;
-                        true
-                    }
-                    Opcode::Call | Opcode::Invoke => {
-                        fate.tail_call = fate
-                            .tail_call
-                            .or((user.tail_kind() == TailKind::MustTail).then_some(user));
-                        let mut positions = user
-                            .arguments()
-                            .into_iter()
-                            .enumerate()
-                            .filter(|&(_, argument)| argument == pointer);
-                        fate.is_kept |= positions.any(|(index, _)| keeps(user, index, depth));
-                        user.ty().kind() == TypeKind::Pointer && !user.ty().is_reference()
-                    }
-                    _ => {
-                        fate.is_kept = true;
-                        false
-                    }
-                };
-                if is_derived && seen.insert(user) {
-                    pending.push(user);
-                }
-            }
-        }
-        fate
+fn is_of_runtime(call: Value) -> bool {
+    call.callee_name().starts_with("rootle_")
+}
+
+fn refuse_ended_pin(fate: &Fate, whole_program: bool) -> Result<()> {
+    if let Some(call) = fate.tail_call {
+        let problem = "a reference cast to a plain pointer is passed by a `musttail` call, which ends its pin";
+        let cure = "pass the reference itself, and cast it in the callee";
+        return Err(Refusal::new(call, problem, cure).into());
     }
-}
-
-fn keeps(call: Value, index: usize, depth: u32) -> bool {
-    let is_printed = index >= call.signature().parameter_count()
-        && ["printf", "scanf"].iter().any(|family| call.callee_name().contains(family));
-    match Callee::of(call) {
-        _ if only_borrows(call, index) || is_printed || call.callee_name() == "rootle_blocking" => {
-            false
-        }
-        Callee::Leaf => false,
-        Callee::Defined(function) if depth < CALL_DEPTH => function
-            .parameters()
-            .get(index)
-            .is_none_or(|&parameter| Fate::of(parameter, depth + 1).is_kept),
-        _ => true,
+    let Some(exit) = fate.exit else { return Ok(()) };
+    let function = exit.function();
+    let linkage = function.linkage();
+    let is_exported = !linkage.is_local() && !linkage.is_copied() && !whole_program;
+    let is_followed = |user: &Value| {
+        user.is_call() && (!user.arguments().contains(&function) || is_of_runtime(*user))
+    };
+    let pins_by_hand = function.calls().iter().any(|call| call.callee_name() == "rootle_pin");
+    if pins_by_hand || (!is_exported && function.users().iter().all(is_followed)) {
+        return Ok(());
     }
+    let problem = "a reference cast to a plain pointer is returned after its pin has ended, to callers that cannot be seen";
+    let cure = "return the reference itself, or the result of rootle_pin; or make the function static, and call it directly";
+    Err(Refusal::new(exit, problem, cure).into())
 }
 
-fn pin_in(module: &Module, function: Value, pins: &[(Value, Fate)]) {
-    let repeated = Cfg::new(function).repeated_blocks();
+fn pin_in(module: &Module, function: Value, mut pins: Vec<Pin>) {
+    let mut seen = FxHashSet::default();
+    pins.sort_by_key(|&(_, needs_list)| !needs_list);
+    pins.retain(|&(pointer, _)| !pointer.is(Opcode::CallBr) && seen.insert(pointer));
+    // This replaces phis, so those are stored first.
+    let (phis, others): (Vec<_>, Vec<_>) = pins.into_iter().partition(|pin| pin.0.is(Opcode::Phi));
     let list_type = Type::structure(&[Type::pointer(), Type::word(), Type::word()]);
-    let mut list = None;
-    let mut released = Vec::new();
-    for &(pointer, fate) in pins {
-        let is_repeated = repeated.contains(&pointer.block());
-        let slot = markers::new_pin_slot(module, function, pointer.ty());
+    let (mut list, mut released) = (None, Vec::new());
+    for (pointer, needs_list) in phis.into_iter().chain(others) {
         let builder = Builder::after(pointer.with_own_normal_edge());
-        if fate.is_kept && is_repeated && pointer.ty() == Type::pointer() {
+        let parts = if needs_list { plain_pointers_in(&builder, pointer) } else { vec![pointer] };
+        for part in parts {
+            let slot = markers::new_pin_slot(module, function, part.ty());
+            released.push(slot);
+            if !needs_list {
+                builder.store(part, slot).set_volatile();
+                continue;
+            }
             let list = *list.get_or_insert_with(|| {
                 let list = markers::new_pin_slot(module, function, list_type);
                 markers::mark_variable(module, markers::PIN_LIST, list);
@@ -185,25 +165,30 @@ fn pin_in(module: &Module, function: Value, pins: &[(Value, Fate)]) {
                 &builder,
                 "rootle.pin_another",
                 Type::void(),
-                &[list, slot, pointer],
+                &[list, slot, part],
             );
-        } else {
-            builder.store(pointer, slot).set_volatile();
         }
-        released.push(slot);
     }
     // Once the function is inlined, its slots outlive it.
     for block in function.blocks().into_iter().filter(|block| block.terminator().is(Opcode::Return))
     {
-        if block
-            .instructions()
-            .iter()
-            .all(|instruction| instruction.tail_kind() != TailKind::MustTail)
-        {
+        if block.instructions().iter().all(|call| call.tail_kind() != TailKind::MustTail) {
             let builder = Builder::before(block.terminator());
             released
                 .iter()
                 .for_each(|&slot| builder.store(slot.allocated_type().zero(), slot).set_volatile());
         }
+    }
+}
+
+fn plain_pointers_in(builder: &Builder, value: Value) -> Vec<Value> {
+    let ty = value.ty();
+    match ty {
+        _ if !ty.contains(&|part| part == Type::pointer()) => Vec::new(),
+        _ if ty.is_vector() => (0..ty.length()).map(|lane| builder.lane(value, lane)).collect(),
+        _ if ty.is_aggregate() => (0..ty.members().len())
+            .flat_map(|index| plain_pointers_in(builder, builder.extract(value, index)))
+            .collect(),
+        _ => vec![value],
     }
 }

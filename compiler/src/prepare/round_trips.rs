@@ -7,7 +7,6 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use crate::Refusal;
 use crate::analysis::addresses::{Addresses, cast_from, cast_to_reference};
 use crate::analysis::call_graph::Safepoints;
 use crate::analysis::callee::is_allocation;
@@ -15,7 +14,10 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
 use crate::analysis::pointers::{accesses, derivations, origin, origin_and_offset, variable_type};
 use crate::analysis::runs::has_roots;
+use crate::job::Job;
 use crate::llvm::{Layout, Opcode, Type, Value};
+use crate::refusal::Refusal;
+use crate::strategy;
 
 /// What has happened to an address since it was cast.
 #[derive(Clone, Copy)]
@@ -32,7 +34,16 @@ enum Change {
     Other,
 }
 
-pub fn refuse(function: Value, safepoints: &Safepoints, layout: Layout) -> Result<()> {
+pub fn refuse(job: &Job) -> Result<()> {
+    if job.keeps_variables {
+        return Ok(());
+    }
+    let (safepoints, layout) = (Safepoints::new(job.module), job.module.layout());
+    let functions = strategy::statepoint_functions(job.module);
+    functions.into_iter().try_for_each(|function| refuse_in(function, &safepoints, layout))
+}
+
+fn refuse_in(function: Value, safepoints: &Safepoints, layout: Layout) -> Result<()> {
     let cfg = Cfg::new(function);
     let instructions = cfg.instructions();
     if !instructions.iter().any(|&value| cast_to_reference(value).is_some()) {

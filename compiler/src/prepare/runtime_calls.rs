@@ -1,11 +1,13 @@
 //! Puts calls of the runtime, and LLVM's own GC intrinsics, into the one form that later steps expect.
 
 use anyhow::Result;
+use rootle_contract::heap_bounds::REMEMBER_RANGE_SYMBOL;
 
 use super::attributes::is_only_cast;
-use crate::Refusal;
 use crate::analysis::callee::{Callee, LEAF, is_allocation};
-use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::job::Job;
+use crate::llvm::{Attribute, Builder, Opcode, Place, Type, TypeKind, Value};
+use crate::refusal::Refusal;
 use crate::strategy::uses_statepoints;
 
 /// With these, LLVM deletes or reorders stores that the collector reads, or merges allocations.
@@ -22,7 +24,8 @@ const UNSAFE_ON_FUNCTION: [&str; 9] = [
 ];
 const UNSAFE_ON_RESULT: [&str; 2] = ["noalias", "dereferenceable"];
 
-pub fn normalise(module: &Module) -> Result<()> {
+pub fn normalise(job: &Job) -> Result<()> {
+    let module = job.module;
     let is_runtime =
         |function: &Value| function.is_declaration() && function.name().starts_with("rootle_");
     for function in module.functions().into_iter().filter(is_runtime) {
@@ -33,7 +36,7 @@ pub fn normalise(module: &Module) -> Result<()> {
                 .for_each(|name| target.remove_attribute(Place::Function, name));
             UNSAFE_ON_RESULT.iter().for_each(|name| target.remove_attribute(Place::Result, name));
         }
-        if function.name() == "rootle_remember_range" {
+        if function.name() == REMEMBER_RANGE_SYMBOL {
             function.add_flag(LEAF);
         }
     }

@@ -2,11 +2,17 @@
 
 use anyhow::Result;
 
-use crate::Refusal;
+use crate::job::Job;
 use crate::llvm::{TailKind, Value};
+use crate::refusal::Refusal;
+use crate::strategy;
+
+pub fn refuse_restored_arguments(job: &Job) -> Result<()> {
+    strategy::statepoint_functions(job.module).into_iter().try_for_each(refuse_in)
+}
 
 /// Such a function's epilogue restores the argument registers just before the jump.
-pub fn refuse_restored_arguments(function: Value) -> Result<()> {
+fn refuse_in(function: Value) -> Result<()> {
     let passes_references = |call: &Value| {
         call.tail_kind() == TailKind::MustTail
             && call.convention().preserves_arguments()

@@ -1,104 +1,79 @@
 //! Adds the constructor that tells the runtime about this object's stack map and global roots.
 
+use anyhow::Result;
+use rootle_contract::run::{SHADOW_CHAIN, THREAD_LOCAL};
+use rootle_contract::unit::{HAS_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL};
+use rootle_contract::{ABI_VERSION, stack_maps};
+
+use super::{attributes, thread_locals};
 use crate::analysis::callee::returns_twice;
 use crate::analysis::hidden_references::HiddenReferences;
-use crate::analysis::runs::{self, Run};
+use crate::analysis::provenance::Provenance;
+use crate::analysis::runs::Run;
+use crate::job::Job;
 use crate::llvm::{Builder, Linkage, Module, TailKind, Type, Value};
-use crate::{markers, strategy, support};
+use crate::strategy::{self, CHAIN};
+use crate::support::{self, ROOT_TABLE, run_type};
 
-const ABI_VERSION: i64 = 1;
-const HAS_BARRIERS: i64 = 1;
 /// Before the program's own constructors, and after its destructors.
 const PRIORITY: i64 = 1;
 
-pub fn register(module: &Module, has_plain_references: bool) {
-    let roots = global_roots(module, has_plain_references);
+pub fn register(job: &Job) -> Result<()> {
+    let module = job.module;
+    // Only an executable is sure to find room in static TLS.
+    let is_in_executable = job.options.beside_runtime || module.has_flag("PIE Level");
+    let (lazy, roots): (Vec<_>, Vec<_>) = global_roots(job).into_iter().partition(|(global, _)| {
+        global.is_thread_local() && !global.has_static_tls() && !is_in_executable
+    });
     let encode = |&(global, run): &(Value, Run)| {
-        let [count, shape] = run.encoded();
-        Value::structure(&[
-            if global.is_thread_local() {
-                Type::pointer().zero()
-            } else {
-                global.as_plain_pointer()
-            },
-            count,
-            shape,
-        ])
+        let (address, flags) = if global.is_thread_local() {
+            global.set_initial_exec();
+            (Type::pointer().zero(), run.flags | THREAD_LOCAL)
+        } else {
+            (global.as_plain_pointer().constant_field(run.offset), run.flags)
+        };
+        let [count, shape] = Run { offset: 0, flags, ..run }.encoded().expect("it has no offset");
+        Value::structure(&[address, count, shape])
     };
     let runs: Vec<_> = roots.iter().map(encode).collect();
-    let table =
-        module.add_global("rootle.roots", Value::array(run_type(), &runs), Linkage::INTERNAL);
-    let symbol = |name, linkage| module.declare_hidden(name, linkage);
-    let sections = [
-        symbol("__LLVM_StackMaps", Linkage::EXTERNAL),
-        symbol("__start_llvm_stackmaps", Linkage::EXTERNAL_WEAK),
-        symbol("__stop_llvm_stackmaps", Linkage::EXTERNAL_WEAK),
+    let table = module.add_global(ROOT_TABLE, Value::array(run_type(), &runs), Linkage::INTERNAL);
+    let fields = [
+        Type::int(32).constant(ABI_VERSION.into()),
+        Type::int(32).constant(HAS_BARRIERS.into()),
+        module.declare_hidden(stack_maps::MAP_SYMBOL, Linkage::EXTERNAL),
+        module.declare_hidden(stack_maps::START_SYMBOL, Linkage::EXTERNAL_WEAK),
+        module.declare_hidden(stack_maps::STOP_SYMBOL, Linkage::EXTERNAL_WEAK),
+        table,
+        Value::word(runs.len() as u64),
     ];
-    let unit = module.add_global(
-        "rootle.unit",
-        Value::structure(&unit_fields(sections, table, runs.len())),
-        Linkage::INTERNAL,
-    );
+    let unit = module.add_global("rootle.unit", Value::structure(&fields), Linkage::INTERNAL);
 
-    let builder = add_to_list(module, "llvm.global_ctors", "rootle.register_unit");
-    for (index, &(global, _)) in
-        roots.iter().enumerate().filter(|(_, (global, _))| global.is_thread_local())
-    {
-        let address =
-            builder.call(module.intrinsic("llvm.threadlocal.address", &[global.ty()]), &[global]);
-        builder
-            .store(address, builder.field(table, index as u64 * module.layout().size(run_type())));
+    let builder = add_to_list(module, "llvm.global_ctors", strategy::CONSTRUCTOR);
+    for (index, &(global, run)) in (0..).zip(&roots).filter(|(_, root)| root.0.is_thread_local()) {
+        let address = builder.field(support::thread_address(module, &builder, global), run.offset);
+        builder.store(address, builder.field(table, index * module.layout().size(run_type())));
     }
-    // As a statepoint, this call also ensures that there is a `__LLVM_StackMaps` to refer to.
-    support::call(module, &builder, "rootle_register_unit", Type::void(), &[unit, unit])
+    // As a statepoint, this call also ensures that there is a stack map to refer to.
+    support::call(module, &builder, REGISTER_SYMBOL, Type::void(), &[unit, unit])
         .set_tail_kind(TailKind::NoTail);
-    builder.ret(None);
+    let exit = builder.ret(None);
+    if !lazy.is_empty() {
+        thread_locals::register_on_first_use(module, unit, &lazy, &Builder::before(exit));
+    }
 
     let builder = add_to_list(module, "llvm.global_dtors", "rootle.unregister_unit");
-    unregister(module, &builder, unit);
+    support::call(module, &builder, UNREGISTER_SYMBOL, Type::void(), &[unit]);
     builder.ret(None);
+    Ok(())
 }
 
-/// Registers, under `key`, a unit with no code and the one run at `run`.
-pub fn register_runs(module: &Module, builder: &Builder, key: Value, run: Value) {
-    let fields = unit_fields([Type::pointer().zero(); 3], run, 1);
-    let ty = Type::structure(&fields.map(Value::ty));
-    let unit = markers::new_slot(key.function(), ty);
-    builder.store(builder.aggregate(ty, fields), unit);
-    support::call(module, builder, "rootle_register_unit", Type::void(), &[key, unit]);
-}
-
-pub fn unregister(module: &Module, builder: &Builder, key: Value) {
-    support::call(module, builder, "rootle_unregister_unit", Type::void(), &[key]);
-}
-
-/// `rootle_root_run`.
-pub fn run_type() -> Type {
-    Type::structure(&[Type::pointer(), Type::word(), Type::word()])
-}
-
-/// The fields of a `rootle_unit`.
-fn unit_fields([map, start, end]: [Value; 3], runs: Value, count: usize) -> [Value; 7] {
-    [
-        Type::int(32).constant(ABI_VERSION),
-        Type::int(32).constant(HAS_BARRIERS),
-        map,
-        start,
-        end,
-        runs,
-        Value::word(count as u64),
-    ]
-}
-
-fn global_roots(module: &Module, has_plain_references: bool) -> Vec<(Value, Run)> {
-    let (hidden, layout) = (HiddenReferences::new(module), module.layout());
-    let chain = shadow_chain(module);
-    let mut roots: Vec<_> = chain
-        .iter()
-        .map(|&chain| {
-            (chain, Run { flags: runs::THREAD_LOCAL | runs::SHADOW_CHAIN, ..Run::exact(1) })
-        })
-        .collect();
+fn global_roots(job: &Job) -> Vec<(Value, Run)> {
+    let (module, layout) = (job.module, job.module.layout());
+    let hidden = HiddenReferences::new(module, &Provenance::new(module, job.options.whole_program));
+    let (chain, has_plain_references) =
+        (shadow_chain(module), attributes::has_plain_references(module));
+    let mut roots: Vec<_> =
+        chain.iter().map(|&chain| (chain, Run { flags: SHADOW_CHAIN, ..Run::exact(1) })).collect();
     for global in module.globals() {
         let ty = global.value_type();
         // A variable that foreign code defines is a root too, if managed code uses it.
@@ -120,22 +95,15 @@ fn global_roots(module: &Module, has_plain_references: bool) -> Vec<(Value, Run)
         let runs = if is_plain && !is_registered() {
             vec![Run::ambiguous(layout.size(ty))]
         } else {
-            hidden.runs(global, ty)
+            hidden.ambiguity(global, ty).runs(ty, layout)
         };
-        let locality = if global.is_thread_local() { runs::THREAD_LOCAL } else { 0 };
-        if locality != 0 && !runs.is_empty() {
-            global.set_initial_exec();
-        }
-        roots.extend(
-            runs.into_iter().map(|run| (global, Run { flags: run.flags | locality, ..run })),
-        );
+        roots.extend(runs.into_iter().map(|run| (global, run)));
     }
     roots
 }
 
 /// LLVM would define one chain for the whole process; each thread needs its own.
 fn shadow_chain(module: &Module) -> Option<Value> {
-    const NAME: &str = "llvm_gc_root_chain";
     // A `longjmp` to this module may skip the shadow-stack frames of another.
     let uses_chain = |function: Value| {
         function.gc().as_deref() == Some(strategy::SHADOW_STACK)
@@ -145,8 +113,8 @@ fn shadow_chain(module: &Module) -> Option<Value> {
         return None;
     }
     let chain = module
-        .global(NAME)
-        .unwrap_or_else(|| module.add_global(NAME, Type::pointer().zero(), Linkage::WEAK));
+        .global(CHAIN)
+        .unwrap_or_else(|| module.add_global(CHAIN, Type::pointer().zero(), Linkage::WEAK));
     chain.set_initializer(chain.value_type().zero());
     chain.set_linkage(Linkage::WEAK);
     chain.set_initial_exec();

@@ -1,16 +1,27 @@
 //! Keeps local variables from turning references into integers when they are promoted to registers.
 
+use anyhow::Result;
+
 use super::copies::{is_word_of_data, reinterpret};
+use super::undeclared_words::COPIED;
 use crate::analysis::callee::Callee;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::hidden_references::is_used_against_its_type;
 use crate::analysis::pointers::{accesses, derivations, origin_and_offset, variable_type};
 use crate::analysis::runs::{Run, WORD, is_wide_union, runs_of};
 use crate::analysis::type_tags;
-use crate::llvm::{Builder, Layout, Module, Opcode, Type, Value};
-use crate::markers;
+use crate::job::Job;
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
+use crate::{markers, strategy};
 
-pub fn protect(module: &Module, function: Value) {
+pub fn protect(job: &Job) -> Result<()> {
+    for function in strategy::statepoint_functions(job.module) {
+        protect_in(job.module, function, job.keeps_variables);
+    }
+    Ok(())
+}
+
+fn protect_in(module: &Module, function: Value, keeps_all: bool) {
     let layout = module.layout();
     let instructions = function.instructions();
     let mut may_stop = None;
@@ -21,16 +32,13 @@ pub fn protect(module: &Module, function: Value) {
         let has_union = ty.contains(&|part| is_wide_union(part, layout));
         if ty.holds_references() {
             let runs = runs_of(ty, layout);
-            accesses(alloca).into_iter().for_each(|access| retype_access(access, &runs, layout));
+            accesses(alloca).into_iter().for_each(|access| retype_access(module, access, &runs));
         }
         let is_mixed = ty.holds_references() && is_used_against_its_type(alloca, ty, layout);
         if (has_union || is_mixed) && *may_stop.get_or_insert_with(|| has_call_or_loop(function)) {
-            markers::mark_variable(
-                module,
-                if is_mixed { markers::AMBIGUOUS } else { markers::KEEP },
-                alloca,
-            );
-            keep_current(alloca);
+            keep_current(module, if is_mixed { markers::AMBIGUOUS } else { markers::KEEP }, alloca);
+        } else if keeps_all && !alloca.is_swift_error() {
+            markers::mark_variable(module, markers::KEEP, alloca);
         }
     }
     function.instructions().into_iter().for_each(retype_copied_pointer);
@@ -42,7 +50,8 @@ fn has_call_or_loop(function: Value) -> bool {
 }
 
 /// A copy of an ambiguous word in a register stays valid only while the variable pins its object.
-fn keep_current(variable: Value) {
+pub fn keep_current(module: &Module, marker: &str, variable: Value) {
+    markers::mark_variable(module, marker, variable);
     for access in accesses(variable).into_iter().filter(|access| access.is(Opcode::Store)) {
         access.set_volatile();
     }
@@ -50,16 +59,21 @@ fn keep_current(variable: Value) {
         for copy in pointer
             .users()
             .into_iter()
-            .filter(|user| user.callee_name().starts_with("llvm.mem") && user.operand(0) == pointer)
+            .filter(|user| is_fill_or_copy(*user) && user.operand(0) == pointer)
         {
             copy.set_operand(3, Type::int(1).constant(1));
         }
     }
 }
 
+fn is_fill_or_copy(call: Value) -> bool {
+    call.callee_name().starts_with("llvm.mem") && call.operand(3).ty() == Type::int(1)
+}
+
 /// clang moves references as integers for atomic operations, and to pass small structs on AArch64.
 /// Such accesses to a variable's references become typed ones, with casts.
-fn retype_access(access: Value, runs: &[Run], layout: Layout) {
+fn retype_access(module: &Module, access: Value, runs: &[Run]) {
+    let layout = module.layout();
     let Some((address, value)) = access.memory_access().filter(|_| !access.is_atomic()) else {
         return;
     };
@@ -89,7 +103,9 @@ fn retype_access(access: Value, runs: &[Run], layout: Layout) {
         );
         let new = if access.is(Opcode::Load) {
             let load = builder.load(held, field);
-            loaded.push(reinterpret(&builder, load, member));
+            let bits =
+                if held == member { load } else { markers::disguise(module, &builder, load) };
+            loaded.push(builder.cast(Opcode::BitCast, bits, member));
             load
         } else {
             builder.store(
@@ -130,6 +146,9 @@ fn retype_copied_pointer(load: Value) {
     {
         let typed = Builder::before(load).load(Type::reference(), load.operand(0));
         typed.set_alignment(load.alignment());
-        load.users().into_iter().for_each(|store| store.set_operand(0, typed));
+        for store in load.users() {
+            store.set_operand(0, typed);
+            store.mark(COPIED);
+        }
     }
 }

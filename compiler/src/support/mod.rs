@@ -1,10 +1,16 @@
 //! Code that the compiler adds to a module: the fast paths in `fast_paths.ll`, and small thunks.
 
-use anyhow::Result;
+mod constants;
 
-use crate::Options;
-use crate::analysis::callee::LEAF;
-use crate::llvm::{Attribute, Builder, Linkage, Module, Place, Type, Value};
+use anyhow::Result;
+use rootle_contract::heap_bounds;
+
+use crate::llvm::{Attribute, Builder, Linkage, Module, Opcode, Place, Type, Value};
+use crate::options::Options;
+use crate::strategy::LEAF;
+
+/// The module's table of global roots.
+pub const ROOT_TABLE: &str = "rootle.roots";
 
 /// The attributes that say which instructions a function may use, and how it is protected.
 const CODE_GENERATION: [&str; 8] = [
@@ -55,7 +61,7 @@ pub fn call_leaf(
 pub fn link_fast_paths(module: &Module, options: &Options) -> Result<()> {
     let access = options.target.runtime_access(options.beside_runtime);
     let text = [include_str!("fast_paths.ll"), include_str!("sort.ll"), &access].concat();
-    module.link(Module::parse(text.as_bytes(), "fast_paths.ll")?)
+    module.link(Module::parse(constants::fill_in(&text).as_bytes(), "fast_paths.ll")?)
 }
 
 /// A new internal function with no `gc` strategy, compiled for the same processor as `neighbour`.
@@ -79,8 +85,24 @@ pub fn new_function(
 
 /// Without this, a function that LLVM finds to be `nounwind` gets no CFI.
 pub fn add_unwind_table(function: Value) {
-    const ASYNCHRONOUS: u64 = 2;
-    function.add_attribute(Place::Function, Attribute::number("uwtable", ASYNCHRONOUS));
+    function.add_attribute(Place::Function, Attribute::unwind_table());
+}
+
+/// `rootle_root_run`.
+pub fn run_type() -> Type {
+    Type::structure(&[Type::pointer(), Type::word(), Type::word()])
+}
+
+/// This thread's copy of a variable, as a plain pointer.
+pub fn thread_address(module: &Module, builder: &Builder, variable: Value) -> Value {
+    let intrinsic = module.intrinsic("llvm.threadlocal.address", &[variable.ty()]);
+    builder.cast(Opcode::AddrSpaceCast, builder.call(intrinsic, &[variable]), Type::pointer())
+}
+
+/// Tells the runtime of bytes that were just written, in the heap or outside it.
+pub fn remember_range(module: &Module, builder: &Builder, start: Value, bytes: Value) {
+    let arguments = [builder.plain_pointer(start), builder.resize(bytes, Type::word())];
+    call_leaf(module, builder, heap_bounds::REMEMBER_RANGE_SYMBOL, Type::void(), &arguments);
 }
 
 /// Returns the result of `call`, which may have none.

@@ -4,7 +4,6 @@
 declare ptr @reallocarray(ptr, i64, i64)
 declare void @free(ptr)
 declare void @qsort_r(ptr, i64, i64, ptr, ptr)
-declare void @rootle_remember_range(ptr, i64)
 
 define linkonce_odr hidden void @rootle.sort(ptr %base, i64 %count, i64 %size, ptr %compare, ptr %data) noinline uwtable {
 entry:
@@ -53,7 +52,7 @@ copy_back:
   br label %remember
 remember:
   %bytes = mul i64 %count, %size
-  call void @rootle_remember_range(ptr %base, i64 %bytes)
+  call void @{{remember_range}}(ptr %base, i64 %bytes)
   br label %done
 done:
   ret void

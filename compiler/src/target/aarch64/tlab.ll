@@ -1,7 +1,7 @@
 ; The address of this thread's rootle_tlab. A fiber may move to another thread at any call, so the
 ; asm has side effects and reads memory: LLVM would keep one reading of tpidr_el0 for the whole function.
 define linkonce_odr i64 @rootle.tlab() alwaysinline {
-  %parts = call { i64, i64 } asm sideeffect "mrs $0, tpidr_el0\0Aadrp $1, :gottprel:rootle_tlab\0Aldr $1, [$1, :gottprel_lo12:rootle_tlab]", "=r,=r"() nounwind memory(inaccessiblemem: read)
+  %parts = call { i64, i64 } asm sideeffect "mrs $0, tpidr_el0\0Aadrp $1, :gottprel:{{tlab}}\0Aldr $1, [$1, :gottprel_lo12:{{tlab}}]", "=r,=r"() nounwind memory(inaccessiblemem: read)
   %thread = extractvalue { i64, i64 } %parts, 0
   %offset = extractvalue { i64, i64 } %parts, 1
   %address = add i64 %thread, %offset

@@ -2,7 +2,7 @@
 ; moves to another thread cannot keep the old one's. The asm has side effects only so that the
 ; offset, which costs nothing to make again, is not held in a callee-saved register.
 define linkonce_odr i64 @rootle.tlab() alwaysinline {
-  %offset = call i64 asm sideeffect "movq rootle_tlab@gottpoff(%rip), $0", "=r"() nounwind memory(none)
+  %offset = call i64 asm sideeffect "movq {{tlab}}@gottpoff(%rip), $0", "=r"() nounwind memory(none)
   ret i64 %offset
 }
 

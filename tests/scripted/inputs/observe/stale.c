@@ -1,4 +1,4 @@
-// Hides a reference in memory from malloc, and uses it after a collection. The test names lines here.
+// Hides a reference as an integer, and uses it after a collection. The test names lines here.
 #include "check.h"
 #include <signal.h>
 #include <string.h>
@@ -7,10 +7,10 @@
 static void on_fault(int signal) { _exit(42); }
 
 NOINLINE static List hide_and_collect(List list) {
-  List *volatile hidden = malloc(sizeof(List));
-  *hidden = list;
+  uintptr_t *volatile hidden = malloc(sizeof(uintptr_t));
+  *hidden = (uintptr_t)list;
   rootle_collect();
-  return *hidden;
+  return (List)*hidden;
 }
 
 int main(int count, char **arguments) {

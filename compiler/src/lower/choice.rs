@@ -1,0 +1,126 @@
+//! Chooses each function's lowering: the first that is known to be right for it, and to compile in linear time.
+
+use anyhow::Result;
+
+use super::thunks;
+use crate::analysis::callee::{is_settled_safepoint, returns_twice};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::liveness::Crossings;
+use crate::job::Job;
+use crate::llvm::{Opcode, Place, Type, Value};
+use crate::options::Lowering;
+use crate::strategy;
+use crate::target::Target;
+
+/// LLVM's work on statepoints may be this much for each instruction, and [`FREE_WORK`] more. A unit
+/// is one reference relocated at one call, which takes about a tenth of an instruction's time.
+const WORK_PER_INSTRUCTION: usize = 12;
+const FREE_WORK: usize = 2000;
+/// A statepoint's cost for each reference doubles when it has this many.
+const CROWDED_CALL: usize = 64;
+/// The rewrite reads the rest of the block at each call. It reads this many instructions in one unit.
+const READS_PER_UNIT: usize = 100;
+
+pub fn choose(job: &Job) -> Result<()> {
+    for function in strategy::statepoint_functions(job.module) {
+        let safepoints: Vec<_> =
+            function.calls().into_iter().filter(|&it| is_settled_safepoint(it)).collect();
+        // Only a statepoint updates the references in a frontend's own record.
+        let has_own_records = safepoints
+            .iter()
+            .any(|call| !call.bundles().is_empty() || call.has_flag("statepoint-id"));
+        let least = job.options.lowering.max(job.cautions.of(function).lowering());
+        let lowering = match least {
+            _ if function.name() == strategy::CONSTRUCTOR => least.min(Lowering::Slots),
+            _ if least == Lowering::Ambiguous || !can_be_recorded(function, &safepoints) => {
+                Lowering::Ambiguous
+            }
+            _ if job.options.level == '0' && !has_own_records => Lowering::Slots,
+            Lowering::Statepoints if suits_the_rewrite(function) && is_cheap(function) => {
+                Lowering::Statepoints
+            }
+            _ => Lowering::Slots,
+        };
+        strategy::set_lowering(function, lowering);
+        safepoints.into_iter().for_each(|call| drop_bundles(call, lowering, job.options.target));
+    }
+    Ok(())
+}
+
+/// Whether LLVM can write a true record for each of these calls.
+fn can_be_recorded(function: Value, safepoints: &[Value]) -> bool {
+    let is_scalable = |value: &Value| {
+        if value.is(Opcode::Alloca) { value.allocated_type() } else { value.ty() }.is_scalable()
+    };
+    let is_plain = |&call: &Value| {
+        call.callee_name().starts_with("llvm.experimental.deoptimize")
+            || thunks::can_be_statepoint(call)
+    };
+    safepoints.is_empty()
+        || (safepoints.iter().all(is_plain) && !values(function).iter().any(is_scalable))
+}
+
+/// Whether the function has only shapes that `rewrite-statepoints-for-gc` is known to get right.
+fn suits_the_rewrite(function: Value) -> bool {
+    const WIDEST_VECTOR: u64 = 8;
+    let is_odd_vector = |ty: Type| {
+        ty.is_vector()
+            && ty.element().is_reference()
+            && (ty.is_scalable()
+                || !(2..=WIDEST_VECTOR).contains(&ty.length())
+                || !ty.length().is_power_of_two())
+    };
+    !values(function).into_iter().any(|value| {
+        value.ty().contains(&is_odd_vector)
+            || (value.is(Opcode::CallBr) && value.ty().holds_references())
+            // On its second return, a reference's spill slot may have been given to another.
+            || (value.is_call() && returns_twice(value))
+    })
+}
+
+/// Stops as soon as the answer is known, and so takes linear time itself.
+fn is_cheap(function: Value) -> bool {
+    let cfg = Cfg::new(function);
+    let (mut calls, mut instructions, mut reads) = (0, 0, 0);
+    for block in &cfg.blocks {
+        let body = block.instructions();
+        let count = body.iter().filter(|&&call| is_settled_safepoint(call)).count();
+        (calls, instructions, reads) =
+            (calls + count, instructions + body.len(), reads + count * body.len() / 2);
+    }
+    let allowed = FREE_WORK + WORK_PER_INSTRUCTION * instructions;
+    let Some(allowed) = allowed.checked_sub(reads / READS_PER_UNIT) else { return false };
+    let crossings = Crossings::new(&cfg, is_settled_safepoint);
+    let (mut relocations, mut edges) = (0, allowed * 4);
+    for value in values(function).into_iter().filter(|value| value.ty().scalar().is_reference()) {
+        let Some(range) = crossings.live_range(value, &mut edges) else { return false };
+        relocations += range.calls;
+        if relocations + relocations * (relocations / calls.max(1)) / CROWDED_CALL > allowed {
+            return false;
+        }
+    }
+    true
+}
+
+fn values(function: Value) -> Vec<Value> {
+    [function.parameters(), function.instructions()].concat()
+}
+
+/// Linux needs no code for a transition, and only the rewrite for x86-64 can record one. A frame with
+/// no stack map must have no record at all.
+fn drop_bundles(call: Value, lowering: Lowering, target: Target) {
+    let mut bundles = call.bundles();
+    let count = bundles.len();
+    bundles.retain(|bundle| match bundle.tag.as_str() {
+        "gc-transition" => lowering == Lowering::Statepoints && target == Target::X86_64,
+        "gc-live" => false,
+        "deopt" => lowering != Lowering::Ambiguous || call.callee().is_intrinsic(),
+        _ => true,
+    });
+    if lowering == Lowering::Ambiguous {
+        call.remove_attribute(Place::Function, "statepoint-id");
+    }
+    if bundles.len() != count {
+        call.replace_bundles(&bundles);
+    }
+}
