@@ -52,6 +52,7 @@ mod sync;
 mod tagging;
 mod thread_record;
 mod trace;
+mod valgrind;
 mod world;
 
 pub use address::{Address, Slot};

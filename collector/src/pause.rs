@@ -7,6 +7,7 @@ use crate::collection::{Answer, Cycle, Request};
 use crate::heap::Heap;
 use crate::report::Report;
 use crate::thread_record::ThreadRecord;
+use crate::valgrind;
 use crate::world::Member;
 
 impl Heap {
@@ -28,7 +29,7 @@ impl Heap {
             self.host.world_stopped(&world);
             let collector = &mut *self.collector.lock();
             let missed = std::mem::take(&mut collector.barriers_missed);
-            let answer = Cycle {
+            let cycle = Cycle {
                 config: &self.config,
                 host: &*self.host,
                 space: &self.space,
@@ -41,8 +42,8 @@ impl Heap {
                 registry: &mut self.registry.lock(),
                 pause_started: started,
                 reports: &mut reports,
-            }
-            .serve(request);
+            };
+            let answer = valgrind::unreported(|| cycle.serve(request));
             self.host.world_resuming(&world);
             answer
         };

@@ -135,7 +135,8 @@ void rootle_store(rootle_ref ROOTLE_GC *slot, rootle_ref value);
 void rootle_store_range(rootle_ref ROOTLE_GC *slots, const rootle_ref ROOTLE_GC *values,
                         size_t count);
 
-/* The barrier alone, for words just written. No safepoint may come between. */
+/* The barrier alone, for bytes just written. No safepoint may come between. Outside the heap, all
+ * three make the references ambiguous roots until they are overwritten or their memory is freed. */
 void rootle_remember_range(void *start, size_t bytes);
 
 /* ---- Threads and fibers --------------------------------------------------------------------- */
@@ -228,8 +229,9 @@ void rootle_visit_roots(rootle_stack stack, rootle_root_visitor visit, void *dat
 /* Visits the global roots that `rootle cc` found, with the caller's thread-local ones. */
 void rootle_visit_global_roots(rootle_root_visitor visit, void *data);
 
-/* Visits each word that may or may not be a reference: in foreign frames, and in unions and cast
- * pointers of managed frames and globals. What they point at or into must stay, and not move. */
+/* Visits each word that may or may not be a reference: in foreign frames, in unions and cast
+ * pointers of managed frames and globals, and where a reference to Rootle's heap was stored outside
+ * it. What they point at or into must stay, and not move. */
 void rootle_visit_ambiguous_roots(rootle_stack stack, void (*visit)(void *word, void *data),
                                   void *data);
 

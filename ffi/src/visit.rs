@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::mem::transmute;
 
-use rootle_collector::Origin;
+use rootle_collector::{Heap, Origin};
 use rootle_runtime::RUNTIME;
 use rootle_runtime::code::Code;
 use rootle_runtime::scan::{self, GLOBAL, RootSink};
@@ -129,11 +129,15 @@ fn visit_ambiguous_roots(frame: &StubFrame) -> Step {
             }
         }
     }
+    // First, since a collection may hold the heap's lock while it waits for the code's.
+    let noted =
+        Thread::current().in_runtime(|| RUNTIME.heap().map_or_else(Vec::new, Heap::noted_words));
     visit(frame, "rootle_visit_ambiguous_roots", |it| {
         // SAFETY: the argument has that type, and is not null.
         let mut keep = Keep(unsafe { transmute::<usize, VisitWord>(it.visitor) }, it.data);
         it.scan(&mut keep);
         globals(it.code, it.thread, &mut keep);
+        noted.into_iter().for_each(|word| keep.ambiguous(word, GLOBAL));
     });
     Step::ReturnNothing
 }

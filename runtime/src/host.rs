@@ -88,6 +88,7 @@ impl Host for RuntimeHost {
         if let Some(trap) = self.runtime.observers().and_then(|it| it.stale.as_ref()) {
             trap.note_stack(thread.0, frame);
         }
+        self.runtime.forget_notes_in_frames(block);
         for runs in [&code.globals().thread_local, &locals.runs(block)] {
             roots.count_words(words_in(runs));
             // SAFETY: the thread is stopped.
@@ -116,6 +117,7 @@ impl Host for RuntimeHost {
             // SAFETY: only a running thread can resume a fiber, and the chains are those it left.
             let frames = unsafe {
                 let Some(frame) = fiber.suspended_at() else { continue };
+                self.runtime.forget_notes_below(fiber, frame.address());
                 scan::stack(
                     code,
                     session,

@@ -14,6 +14,7 @@ mod llvm_versions;
 mod messages;
 mod misuse;
 mod observe;
+mod other_allocators;
 mod records;
 mod rustc;
 mod scheme;

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object_file::{Edit, ObjectFile};
 use super::output::OutputKind;
+use super::wrapping::ALLOCATOR;
 use rootle_compiler::Target;
 
 pub struct Inputs {
@@ -20,7 +21,7 @@ pub struct Inputs {
     pub needs_cxx_library: bool,
     /// Whether the user chose a runtime library, so that none is to be added.
     pub names_runtime: bool,
-    /// Gathered only for a static program.
+    /// For a static program all of them, and else only an allocator's.
     pub defined_symbols: FxHashSet<Vec<u8>>,
     target: Target,
     kind: OutputKind,
@@ -173,10 +174,10 @@ impl Inputs {
             self.target.gnu_triple()
         );
         self.needs_cxx_library |= object.needs_cxx_library;
-        if self.kind == OutputKind::StaticProgram {
-            let names = object.defined_symbols.iter().map(|name| name.to_vec());
-            self.defined_symbols.extend(names);
-        }
+        let is_static = self.kind == OutputKind::StaticProgram;
+        let names =
+            object.defined_symbols.iter().filter(|name| is_static || ALLOCATOR.contains(name));
+        self.defined_symbols.extend(names.map(|name| name.to_vec()));
         Ok(object.stack_map_edits)
     }
 }

@@ -121,6 +121,7 @@ fn runtime_flags(
         let list = scratch.join("exports");
         std::fs::write(&list, format!("{{ {}; }};\n", EXPORTED_SYMBOLS.join("; ")))?;
         flags.extend(linker_option("--dynamic-list", &list));
+        flags.extend(wrapping::own_allocator_flags(&inputs.defined_symbols));
     }
     flags.extend(["-Wl,--undefined=rootle_init".into(), library.into()]);
     Ok(flags)

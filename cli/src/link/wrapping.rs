@@ -12,6 +12,8 @@ use object::ReadCache;
 use object::read::archive::ArchiveFile;
 use rustc_hash::FxHashSet;
 
+pub const ALLOCATOR: [&[u8]; 2] = [b"free", b"realloc"];
+
 /// Wraps each function that `runtime` has a wrapper for, unless the program has its own, or the
 /// C library is older than the function.
 pub fn flags(runtime: &Path, driver: &str, own: &FxHashSet<Vec<u8>>) -> Result<Vec<OsString>> {
@@ -24,8 +26,17 @@ pub fn flags(runtime: &Path, driver: &str, own: &FxHashSet<Vec<u8>>) -> Result<V
     let symbols = symbols(runtime)?;
     let wrapped = symbols.iter().filter_map(|symbol| symbol.strip_prefix(b"__wrap_"));
     let wrapped = wrapped.filter(|&name| libc.contains(name) && !own.contains(name));
-    let names = wrapped.map(String::from_utf8_lossy);
-    Ok(names.map(|name| format!("-Wl,--wrap={name},--undefined={name}").into()).collect())
+    Ok(wrapped.map(wrap).chain(own_allocator_flags(own)).collect())
+}
+
+/// Wraps an allocator that is linked into the program, whose calls of it go through no import.
+pub fn own_allocator_flags(own: &FxHashSet<Vec<u8>>) -> impl Iterator<Item = OsString> {
+    let is_there = ALLOCATOR.iter().all(|&name| own.contains(name));
+    ALLOCATOR.into_iter().filter(move |_| is_there).map(wrap)
+}
+
+fn wrap(name: &[u8]) -> OsString {
+    format!("-Wl,--wrap={0},--undefined={0}", String::from_utf8_lossy(name)).into()
 }
 
 fn symbols(archive: &Path) -> Result<Vec<Vec<u8>>> {

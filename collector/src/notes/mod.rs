@@ -23,6 +23,7 @@ use table::{ALIGNED, Mark};
 
 use crate::address::{Address, Span, WORD};
 use crate::space::{BlockState, Space};
+use crate::valgrind;
 
 /// Notes are copied in pieces of this much memory, each short enough to fit between two scans.
 const COPIED_BYTES: usize = 64 << 10;
@@ -97,7 +98,7 @@ impl<'h> Notes<'h> {
             }
         };
         // SAFETY: the caller gives readable memory.
-        unsafe { HeapPrefix::of(self.space).search(span, found) };
+        valgrind::unreported(|| unsafe { HeapPrefix::of(self.space).search(span, found) });
         result
     }
 

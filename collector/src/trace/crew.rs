@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::space::Untouched;
 use crate::sync::{AtomicUsize, Condvar, Mutex, back_off};
+use crate::valgrind;
 
 type Job = &'static (dyn Fn(usize) + Sync);
 
@@ -115,7 +116,7 @@ impl Shared {
                 // Relaxed: the lock orders this before the poster's wait.
                 self.at_work.fetch_add(1, Relaxed);
                 drop(board);
-                job(worker);
+                valgrind::unreported(|| job(worker));
                 self.at_work.fetch_sub(1, Release);
                 board = self.board.lock();
             } else if let Some(chunk) = board.untouched.split_off_chunk() {

@@ -21,6 +21,7 @@ impl Runtime {
         thread.set_mode(Mode::Runtime);
         self.find_new_modules();
         self.exit_key().arm();
+        self.find_own_frames(thread);
         thread.set_attachment(Attachment::new(
             // SAFETY: the buffer is this thread's own, and the heap is never dropped.
             unsafe { heap.attach(&thread.tlab, ThreadContext(thread.address())) },
@@ -52,6 +53,7 @@ impl Runtime {
             self.fibers.write().release(stack);
         }
         self.keep_thread_locals(thread);
+        self.forget_notes_in_frames(thread);
         // SAFETY: no call that uses the attachment is under way.
         unsafe { thread.drop_attachment() };
         thread.set_mode(Mode::Unattached);

@@ -12,3 +12,8 @@ pub fn keeping_errno<R>(action: impl FnOnce() -> R) -> R {
         result
     }
 }
+
+pub fn set_errno(error: libc::c_int) {
+    // SAFETY: as above.
+    unsafe { libc::__errno_location().write(error) };
+}

@@ -32,12 +32,17 @@ pub struct Bindings(FxHashMap<&'static [u8], Binding>);
 impl Bindings {
     /// Finds the real functions. It takes the loader's lock, so it comes before any other.
     pub fn new(replacements: impl Iterator<Item = Replacement>) -> Self {
-        let Some(libc) = open_libc() else { return Self::default() };
+        let Some(libc) = open_loaded(c"libc.so.6") else { return Self::default() };
         let bindings =
             replacements.filter_map(|it| Some((it.name.to_bytes(), bind(libc, &it)?))).collect();
         // SAFETY: it only clears the error that a function newer than this libc has left.
         unsafe { libc::dlerror() };
         Self(bindings)
+    }
+
+    /// Adds a `replacement` for the `real` function that imports of that name are bound to.
+    pub fn add(&mut self, name: &'static CStr, real: usize, replacement: usize) {
+        self.0.insert(name.to_bytes(), Binding { real, replacement, is_default: true });
     }
 
     pub fn replaces(&self, name: &[u8]) -> bool {
@@ -85,13 +90,13 @@ impl Bindings {
 }
 
 /// It looks `dlopen` up, because a static program that names it gets a warning from the linker.
-fn open_libc() -> Option<*mut c_void> {
+pub(super) fn open_loaded(name: &CStr) -> Option<*mut c_void> {
     type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
     // SAFETY: that is the type of `dlopen`, and with `RTLD_NOLOAD` it runs no code.
     let handle = unsafe {
         let open = libc::dlsym(libc::RTLD_DEFAULT, c"dlopen".as_ptr());
         std::mem::transmute::<*mut c_void, Option<Open>>(open)?(
-            c"libc.so.6".as_ptr(),
+            name.as_ptr(),
             libc::RTLD_LAZY | libc::RTLD_NOLOAD,
         )
     };

@@ -1,5 +1,6 @@
 //! What the runtime needs from Linux and glibc. It knows nothing of the heap or of other layers.
 
+pub mod allocator;
 pub mod cancellation;
 pub mod errno;
 pub mod exit;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::ptr::null_mut;
 
 use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect, munmap};
+use rustix::process::{Resource, getrlimit};
 
 /// Enough to read debug information for a message. Only the pages that are touched cost memory.
 const BYTES: usize = 1 << 20;
@@ -52,4 +53,19 @@ pub fn own() -> Option<Range<usize>> {
         libc::pthread_attr_destroy(attributes.as_mut_ptr());
     }
     Some(start.addr()..start.addr() + bytes)
+}
+
+/// A part of the first thread's stack that holds its outermost frames, found without `/proc`.
+pub fn surely_of_first_thread() -> Option<Range<usize>> {
+    /// The kernel maps nothing else within twice this of the stack's top.
+    const LEAST_GAP: u64 = 64 << 20;
+    unsafe extern "C" {
+        safe static __libc_stack_end: usize;
+    }
+    // Arguments and the environment lie above that end, and take up to a quarter of the limit.
+    let limit =
+        getrlimit(Resource::Stack).current.map_or(LEAST_GAP, |bytes| LEAST_GAP.min(bytes / 2));
+    let stack = __libc_stack_end.checked_sub(limit as usize)?..__libc_stack_end;
+    // The only thread of a forked child counts as the first, whichever it was.
+    stack.contains(&(&raw const limit).addr()).then_some(stack)
 }

@@ -178,8 +178,9 @@ impl Fault {
         };
         format!(
             "a stale reference was used in {place}\n  {cause}\n  \
-             it was kept where the collector does not look, such as in an integer, in memory from malloc or in a \
-             foreign global: use rootle_handle_new, rootle_add_root or rootle_pin\n{}",
+             it was kept where the collector does not look: in an integer, in a word that ref_words leaves out, with \
+             a tag that the config's tagging does not describe, or by foreign code, which needs rootle_store, \
+             rootle_handle_new, rootle_add_root or rootle_pin\n{}",
             symbolizer.format_backtrace(&frames[..frames.len().min(MAX_FRAMES_SHOWN)])
         )
     }

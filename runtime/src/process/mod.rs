@@ -2,6 +2,7 @@
 
 mod exhaustion;
 mod fork;
+mod notes;
 mod switch;
 
 use std::ffi::c_void;
@@ -10,7 +11,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
-use rootle_collector::{Address, Alignment, Heap, Mutator};
+use rootle_collector::{Heap, Mutator};
 use rootle_stackmap::Walker;
 use rustix_futex_sync::{Mutex, RwLock, RwLockReadGuard};
 
@@ -136,24 +137,6 @@ impl Runtime {
     pub fn insist_on_running(&self, function: &str) {
         if Thread::current().mode() != Mode::Running {
             self.start_running(function);
-        }
-    }
-
-    /// The write barrier, for the `bytes` at `start` that have just been written.
-    ///
-    /// # Safety
-    /// They must be readable.
-    #[inline]
-    pub unsafe fn remember(&self, start: usize, bytes: usize) {
-        if let Some(heap) = self.heap() {
-            let start = Address::new(start);
-            if heap.contains(start) {
-                // SAFETY: only a running thread may write to the heap.
-                return unsafe { heap.remember(start, bytes) };
-            }
-            // SAFETY: the caller's promise.
-            let noted = unsafe { heap.notes().note(start..start + bytes, Alignment::Any) };
-            noted.unwrap_or_else(|error| fatal::abort(error));
         }
     }
 

@@ -28,7 +28,8 @@ impl Runtime {
 
     /// Returns false if no stack starts there.
     pub fn unregister_fiber(&self, start: usize) -> bool {
-        Thread::current().in_runtime(|| self.fibers.write().unregister(start))
+        let stack = Thread::current().in_runtime(|| self.fibers.write().unregister(start));
+        stack.map(|stack| self.forget_aligned_notes(stack)).is_some()
     }
 
     /// Has the stub call `function`, which leaves this stack and returns when it is resumed.

@@ -31,8 +31,12 @@ impl Fiber {
         (top != 0).then(|| unsafe { StubFrame::at(top) })
     }
 
+    pub fn stack(&self) -> Range<usize> {
+        self.start.load(Relaxed)..self.end.load(Relaxed)
+    }
+
     pub fn holds(&self, address: usize) -> bool {
-        (self.start.load(Relaxed)..self.end.load(Relaxed)).contains(&address)
+        self.stack().contains(&address)
     }
 }
 
@@ -60,9 +64,12 @@ impl Fibers {
         true
     }
 
-    /// Returns false if no stack starts there.
-    pub fn unregister(&mut self, start: usize) -> bool {
-        self.by_start.remove(&start).map(|fiber| self.release(fiber)).is_some()
+    /// Returns the stack that starts there, if one does.
+    pub fn unregister(&mut self, start: usize) -> Option<Range<usize>> {
+        let fiber = self.by_start.remove(&start)?;
+        let stack = fiber.stack();
+        self.release(fiber);
+        Some(stack)
     }
 
     /// In a forked child, glibc reuses the stacks of the threads that are gone.

@@ -71,6 +71,8 @@ pub struct Thread {
     attachment: Cell<Option<NonNull<Attachment>>>,
     /// The number of its record among the [`locals::Locals`], or 0.
     locals: Cell<u64>,
+    /// The start and the end of a part of its own stack that holds nothing but frames.
+    frames: Cell<[usize; 2]>,
 }
 
 /// Where a thread was blocked before it was made to run.
@@ -91,6 +93,16 @@ impl Thread {
     #[inline]
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self).expose_provenance()
+    }
+
+    #[inline]
+    pub(crate) fn frames(&self) -> std::ops::Range<usize> {
+        let [start, end] = self.frames.get();
+        start..end
+    }
+
+    pub(crate) fn set_frames(&self, frames: std::ops::Range<usize>) {
+        self.frames.set([frames.start, frames.end]);
     }
 
     /// What it is doing.

@@ -1,7 +1,7 @@
 //! Notices the modules that come and go. Each new one has its imports rebound, and its stack maps
 //! registered even if nothing in it asks for that.
 
-use super::{safepoints, table};
+use super::{allocator, safepoints, table};
 use crate::fatal;
 use crate::linux::imports::{Bindings, Replacement};
 use crate::linux::loader::Change;
@@ -28,11 +28,15 @@ impl Runtime {
     /// The first call takes the loader's lock.
     pub(super) fn bindings(&self) -> &Bindings {
         self.bindings.get_or_init(|| match self.loader.landmarks().is_dynamic {
-            true => Bindings::new(table::ALL.iter().map(|wrapper| Replacement {
-                name: wrapper.name,
-                address: wrapper.thunk as usize,
-                real: wrapper.real,
-            })),
+            true => {
+                let mut bindings = Bindings::new(table::ALL.iter().map(|wrapper| Replacement {
+                    name: wrapper.name,
+                    address: wrapper.thunk as usize,
+                    real: wrapper.real,
+                }));
+                allocator::bind(&mut bindings);
+                bindings
+            }
             false => Bindings::default(),
         })
     }

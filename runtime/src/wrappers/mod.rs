@@ -7,6 +7,7 @@
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 mod stubs;
 
+mod allocator;
 mod blocking;
 mod buffered;
 mod discovery;
@@ -98,9 +99,13 @@ macro_rules! wrapper {
 /// `__wrap_f`, and fills the word in; without it, the weak `__real_f` is zero.
 macro_rules! symbols {
     (any $name:ident) => {
+        concat!(".hidden __real_", stringify!($name), "\n", $crate::wrappers::symbols!(exported $name))
+    };
+    // The program may define this function for libc too, so the linker must not hide it.
+    (exported $name:ident) => {
         concat!(
             ".weak __wrap_", stringify!($name), ", __real_", stringify!($name), "\n",
-            ".hidden __wrap_", stringify!($name), ", __real_", stringify!($name), "\n",
+            ".hidden __wrap_", stringify!($name), "\n",
             ".type __wrap_", stringify!($name), ", @function\n",
             "__wrap_", stringify!($name), ":\n",
             $crate::wrappers::symbols!(word $name, concat!("__real_", stringify!($name))),

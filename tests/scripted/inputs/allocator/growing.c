@@ -1,0 +1,16 @@
+// An array of references grows by realloc.
+#include "inputs/watch.h"
+
+int main(void) {
+  rootle_init(NULL);
+  void *words = NULL;
+  for (long count = 100; count <= 3000; count += 100) {
+    void *moved = realloc(words, 8 * count);
+    CHECK(moved);
+    words = moved;
+    fill(words, count - 100, count);
+    CHECK(is_filled(words, count) && living() == count);
+  }
+  free(words);
+  puts("done");
+}
