@@ -23,6 +23,7 @@ fast:
   call void @rootle.tlab_store(i64 %tlab, i64 {{tlab.cursor}}, i64 %end)
   %start = inttoptr i64 %cursor to ptr
   store i64 %header, ptr %start, align 8
+  call void @rootle.order_stores()
   ; The runtime zeroes a window at a time. Fetching the next one now hides the wait for it.
   %ahead = getelementptr i8, ptr %start, i64 {{tlab.zeroed_bytes}}
   call void @llvm.prefetch.p0(ptr %ahead, i32 0, i32 3, i32 1)

@@ -10,3 +10,9 @@ define linkonce_odr hidden preserve_mostcc void @rootle.poll_slow() naked noinli
   call void asm sideeffect "adrp x16, :got:rootle_poll_slow\0Aldr x16, [x16, :got_lo12:rootle_poll_slow]\0Abr x16", ""()
   unreachable
 }
+
+; A thread that finds a new object through a plain store must also find its header and its zeros.
+define linkonce_odr void @rootle.order_stores() alwaysinline {
+  call void asm sideeffect "dmb ishst", "~{memory}"() nounwind
+  ret void
+}

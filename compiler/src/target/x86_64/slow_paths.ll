@@ -10,3 +10,8 @@ define linkonce_odr hidden preserve_mostcc void @rootle.poll_slow() naked noinli
   call void asm sideeffect "jmp *rootle_poll_slow@GOTPCREL(%rip)", ""()
   unreachable
 }
+
+; Other threads see this processor's stores in their order.
+define linkonce_odr void @rootle.order_stores() alwaysinline {
+  ret void
+}

@@ -98,6 +98,8 @@ macro_rules! bump_or_thunk {
             "lsl x6, x6, #{words_shift}",
             "orr x6, x6, x1, lsl #{detail_shift}",
             "str x6, [x4]",
+            // A thread that finds the object through a plain store must also find its header.
+            "dmb ishst",
             "add x0, x4, #8",
             "ret",
             "2:";
