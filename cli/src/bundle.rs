@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use crate::isolate::isolated;
 use crate::replace;
 
 /// The name by which the loader finds the shared runtime.
@@ -41,5 +42,8 @@ fn is_complete(prefix: &Path) -> bool {
 fn unpack(prefix: &Path) -> Result<()> {
     fs::create_dir_all(prefix)?;
     replace::link(&prefix.join("lib").join(SONAME), "librootle.so")?;
-    FILES.iter().try_for_each(|(name, bytes)| replace::write(&prefix.join(name), bytes, 0o644))
+    FILES.iter().try_for_each(|(name, bytes)| {
+        let bytes = if name.ends_with(".a") { &isolated(bytes)? } else { *bytes };
+        replace::write(&prefix.join(name), bytes, 0o644)
+    })
 }

@@ -5,6 +5,7 @@ mod check;
 mod driver;
 mod dump;
 mod install;
+mod isolate;
 mod link;
 mod replace;
 mod safepoints;

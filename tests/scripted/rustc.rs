@@ -27,3 +27,25 @@ fn a_program_linked_by_rustc_keeps_every_root() {
         scratch.program("program").stress().succeeds().prints("2055").collected_and_moved();
     }
 }
+
+#[test]
+fn the_runtime_never_calls_the_allocator_of_a_rust_program() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/scripted/inputs/rustc");
+    scratch.rootle_cc("-c managed.c").succeeds();
+    scratch.command("rootle install --prefix prefix").succeeds();
+    let passes = || {
+        let run = scratch.program("program").stress().succeeds();
+        run.prints("2055, with 0 calls").collected_and_moved();
+    };
+    scratch.command("ar rcs libmanaged.a managed.o").argument(scratch.probe()).succeeds();
+    let rustc = "rustc --edition 2024 -O counting.rs";
+    for runtime in ["static=rootle", "dylib=rootle -C link-arg=-Wl,-rpath,prefix/lib"] {
+        let libraries = format!("-L . -l static:+whole-archive=managed -L prefix/lib -l {runtime}");
+        scratch.command(&format!("{rustc} -o program {libraries}")).succeeds();
+        passes();
+    }
+    scratch.command(&format!("{rustc} --crate-type staticlib")).succeeds();
+    scratch.link("managed.o libcounting.a -o program").succeeds();
+    passes();
+}

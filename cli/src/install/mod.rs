@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use crate::bundle::SONAME;
+use crate::isolate::read_isolated;
 use crate::link::{self, Library};
 use crate::replace;
 use rootle_compiler::Target;
@@ -59,7 +60,7 @@ pub fn run(request: &Request) -> Result<ExitCode> {
 fn install_libraries(target: Target, folder: &Path) -> Result<()> {
     let (archive, shared) = (Library::Static.find(target)?, Library::Shared.find(target)?);
     let versioned = format!("librootle.so.{VERSION}");
-    replace::copy(&archive, &folder.join("librootle.a"), 0o644)?;
+    replace::write(&folder.join("librootle.a"), &read_isolated(&archive)?, 0o644)?;
     replace::copy(&shared, &folder.join(&versioned), 0o755)?;
     replace::link(&folder.join(SONAME), &versioned)?;
     replace::link(&folder.join("librootle.so"), SONAME)

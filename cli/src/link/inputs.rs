@@ -13,12 +13,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::object_file::{Edit, ObjectFile};
 use super::output::OutputKind;
 use super::wrapping::ALLOCATOR;
+use crate::isolate::RUST_PERSONALITY;
 use rootle_compiler::Target;
 
 pub struct Inputs {
     /// The user's arguments, with the copies in place of their originals.
     pub arguments: Vec<OsString>,
     pub needs_cxx_library: bool,
+    /// Whether one holds Rust's standard library.
+    pub has_rust: bool,
     /// Whether the user chose a runtime library, so that none is to be added.
     pub names_runtime: bool,
     /// For a static program all of them, and else only an allocator's.
@@ -44,6 +47,7 @@ impl Inputs {
         let mut inputs = Self {
             arguments: Vec::new(),
             needs_cxx_library: false,
+            has_rust: false,
             names_runtime: false,
             defined_symbols: FxHashSet::default(),
             target,
@@ -174,6 +178,7 @@ impl Inputs {
             self.target.gnu_triple()
         );
         self.needs_cxx_library |= object.needs_cxx_library;
+        self.has_rust |= object.defined_symbols.contains(&RUST_PERSONALITY);
         let is_static = self.kind == OutputKind::StaticProgram;
         let names =
             object.defined_symbols.iter().filter(|name| is_static || ALLOCATOR.contains(name));

@@ -112,7 +112,12 @@ fn runtime_flags(
         return Ok([library.clone().into()].into_iter().chain(search_path).collect());
     }
 
-    let library = Library::Static.find(target)?;
+    let mut library = Library::Static.find(target)?;
+    if inputs.has_rust {
+        let archive = crate::isolate::read_isolated(&library)?;
+        library = scratch.join("librootle.a");
+        std::fs::write(&library, archive)?;
+    }
     let mut flags = Vec::new();
     if kind == OutputKind::StaticProgram {
         flags.extend(wrapping::flags(&library, driver, &inputs.defined_symbols)?);
