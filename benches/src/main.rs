@@ -7,6 +7,7 @@
 //! ```
 
 mod chart;
+mod launch;
 mod machine;
 mod measurements;
 mod options;
@@ -23,14 +24,28 @@ mod workload;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 
 use crate::measurements::Measurement;
 use crate::options::Options;
 use crate::session::Session;
 
+/// Measures Rootle, alone and beside other collectors.
+#[derive(Parser)]
+#[command(name = "benches/run")]
+struct CommandLine {
+    /// What to measure
+    #[arg(default_value = "workloads", conflicts_with = "all")]
+    measurement: Vec<Measurement>,
+    /// Take every measurement
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
 fn main() -> ExitCode {
-    match measure_all(Options::parse()) {
+    match measure_all(CommandLine::parse()) {
         Ok(status) => status,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -39,10 +54,11 @@ fn main() -> ExitCode {
     }
 }
 
-fn measure_all(options: Options) -> Result<ExitCode> {
+fn measure_all(CommandLine { measurement, all, options }: CommandLine) -> Result<ExitCode> {
+    let measurements = if all { Measurement::value_variants() } else { &measurement };
     let session = Session::new(options)?;
     let mut status = ExitCode::SUCCESS;
-    for measurement in session.options.measurements() {
+    for &measurement in measurements {
         // One failure should not throw away the minutes that the others take.
         if let Err(error) = measure(&session, measurement) {
             eprintln!("error: {measurement}: {error:#}");

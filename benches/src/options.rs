@@ -1,22 +1,13 @@
-//! The command line.
+//! The options of the command line.
 
 use clap::builder::PossibleValuesParser;
-use clap::{Parser, ValueEnum};
+use clap::{Args, ValueEnum};
 
-use crate::measurements::Measurement;
 use crate::peer::Peer;
 use crate::workload::{WORKLOADS, Workload};
 
-/// Measures Rootle, alone and beside other collectors.
-#[derive(Parser)]
-#[command(name = "benches/run")]
+#[derive(Args)]
 pub struct Options {
-    /// What to measure
-    #[arg(default_value = "workloads", conflicts_with = "all")]
-    measurement: Vec<Measurement>,
-    /// Take every measurement
-    #[arg(long)]
-    all: bool,
     /// Only these workloads
     #[arg(short, long, value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.map(|workload| workload.name)))]
@@ -45,10 +36,6 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn measurements(&self) -> Vec<Measurement> {
-        if self.all { Measurement::value_variants().to_vec() } else { self.measurement.clone() }
-    }
-
     pub fn workloads(&self) -> impl Iterator<Item = &'static Workload> {
         WORKLOADS.iter().filter(|workload| {
             self.workload.is_empty() || self.workload.iter().any(|name| name == workload.name)
