@@ -12,7 +12,7 @@ const PREPARE: &[Pass] = &[
     ("set attributes", prepare::attributes::set),
     ("empty dead blocks", prepare::dead_code::remove),
     ("infer attributes", |job| job.run_llvm("inferattrs")),
-    ("undo statepoints", prepare::statepoints::undo),
+    ("undo statepoints", |job| prepare::statepoints::undo(job.module)),
     ("choose strategies", prepare::attributes::choose_strategies),
     ("move stack objects", prepare::stack_objects::move_to_plain_space),
     ("normalise runtime calls", prepare::runtime_calls::normalise),

@@ -70,12 +70,33 @@ fn mistakes_in_statepoints_and_barriers_written_by_hand_are_found() {
 }
 
 #[test]
+fn references_that_a_module_hides_are_found() {
+    let scratch = inputs();
+    for llvm in [19, 22] {
+        let spell = r"sed 's/\bref\b/ptr addrspace(1)/g' hidden.ll";
+        let rewrite =
+            format!("opt-{llvm} -passes=inferattrs,rewrite-statepoints-for-gc -o rewritten.bc");
+        scratch.shell(&format!("{spell} | {rewrite}")).succeeds();
+        finds_what_the_names_say(&scratch, "hidden.ll", &format!("--llvm={llvm} rewritten.bc"))
+            .prints("...\n...note: in `sound.only_a_note`: ...[moved-word]\n...");
+    }
+    finds_what_the_names_say(&scratch, "byte-types.ll", "--llvm=23 byte-types.ll");
+}
+
+#[test]
 fn nothing_is_found_in_what_rootle_cc_builds() {
     let scratch = Scratch::new();
     for case in ["soundness/cxx.cpp -O2", "soundness/libc.c -O0", "shadow-stack/classic.ll"] {
-        let source = checkout().join("tests/cases").join(case);
-        scratch.rootle_cc(&format!("{} -c -emit-llvm -o out.bc", source.display())).succeeds();
-        check(&scratch, "out.bc").exits_with(0).prints("out.bc: sound");
+        for roots in ["statepoints", "slots", "ambiguous"] {
+            let source = checkout().join("tests/cases").join(case);
+            let build = format!("{} --roots={roots} -fPIC -c", source.display());
+            scratch.rootle_cc(&format!("{build} -emit-llvm -o out.bc")).succeeds();
+            scratch.rootle_cc(&format!("{build} -o out.o")).succeeds();
+            scratch.rootle_cc("out.o -fuse-ld=gold -shared -o out.so").succeeds();
+            check(&scratch, "out.bc out.o out.so")
+                .exits_with(0)
+                .prints("out.bc: sound\nout.o: sound\nout.so: sound");
+        }
     }
     scratch.copy("examples/hello.c");
     for build in ["-c -o hello.o", "-c --target=aarch64-linux-gnu -o arm.o"] {

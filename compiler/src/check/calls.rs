@@ -29,8 +29,12 @@ const COLLECTING_RUNTIME: [&str; 10] = [
 /// `operator new`, `operator delete` and names reserved to the implementation.
 const SYSTEM_PREFIXES: [&str; 3] = ["_Zn", "_Zd", "__"];
 
+const COPIES: [&str; 3] = ["memcpy", "memmove", "mempcpy"];
+
 pub struct Calls {
     pub is_rewritten: bool,
+    /// The module takes the address of `memcpy` or one of its kin.
+    pub may_copy_indirectly: bool,
     /// The declared functions that belong to the C library.
     library: FxHashSet<Value>,
     /// The defined functions that may lead to a collection.
@@ -41,6 +45,10 @@ impl Calls {
     pub fn new(module: &Module) -> Self {
         let mut calls = Self {
             is_rewritten: !module.calls_of("llvm.experimental.gc.statepoint").is_empty(),
+            may_copy_indirectly: COPIES
+                .iter()
+                .filter_map(|name| module.function(name))
+                .any(is_passed_on),
             library: library_functions(module),
             collecting: FxHashSet::default(),
         };
@@ -67,7 +75,9 @@ impl Calls {
     /// Whether `instruction` is a statepoint, or before the rewrite, whether it will be one.
     pub fn is_safepoint(&self, instruction: Value) -> bool {
         if self.is_rewritten && uses_statepoints(instruction.function()) {
-            return is_statepoint(instruction);
+            // That is how a statepoint is marked once it has been undone.
+            return is_statepoint(instruction)
+                || (instruction.is_call() && instruction.has_flag("statepoint-id"));
         }
         instruction.is_call()
             && self.would_be_rewritten(instruction)
@@ -114,6 +124,10 @@ fn library_functions(module: &Module) -> FxHashSet<Value> {
             || library.as_ref().is_ok_and(defines)
     };
     module.functions().into_iter().filter(|it| it.is_declaration()).filter(is_in_library).collect()
+}
+
+fn is_passed_on(function: Value) -> bool {
+    function.users().into_iter().any(|user| !user.is_call() || target(user) != Some(function))
 }
 
 pub fn is_statepoint(value: Value) -> bool {

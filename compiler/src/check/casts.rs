@@ -25,7 +25,9 @@ pub fn check(body: &Body, report: &mut Report) {
         matches!(calls::target_name(call).as_str(), "rootle_pin" | "rootle_no_collection_begin")
     };
     if !body.calls().any(holds_objects_still) {
-        check_integers(body, report);
+        let mut reported = FxHashSet::default();
+        check_integers(body, &mut reported, report);
+        check_other_spellings(body, &mut reported, report);
         check_pointers(body, report);
     }
 }
@@ -40,7 +42,7 @@ pub fn is_object_address(value: Value) -> bool {
     cast_from(value).is_some_and(is_object)
 }
 
-fn check_integers(body: &Body, report: &mut Report) {
+fn check_integers(body: &Body, reported: &mut FxHashSet<Value>, report: &mut Report) {
     let is_word = |value: &Value| value.ty() == Type::word();
     let words = || body.instructions.iter().copied().filter(is_word);
     // clang's atomic operations on references are on integers.
@@ -55,7 +57,6 @@ fn check_integers(body: &Body, report: &mut Report) {
         addresses.contains(value)
             && addresses.inputs(value).iter().all(|&it| !addresses.contains(it))
     };
-    let mut reported = FxHashSet::default();
     for source in words().filter(|&value| is_source(value)) {
         let is_certain = is_object_address(source) || allocation::is_cursor(source);
         let follows = |from: Value, user: Value| {
@@ -85,6 +86,48 @@ fn check_integers(body: &Body, report: &mut Report) {
             _ => false,
         };
         if let Some((safepoint, user)) = stale_use(body, source, follows, harms)
+            && reported.insert(user)
+        {
+            report
+                .add(&STALE_INTEGER, || body.crossing("integer address", source, safepoint, user));
+        }
+    }
+}
+
+/// Round trips through vectors, wider integers, bytes, plain pointers and `getelementptr` from null.
+fn check_other_spellings(body: &Body, reported: &mut FxHashSet<Value>, report: &mut Report) {
+    use Opcode::*;
+    let is_reference = |value: Value| value.ty().scalar().is_reference();
+    let is_source = |value: &Value| {
+        matches!(value.opcode(), PtrToInt | PtrToAddr | BitCast)
+            && is_reference(value.operand(0))
+            && !is_reference(*value)
+            && !value.operand(0).is_constant()
+    };
+    let keeps_bits = |user: Value| match user.opcode() {
+        Trunc => user.ty().scalar().bits() >= Some(64),
+        opcode => matches!(
+            opcode,
+            ZExt | BitCast | IntToPtr | InsertElement | ExtractElement | ShuffleVector | Freeze
+        ),
+    };
+    let makes_reference = |user: Value| {
+        is_reference(user)
+            && (matches!(user.opcode(), IntToPtr | BitCast | AddrSpaceCast)
+                || (user.is(Gep) && user.operand(0).is_constant()))
+    };
+    for source in body.instructions.iter().copied().filter(is_source) {
+        // Arithmetic on what may be a tagged immediate gives another.
+        let is_certain = is_object_address(source);
+        let follows = |_, user: Value| {
+            let adds_tag =
+                matches!(user.opcode(), Add | Sub | Or | Xor) && user.operand(1).is_constant();
+            !is_reference(user)
+                && (keeps_bits(user)
+                    || (is_certain && (adds_tag || matches!(user.opcode(), Phi | Select))))
+        };
+        if let Some((safepoint, user)) =
+            stale_use(body, source, follows, |_, user| makes_reference(user))
             && reported.insert(user)
         {
             report

@@ -4,11 +4,14 @@ mod allocation;
 mod barriers;
 mod calls;
 mod casts;
+mod ended_pins;
 mod globals;
 mod missed_safepoints;
+mod outside_stores;
 mod report;
 mod rewrite;
 mod rule;
+mod second_returns;
 mod stack_variables;
 mod stale_values;
 
@@ -17,9 +20,11 @@ pub use self::report::{Finding, Report, Summary};
 pub use self::rule::Rule;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
+use crate::analysis::provenance::Provenance;
 use crate::error::Error;
 use crate::isolation;
 use crate::llvm::{Llvm, Module, Value, ValueKind};
+use crate::prepare::{statepoints, undeclared_words};
 use crate::refusal::Refusal;
 
 /// IR shows this, and so does an object.
@@ -27,6 +32,12 @@ pub static NOT_REWRITTEN: Rule = Rule::error(
     "not-rewritten",
     "llc, clang and LTO never run rewrite-statepoints-for-gc, so no root is reported",
     "compile the IR with `rootle cc`, or run `opt -passes='default<O2>,rewrite-statepoints-for-gc'` before llc",
+);
+
+static UNDECLARED_WORD: Rule = Rule::error(
+    "undeclared-word",
+    "the collector takes that word for data, so the object that it refers to may move or die",
+    "set the word's bit in ref_words; past word 63, use rootle_alloc_array or a layout",
 );
 
 /// The strategies that `rewrite-statepoints-for-gc` acts on.
@@ -55,10 +66,10 @@ struct Body<'a> {
 pub fn check_ir(llvm: &Llvm, bytes: &[u8], file: &str) -> Result<Summary, Error> {
     llvm.load()?;
     let remains = isolation::run(|journal| {
-        let checked = Module::parse_valid(bytes, file).map(|module| {
+        let checked = Module::parse_valid(bytes, file).and_then(|module| {
             let mut report = Report::new(file);
-            check(&module, file, bytes, &mut report);
-            report.summary()
+            check(&module, file, bytes, &mut report)?;
+            Ok(report.summary())
         });
         journal.write(&checked.map_err(Error::from));
     })?;
@@ -66,33 +77,51 @@ pub fn check_ir(llvm: &Llvm, bytes: &[u8], file: &str) -> Result<Summary, Error>
     remains.last.unwrap_or_else(|| Err(Error::Failed(crashed())))
 }
 
-fn check(module: &Module, file: &str, bytes: &[u8], report: &mut Report) {
+fn check(module: &Module, file: &str, bytes: &[u8], report: &mut Report) -> anyhow::Result<()> {
     let text = str::from_utf8(bytes).unwrap_or_default();
     let subject = Subject { module, calls: Calls::new(module), file, text };
-    // `rootle cc` pins casts and lists variables in ways that the optimised IR no longer shows.
+    // `rootle cc` pins casts, lists variables and spills roots in ways that its IR no longer shows.
     let is_from_rootle_cc = module.global("rootle.unit").is_some();
-    let needs_barriers = barriers::are_promised(module);
-    rewrite::check_module(&subject, report);
     if !is_from_rootle_cc {
+        rewrite::check_module(&subject, report);
         rewrite::check_strategies(&subject, report);
         allocation::check_declarations(&subject, report);
         globals::check(&subject, report);
     }
-    for function in module.definitions().into_iter().filter(|&it| uses_statepoints(it)) {
-        let cfg = Cfg::new(function);
-        let body = Body::new(&subject, function, &cfg);
-        rewrite::check_function(&body, report);
-        missed_safepoints::check(&body, report);
-        stale_values::check(&body, report);
+    subject.for_each_body(|body| {
+        rewrite::check_function(body, report);
+        missed_safepoints::check(body, report);
+        stale_values::check(body, report);
         if !is_from_rootle_cc {
-            allocation::check_cursor(&body, report);
-            casts::check(&body, report);
-            stack_variables::check(&body, report);
-            if needs_barriers {
-                barriers::check(&body, report);
-            }
+            allocation::check_cursor(body, report);
+            casts::check(body, report);
+            stack_variables::check(body, report);
         }
+    });
+    if !is_from_rootle_cc {
+        statepoints::undo(module)?;
+        check_across_calls(&subject, report);
     }
+    Ok(())
+}
+
+/// These follow values through calls, so they need statepoints and their relocations undone.
+fn check_across_calls(subject: &Subject, report: &mut Report) {
+    let module = subject.module;
+    outside_stores::check(subject, report);
+    for mistake in undeclared_words::find(module) {
+        report.add(&UNDECLARED_WORD, || {
+            subject.finding(mistake.store, mistake.problem, &[mistake.store])
+        });
+    }
+    let provenance = barriers::are_promised(module).then(|| Provenance::new(module, false));
+    subject.for_each_body(|body| {
+        second_returns::check(body, report);
+        ended_pins::check(body, report);
+        if let Some(provenance) = &provenance {
+            barriers::check(body, provenance, report);
+        }
+    });
 }
 
 fn uses_statepoints(function: Value) -> bool {
@@ -100,6 +129,12 @@ fn uses_statepoints(function: Value) -> bool {
 }
 
 impl Subject<'_> {
+    fn for_each_body(&self, mut check: impl FnMut(&Body)) {
+        for function in self.module.definitions().into_iter().filter(|&it| uses_statepoints(it)) {
+            check(&Body::new(self, function, &Cfg::new(function)));
+        }
+    }
+
     /// A finding at `instruction`, which shows the `involved` values.
     fn finding(&self, instruction: Value, what: impl Into<String>, involved: &[Value]) -> Finding {
         let mut place = Refusal::new(instruction, "", "");

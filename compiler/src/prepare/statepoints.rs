@@ -6,7 +6,6 @@
 use anyhow::{Context, Result};
 
 use crate::analysis::callee::LEAF;
-use crate::job::Job;
 use crate::llvm::{Attribute, Builder, Module, Opcode, Place, Value};
 use crate::markers;
 
@@ -15,8 +14,7 @@ const CALLEE: usize = 2;
 const FIRST_ARGUMENT: usize = 5;
 const DEOPT_LIVE_IN: i64 = 2;
 
-pub fn undo(job: &Job) -> Result<()> {
-    let module = job.module;
+pub fn undo(module: &Module) -> Result<()> {
     let statepoints = module.calls_of("llvm.experimental.gc.statepoint");
     let relocations = module.calls_of("llvm.experimental.gc.relocate");
     let mut owners = rustc_hash::FxHashMap::default();

@@ -7,7 +7,7 @@ use crate::analysis::callee::{Callee, is_allocation};
 use crate::analysis::pointers::{accesses, derivations, parameter_index, terms_from_origin};
 use crate::analysis::runs::WORD;
 use crate::job::Job;
-use crate::llvm::{Layout, Opcode, Predicate, Value, ValueKind};
+use crate::llvm::{Layout, Module, Opcode, Predicate, Value, ValueKind};
 use crate::refusal::Refusal;
 
 /// Marks a store that stands for part of a copy, which may well be of a member that is not in use.
@@ -30,10 +30,22 @@ struct Shape {
     prefix_words: Option<u64>,
 }
 
+/// A store of a reference in a word that is not declared to hold one.
+pub struct Mistake {
+    pub store: Value,
+    pub problem: String,
+    cure: &'static str,
+}
+
 pub fn refuse(job: &Job) -> Result<()> {
-    let mut pending = Vec::new();
+    let first = find(job.module).into_iter().next();
+    first.map_or(Ok(()), |it| Err(Refusal::new(it.store, it.problem, it.cure).into()))
+}
+
+pub fn find(module: &Module) -> Vec<Mistake> {
+    let (mut pending, mut found) = (Vec::new(), Vec::new());
     for (name, is_array) in [("rootle_alloc", false), ("rootle_alloc_array", true)] {
-        let allocator = job.module.function(name).filter(|function| function.is_declaration());
+        let allocator = module.function(name).filter(|function| function.is_declaration());
         for call in allocator.into_iter().flat_map(Value::callers) {
             let prefix_bytes = is_array.then(|| call.operand(0));
             pending.push((call, Allocation { ref_words: call.operand(1), prefix_bytes }, 0));
@@ -42,7 +54,7 @@ pub fn refuse(job: &Job) -> Result<()> {
     let mut wrappers = FxHashSet::default();
     while let Some((object, allocation, depth)) = pending.pop() {
         if let Some(shape) = allocation.shape() {
-            shape.check(object, None, job.module.layout())?;
+            shape.check(object, None, module.layout(), &mut found);
         }
         let function = object.function();
         if depth < CALL_DEPTH && is_only_result(object) && wrappers.insert(function) {
@@ -51,7 +63,7 @@ pub fn refuse(job: &Job) -> Result<()> {
             pending.extend(calls.map(|call| (call, allocation.as_seen_from(call), depth + 1)));
         }
     }
-    Ok(())
+    found
 }
 
 /// Whether its function always returns `object`.
@@ -93,7 +105,7 @@ impl Shape {
     }
 
     /// With `call`, `object` is a parameter that it passes, and only what surely runs is judged.
-    fn check(self, object: Value, call: Option<Value>, layout: Layout) -> Result<()> {
+    fn check(self, object: Value, call: Option<Value>, layout: Layout, found: &mut Vec<Mistake>) {
         for store in accesses(object).into_iter().filter(|access| access.is(Opcode::Store)) {
             let value = call.map_or(store.operand(0), |call| passed_by(call, store.operand(0)));
             if (call.is_none() || store.block() == store.function().entry())
@@ -101,7 +113,7 @@ impl Shape {
                 && (store.metadata(COPIED).is_none() || is_allocation(value))
                 && let Some(word) = self.undeclared_word(store, layout)
             {
-                return Err(self.refusal(store, word).into());
+                found.push(self.mistake(store, word));
             }
         }
         for user in object.users().into_iter().filter(|user| call.is_none() && user.is_call()) {
@@ -110,11 +122,10 @@ impl Shape {
             {
                 let passed = callee.parameters().into_iter().zip(user.arguments());
                 for (parameter, _) in passed.filter(|pair| pair.1 == object) {
-                    self.check(parameter, Some(user), layout)?;
+                    self.check(parameter, Some(user), layout, found);
                 }
             }
         }
-        Ok(())
     }
 
     fn undeclared_word(self, store: Value, layout: Layout) -> Option<u64> {
@@ -131,7 +142,7 @@ impl Shape {
         Some(u64::try_from(start).ok()? / WORD).filter(|&word| !self.declares(word))
     }
 
-    fn refusal(self, store: Value, word: u64) -> Refusal {
+    fn mistake(self, store: Value, word: u64) -> Mistake {
         let (problem, cure) = if word >= u64::BITS.into() {
             (
                 format!(
@@ -148,7 +159,7 @@ impl Shape {
                 "set that word's bit in ref_words, or store an integer there if it never refers to an object",
             )
         };
-        Refusal::new(store, problem, cure)
+        Mistake { store, problem, cure }
     }
 }
 
