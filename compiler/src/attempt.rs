@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::isolation::{self, Journal};
 use crate::job::{Cautions, Job};
 use crate::llvm::{self, FileKind, Machine, Module, Opcode, Value};
-use crate::options::{Options, Product};
+use crate::options::{CodeModel, Options, Product};
 use crate::stack_map_section::make_linkable;
 use crate::target::Target;
 use crate::{lower, passes, prepare};
@@ -107,8 +107,9 @@ impl Attempt<'_> {
         let (options, name) = (self.options, self.source.name);
         llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
+        let (target, is_medium) = (options.target, options.code_model == CodeModel::Medium);
         let machine =
-            Machine::new(options.target.backend(), options.target.triple(), &options.cpu, level)?;
+            Machine::new(target.backend(), target.triple(), &options.cpu, level, is_medium)?;
         let module = Module::parse_valid(self.source.ir, name)?;
         let mut uses = module.calls_of("rootle_alloc").into_iter().flat_map(Value::users);
         let casts_allocations = uses.any(|user| user.is(Opcode::AddrSpaceCast));

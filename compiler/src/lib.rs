@@ -48,7 +48,7 @@ use anyhow::Context;
 pub use self::attempt::{Compiled, Source};
 pub use self::error::Error;
 pub use self::llvm::Llvm;
-pub use self::options::{Lowering, Options, Product};
+pub use self::options::{CodeModel, Lowering, Options, Product};
 pub use self::refusal::Refusal;
 pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 pub use self::target::Target;

@@ -27,6 +27,15 @@ pub enum Lowering {
     Ambiguous,
 }
 
+/// How far from the code its data may lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CodeModel {
+    /// Within 2 GiB.
+    Small,
+    /// Anywhere, if it is large. For x86-64.
+    Medium,
+}
+
 /// How to compile.
 #[derive(Clone)]
 pub struct Options {
@@ -40,6 +49,12 @@ pub struct Options {
     pub frame_pointers: bool,
     /// What follows `-mbranch-protection=`.
     pub branch_protection: String,
+    /// What follows `-mcmodel=`.
+    pub code_model: CodeModel,
+    /// Each function gets a section of its own.
+    pub function_sections: bool,
+    /// So does each variable.
+    pub data_sections: bool,
     /// Without polls, a program must have only one thread.
     pub polls: bool,
     /// No function gets an earlier lowering than this one.
@@ -60,6 +75,9 @@ impl Default for Options {
             cpu: String::new(),
             frame_pointers: false,
             branch_protection: String::new(),
+            code_model: CodeModel::Small,
+            function_sections: false,
+            data_sections: false,
             polls: true,
             lowering: Lowering::default(),
             beside_runtime: false,

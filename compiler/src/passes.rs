@@ -70,6 +70,7 @@ const LOWER: &[Pass] = &[
     ("expose registers", lower::fast_paths::expose_registers),
     ("share shadow chain", lower::shadow_chain::use_the_runtimes),
     ("place constructors", lower::constructors::place),
+    ("assign sections", lower::sections::assign),
 ];
 
 /// The first of each pair must run before the second, for the reason given.

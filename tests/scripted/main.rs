@@ -1,6 +1,7 @@
 //! Tests that take more than one build and run. Each topic is a module.
 
 mod check;
+mod clang_flags;
 mod classic;
 mod codegen;
 mod driver;

@@ -74,6 +74,18 @@ fn ir_that_is_too_new_names_both_versions() {
 }
 
 #[test]
+fn text_that_is_too_old_is_told_to_come_as_bitcode() {
+    let scratch = Scratch::new();
+    let size = "ptrtoint (i16* getelementptr (i16, i16* null, i32 1) to i8)";
+    scratch
+        .write("old.ll", format!("define i32 @main() {{\n  ret i32 zext (i8 {size} to i32)\n}}\n"));
+    says(scratch.rootle_cc("old.ll"), "old.ll is not valid...pass bitcode...llvm-as");
+    scratch.command("llvm-as-14 old.ll").succeeds();
+    scratch.rootle_cc("old.bc -o old").succeeds();
+    scratch.program("old").run().exits_with(2);
+}
+
+#[test]
 fn mistakes_on_the_command_line_are_named() {
     let scratch = Scratch::new();
     scratch.copy("examples/hello.ll");

@@ -9,10 +9,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use rootle_compiler::{Lowering, Options, Target};
 
+use super::clang_flags;
 use super::input::Input;
 
 /// Flags whose value may be the next argument.
-const CLANG_WITH_VALUE: [&str; 19] = [
+const CLANG_WITH_VALUE: [&str; 31] = [
     "-D",
     "-U",
     "-I",
@@ -32,11 +33,35 @@ const CLANG_WITH_VALUE: [&str; 19] = [
     "-Xpreprocessor",
     "-Xassembler",
     "--param",
+    "-include-pch",
+    "-iwithprefixbefore",
+    "-iwithsysroot",
+    "-cxx-isystem",
+    "-stdlib++-isystem",
+    "-ivfsoverlay",
+    "-resource-dir",
+    "-serialize-diagnostics",
+    "--serialize-diagnostics",
+    "-dependency-file",
+    "-mthread-model",
+    "--config",
 ];
 const LINKER_WITH_VALUE: [&str; 8] = ["-l", "-L", "-Xlinker", "-T", "-u", "-z", "-e", "-B"];
-const LINKER_PREFIXES: [&str; 8] =
-    ["-l", "-L", "-B", "-Wl,", "-fuse-ld=", "-static", "-shared-lib", "-T"];
-const LINKER_FLAGS: [&str; 9] = [
+const LINKER_PREFIXES: [&str; 10] = [
+    "--entry=",
+    "--no-undefined",
+    "-l",
+    "-L",
+    "-B",
+    "-Wl,",
+    "-fuse-ld=",
+    "-static",
+    "-shared-lib",
+    "-T",
+];
+const LINKER_FLAGS: [&str; 11] = [
+    "-t",
+    "-nolibc",
     "-shared",
     "-pie",
     "-no-pie",
@@ -54,7 +79,7 @@ const RESPONSE_FILE_LIMIT: usize = 256;
 /// How far to take the inputs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
-    /// Only clang runs: `-E`, `-M` or `-fsyntax-only`.
+    /// Only clang runs: `-E`, `-M`, `-fsyntax-only`, or a header to precompile.
     Preprocess,
     Assembly,
     Object,
@@ -82,6 +107,8 @@ pub struct Request {
     pub output: Option<PathBuf>,
     pub items: Vec<Item>,
     pub clang_flags: Vec<OsString>,
+    /// The format that `-gz` asks for.
+    pub debug_compression: Option<String>,
     pub llvm_major: Option<u32>,
     pub is_shared: bool,
     pub verbose: bool,
@@ -97,13 +124,17 @@ impl Request {
             output: None,
             items: Vec::new(),
             clang_flags: Vec::new(),
+            debug_compression: None,
             llvm_major: None,
             is_shared: false,
             verbose: false,
             options: Options::default(),
         };
-        let mut language = None;
-        let mut rest = expand_response_files(arguments)?.into_iter();
+        let (mut language, mut for_clang) = (None, Vec::new());
+        let arguments = expand_response_files(arguments)?;
+        let last_level = arguments.iter().rfind(|argument| argument.as_bytes().starts_with(b"-O"));
+        let is_ofast = last_level.is_some_and(|level| level == "-Ofast");
+        let mut rest = arguments.into_iter();
         while let Some(argument) = rest.next() {
             let text = argument.to_string_lossy().into_owned();
             let mut value = |flag: &str| match argument.as_bytes()[flag.len()..].as_ref() {
@@ -146,14 +177,35 @@ impl Request {
                     request.pass_to_both(&format!("--sysroot={}", value("--sysroot")?.display()))
                 }
                 flag if CLANG_WITH_VALUE.contains(&flag) => {
-                    request.clang_flags.extend([flag.into(), value(flag)?])
+                    let value = value(flag)?;
+                    for_clang.push(match flag {
+                        "-Xassembler" => format!("-Wa,{}", value.display()),
+                        _ => flag.to_owned(),
+                    });
+                    request.clang_flags.extend([flag.into(), value])
                 }
                 flag if LINKER_WITH_VALUE.contains(&flag) => {
                     request.items.extend([flag.into(), value(flag)?].map(Item::LinkerFlag))
                 }
-                flag => request.take_flag(flag, argument)?,
+                "-rpath" => request.items.extend(
+                    ["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), value("-rpath")?]
+                        .map(Item::LinkerFlag),
+                ),
+                "--shared" | "--static" => {
+                    request.take_flag(&text[1..], text[1..].into(), &mut for_clang)?
+                }
+                flag => request.take_flag(flag, argument, &mut for_clang)?,
             }
         }
+        if is_ofast {
+            // In front, so that the user's own flags override it, as they do -Ofast.
+            request.clang_flags.splice(..0, ["-ffast-math".into(), "-fstrict-aliasing".into()]);
+            for_clang.insert(0, "-ffast-math".into());
+        }
+        if request.inputs().next().is_some() && request.inputs().all(Input::is_header) {
+            request.stage = Stage::Preprocess;
+        }
+        clang_flags::carry_out(&mut request, &for_clang)?;
         Ok(request)
     }
 
@@ -164,8 +216,13 @@ impl Request {
         })
     }
 
-    /// Takes a flag that has no separate value.
-    fn take_flag(&mut self, flag: &str, argument: OsString) -> Result<()> {
+    /// Takes a flag that has no separate value, and adds it to `for_clang` if it is one of clang's.
+    fn take_flag(
+        &mut self,
+        flag: &str,
+        argument: OsString,
+        for_clang: &mut Vec<String>,
+    ) -> Result<()> {
         let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
         match flag {
             "--help" | "-h" => self.query = Some(Query::Help),
@@ -193,43 +250,20 @@ impl Request {
             }
             // Objects hold machine code, since a linker would never rewrite bitcode.
             _ if has_prefix(&["-flto", "-ffat-lto-objects", "-fno-fat-lto-objects"]) => {}
-            _ if has_prefix(&[
-                "-fsanitize=",
-                "-fsplit-stack",
-                "-fsplit-machine-functions",
-                "-fbasic-block-sections",
-            ]) =>
-            {
-                bail!(
-                    "`{flag}` cannot be used with managed code, whose frames stack maps must describe: compile without it"
-                )
-            }
             _ if has_prefix(&QUERY_PREFIXES) => self.query = Some(Query::ForClang(argument)),
             _ if LINKER_FLAGS.contains(&flag) || has_prefix(&LINKER_PREFIXES) => {
                 self.is_shared |= flag == "-shared";
                 self.items.push(Item::LinkerFlag(argument));
             }
+            _ if flag.starts_with("-u") && !has_prefix(&["-undef", "-unwindlib="]) => {
+                self.items.push(Item::LinkerFlag(argument))
+            }
             _ => {
-                self.note_clang_flag(flag);
+                for_clang.push(flag.to_owned());
                 self.clang_flags.push(argument);
             }
         }
         Ok(())
-    }
-
-    /// Some of clang's flags apply to IR inputs too.
-    fn note_clang_flag(&mut self, flag: &str) {
-        match flag.split_once('=').unwrap_or((flag, "")) {
-            ("-E" | "-M" | "-MM" | "-fsyntax-only", _) => self.stage = Stage::Preprocess,
-            ("-fomit-frame-pointer", _) => self.options.frame_pointers = false,
-            ("-fno-omit-frame-pointer", _) => self.options.frame_pointers = true,
-            ("-mbranch-protection", kinds) => self.options.branch_protection = kinds.to_owned(),
-            // On AArch64, -march names a set of instructions and not a processor.
-            ("-march" | "-mcpu", cpu) if !cpu.starts_with("armv") => {
-                self.options.cpu = cpu.split('+').next().unwrap_or(cpu).to_owned()
-            }
-            _ => {}
-        }
     }
 
     fn pass_to_both(&mut self, flag: &str) {

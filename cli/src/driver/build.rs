@@ -10,8 +10,8 @@ use rootle_compiler::{Compiler, Error, Llvm, Options, Product, Source, make_link
 
 use super::arguments::{Item, Query, Request, Stage};
 use super::clang::{self, Clang};
-use super::dropped_qualifier;
 use super::input::{Input, Kind};
+use super::{compression, dropped_qualifier};
 use crate::link::{self, LinkJob};
 
 pub fn build(request: &Request) -> Result<()> {
@@ -127,7 +127,13 @@ impl Builder<'_> {
                         "{} would be overwritten: name another output with -o",
                         output.display()
                     );
-                    self.compile(input, product, &output, &output)
+                    self.compile(input, product, &output, &output)?;
+                    match &request.debug_compression {
+                        Some(format) if product == Product::Object => {
+                            compression::compress(self.options.target, format, &output)
+                        }
+                        _ => Ok(()),
+                    }
                 })
             }
         }

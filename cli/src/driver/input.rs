@@ -42,6 +42,13 @@ impl Input {
         Ok(Self { path, kind, language: language.map(str::to_owned) })
     }
 
+    /// Whether clang would precompile it.
+    pub fn is_header(&self) -> bool {
+        let has_extension = |name| self.path.extension().is_some_and(|own| own == name);
+        let by_name = ["h", "hpp"].into_iter().any(has_extension);
+        self.language.as_ref().map_or(by_name, |language| language.ends_with("-header"))
+    }
+
     pub fn is_standard_input(&self) -> bool {
         self.path.as_os_str() == "-"
     }

@@ -3,6 +3,8 @@
 mod arguments;
 mod build;
 mod clang;
+mod clang_flags;
+mod compression;
 mod dropped_qualifier;
 mod flags;
 mod input;

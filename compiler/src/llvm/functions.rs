@@ -126,6 +126,7 @@ functions! {
     fn LLVMGetLinkage(value: Value) -> u32;
     fn LLVMSetLinkage(value: Value, linkage: u32);
     fn LLVMSetVisibility(value: Value, visibility: u32);
+    fn LLVMGetSection(value: Value) -> Text;
     fn LLVMSetSection(value: Value, name: Text);
     fn LLVMGetComdat(value: Value) -> Option<Raw>;
     fn LLVMSetComdat(value: Value, comdat: Option<Raw>);

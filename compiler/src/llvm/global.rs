@@ -21,6 +21,7 @@ impl Linkage {
     pub const INTERNAL: Self = Self(8);
     pub const PRIVATE: Self = Self(9);
     pub const EXTERNAL_WEAK: Self = Self(12);
+    pub const COMMON: Self = Self(14);
 
     /// Whether other modules cannot name the symbol.
     pub fn is_local(self) -> bool {
@@ -61,6 +62,10 @@ impl Value {
         // The C API has no setter, but hidden visibility implies `dso_local`, which then stays.
         LLVMSetVisibility(self, 1);
         LLVMSetVisibility(self, 0);
+    }
+
+    pub fn has_section(self) -> bool {
+        !copy_c_string(LLVMGetSection(self)).is_empty()
     }
 
     pub fn set_section(self, name: &str) {

@@ -26,8 +26,15 @@ pub struct Machine(Raw);
 
 impl Machine {
     /// `backend` is LLVM's name for the architecture, `cpu` may be `native`, and `level` is 0 to 3.
-    pub fn new(backend: &str, triple: &str, cpu: &str, level: u32) -> Result<Self> {
+    pub fn new(
+        backend: &str,
+        triple: &str,
+        cpu: &str,
+        level: u32,
+        has_large_data: bool,
+    ) -> Result<Self> {
         const PIC: u32 = 2;
+        const MEDIUM_CODE_MODEL: u32 = 5;
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
             initialize(&format!("LLVMInitialize{backend}{part}"))
                 .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
@@ -49,7 +56,7 @@ impl Machine {
             c_string(&features).as_ptr(),
             level,
             PIC,
-            0,
+            if has_large_data { MEDIUM_CODE_MODEL } else { 0 },
         );
         // GlobalISel cannot lower statepoints.
         LLVMSetTargetMachineGlobalISel(machine, 0);

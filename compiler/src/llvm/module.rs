@@ -188,6 +188,11 @@ fn explain_parse_error(name: &str, message: &str, input: &[u8]) -> anyhow::Error
             "{name} is too new: LLVM {producer} wrote it, and LLVM {reader} cannot read it. \
              Install LLVM {producer} or newer, and select it with --llvm={producer}\n{message}"
         ),
+        // LLVM promises to read older bitcode, but not older text.
+        _ if producer != Some(reader) && str::from_utf8(input).is_ok() => anyhow!(
+            "{name} is not valid LLVM IR, as LLVM {reader} reads it. If an older LLVM wrote it, \
+             pass bitcode instead, which that version's llvm-as makes from the text\n{message}"
+        ),
         _ => anyhow!("{name} is not valid LLVM IR, as LLVM {reader} reads it\n{message}"),
     }
 }

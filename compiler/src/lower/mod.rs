@@ -21,6 +21,7 @@ pub mod polls;
 pub mod reloads;
 pub mod rewrite;
 pub mod safepoints;
+pub mod sections;
 pub mod shadow_chain;
 pub mod slots;
 pub mod sorts;
