@@ -1,4 +1,4 @@
-//! How little memory is enough.
+//! How little memory is enough, and what references outside the heap cost.
 
 use anyhow::Result;
 
@@ -46,6 +46,27 @@ pub fn resident(session: &Session) -> Result<Table> {
         ("the same, after `rootle_collect`".into(), shrink[0].figure("collected_mib")?),
     ] {
         table.row([state, quantity(mebibytes, "MiB")]);
+    }
+    Ok(table)
+}
+
+pub fn outside(session: &Session) -> Result<Table> {
+    let batches = session.scaled(1000);
+    let runs = session.compare(&[session.rootle("probes/outside.c", &[])?.sizes(&[batches])])?;
+    let collection = |words| format!("A full collection, for each of {words} noted words");
+    let mut table = Table::new(["operation", "time"]);
+    for (name, operation) in [
+        ("note_word", "Noting one reference"),
+        ("note_references", "Noting a range of references, for each word"),
+        ("note_data", "Searching a range of random data, for each word"),
+        ("copy_data", "`memcpy` of that range, for each word"),
+        ("plain_free", "`malloc` and libc's `free`"),
+        ("free_without_notes", "The same with the wrapper, in a program that notes nothing"),
+        ("free_with_notes", "The same, once it has noted something"),
+        ("collect_few", &collection(1000 * batches)),
+        ("collect_many", &collection(10_000 * batches)),
+    ] {
+        table.row([operation.into(), quantity(runs[0].figure(name)?, "ns")]);
     }
     Ok(table)
 }

@@ -33,6 +33,8 @@ pub enum Measurement {
     Limit,
     /// Resident memory of a tiny program, and after live data shrinks
     Resident,
+    /// References in memory from malloc
+    Outside,
     /// The workloads with and without polls
     Polls,
     /// Statepoints beside the shadow stack
@@ -51,6 +53,7 @@ impl Measurement {
             Self::Ephemerons => growth::ephemerons(session),
             Self::Limit => memory::limit(session),
             Self::Resident => memory::resident(session),
+            Self::Outside => memory::outside(session),
             Self::Polls => compiled_code::polls(session),
             Self::ShadowStack => compiled_code::shadow_stack(session),
         };
