@@ -176,7 +176,7 @@ impl Heap {
 
     /// Sets, replaces or cancels the finalizer of `object`.
     pub fn set_finalizer(&self, object: Object, finalizer: Option<Finalizer>) {
-        self.registry.lock().finalizers.set(object, finalizer);
+        self.registry.lock().finalizers.set(&self.space, object, finalizer);
     }
 
     /// The address of the next object to finalize. From here on only the caller's own roots keep it.

@@ -115,6 +115,7 @@ impl Cycle<'_> {
             workers,
         };
         self.totals.add(&report, self.pause_started.elapsed());
+        self.collector.last_ended = started + report.pause;
         self.reports.push(report);
     }
 

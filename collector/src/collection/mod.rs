@@ -4,6 +4,7 @@ mod census;
 mod cycle;
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 pub(crate) use cycle::Cycle;
 
@@ -27,6 +28,7 @@ pub(crate) struct Collector {
     frames: u64,
     /// What the objects that it left take.
     old_bytes: usize,
+    last_ended: Instant,
     /// The remembered set cannot be trusted until a full collection has run.
     pub barriers_missed: bool,
 }
@@ -42,6 +44,7 @@ impl Collector {
             crew: Crew::new(),
             frames: 0,
             old_bytes: 0,
+            last_ended: Instant::now(),
             barriers_missed: false,
         }
     }
@@ -75,8 +78,8 @@ const STRESS_FULL_PERIOD: u64 = 3;
 
 impl Cycle<'_> {
     pub fn serve(mut self, request: &mut Request) -> Answer {
-        use CollectionKind::{Full, Minor};
-        let due = if self.collector.sizing.is_full_due() { Full } else { Minor };
+        use CollectionKind::Full;
+        let due = self.collector.sizing.next_kind(self.pause_started - self.collector.last_ended);
         match request {
             Request::Room(shape) => {
                 self.collect_and_gather(due, Cause::Allocation);
@@ -124,7 +127,11 @@ impl Cycle<'_> {
                 return Answer::Done;
             }
             if fruitless == 2 {
-                return Answer::NoRoom;
+                return if self.memory.release_holes_for(space, shape) {
+                    Answer::Done
+                } else {
+                    Answer::NoRoom
+                };
             }
             let before = self.memory.used_bytes();
             self.collect(CollectionKind::Full, Cause::Shortage);

@@ -103,6 +103,18 @@ impl Memory {
         }
     }
 
+    /// The last resort for a large `shape`, when pinned objects keep the blocks from being compacted:
+    /// gives the kernel the pages between them. Returns whether it fits now.
+    pub fn release_holes_for(&mut self, space: &Space, shape: &Shape) -> bool {
+        let could_fit = shape.room() <= self.usable_bytes().saturating_sub(self.occupied_bytes());
+        if shape.is_large() && could_fit {
+            // Some room is left over, or the next allocation would come here again.
+            let wanted = shape.room() + self.blocks.hole_bytes() / 4;
+            while !self.can_add(wanted) && self.blocks.release_holes_of_one(space) {}
+        }
+        self.has_room_for(space, shape)
+    }
+
     pub fn take_block(&mut self, space: &Space, wanted: Wanted) -> Option<Grant> {
         let at_target = self.used_bytes() >= self.target;
         let roomy =

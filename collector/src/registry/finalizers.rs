@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::side_table::SideTable;
 use crate::object::Object;
 use crate::report::CollectionKind;
+use crate::space::Space;
 use crate::trace::{Roots, Trace};
 
 /// The host's own name for a finalizer, such as a function's address.
@@ -20,9 +21,9 @@ pub(crate) struct Finalizers {
 }
 
 impl Finalizers {
-    pub fn set(&mut self, object: Object, finalizer: Option<Finalizer>) {
+    pub fn set(&mut self, space: &Space, object: Object, finalizer: Option<Finalizer>) {
         self.registrations += 1;
-        self.registered.set(object, finalizer.map(|it| (self.registrations, it)));
+        self.registered.set(space, object, finalizer.map(|it| (self.registrations, it)));
     }
 
     pub fn pop(&mut self) -> Option<(Object, Finalizer)> {

@@ -15,6 +15,7 @@ pub use handles::Handle;
 use crate::address::Slot;
 use crate::object::Object;
 use crate::report::CollectionKind;
+use crate::space::Space;
 use crate::trace::{Origin, Roots, Trace};
 
 #[derive(Default)]
@@ -43,8 +44,8 @@ impl Registry {
     }
 
     /// Returns what the object owned before.
-    pub fn set_outside_bytes(&mut self, object: Object, bytes: usize) -> usize {
-        let before = self.outside.set(object, (bytes != 0).then_some(bytes)).unwrap_or(0);
+    pub fn set_outside_bytes(&mut self, space: &Space, object: Object, bytes: usize) -> usize {
+        let before = self.outside.set(space, object, (bytes != 0).then_some(bytes)).unwrap_or(0);
         self.outside_bytes = self.outside_bytes.saturating_sub(before).saturating_add(bytes);
         before
     }

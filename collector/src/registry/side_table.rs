@@ -1,47 +1,78 @@
 //! A value for each of some objects, which follows them when they move and does not keep them.
+//!
+//! A pause only runs down a list. The index by object is rebuilt outside it, when it is next needed.
 
 use rustc_hash::FxHashMap;
 
 use crate::object::Object;
 use crate::report::CollectionKind;
+use crate::space::Space;
 use crate::trace::Trace;
 
 pub(super) struct SideTable<V> {
-    /// Added since the last collection.
-    recent: FxHashMap<Object, V>,
-    /// For objects that are old.
-    settled: FxHashMap<Object, V>,
+    young: Generation<V>,
+    old: Generation<V>,
+}
+
+struct Generation<V> {
+    /// Each object once. A value that has been removed leaves `None` until the next sweep.
+    values: Vec<(Object, Option<V>)>,
+    /// The places of the first so many.
+    index: FxHashMap<Object, usize>,
 }
 
 impl<V> Default for SideTable<V> {
     fn default() -> Self {
-        Self { recent: FxHashMap::default(), settled: FxHashMap::default() }
+        let new = || Generation { values: Vec::new(), index: FxHashMap::default() };
+        Self { young: new(), old: new() }
     }
 }
 
-impl<V> SideTable<V> {
+impl<V: Copy> SideTable<V> {
     /// Sets or removes the value, and returns the one before.
-    pub fn set(&mut self, object: Object, value: Option<V>) -> Option<V> {
-        let before = self.recent.remove(&object).or_else(|| self.settled.remove(&object));
-        self.recent.extend(value.map(|value| (object, value)));
-        before
-    }
-
-    /// Follows the objects that moved, and removes and returns the entries of the unreached.
-    pub fn sweep(&mut self, trace: &Trace) -> Vec<(Object, V)> {
-        // Taken, not drained: a table that was once big would be slow to walk ever after.
-        let mut changed: Vec<_> = std::mem::take(&mut self.recent).into_iter().collect();
-        if trace.kind == CollectionKind::Full {
-            changed.extend(self.settled.extract_if(|&key, _| trace.survivor(key) != Some(key)));
-            self.settled.shrink_to(2 * (self.settled.len() + changed.len()));
-        }
-        let mut dead = Vec::new();
-        for (object, value) in changed {
-            match trace.survivor(object) {
-                Some(survivor) => drop(self.settled.insert(survivor, value)),
-                None => dead.push((object, value)),
+    pub fn set(&mut self, space: &Space, object: Object, value: Option<V>) -> Option<V> {
+        let Generation { values, index } =
+            if space.is_young(object.address()) { &mut self.young } else { &mut self.old };
+        let indexed = index.len();
+        index
+            .extend(values[indexed..].iter().zip(indexed..).map(|(&(object, _), at)| (object, at)));
+        match index.get(&object) {
+            Some(&at) => std::mem::replace(&mut values[at].1, value),
+            None => {
+                values.extend(value.map(|value| (object, Some(value))));
+                None
             }
         }
+    }
+
+    /// Follows the objects that moved, and removes and returns the values of the unreached.
+    pub fn sweep(&mut self, trace: &Trace) -> Vec<(Object, V)> {
+        let mut dead = Vec::new();
+        if trace.kind == CollectionKind::Full {
+            self.old.sweep(trace, &mut dead);
+        }
+        self.young.sweep(trace, &mut dead);
+        self.old.values.append(&mut self.young.values);
+        self.young.index = FxHashMap::default();
         dead
+    }
+}
+
+impl<V: Copy> Generation<V> {
+    fn sweep(&mut self, trace: &Trace, dead: &mut Vec<(Object, V)>) {
+        let (before, mut has_moved) = (self.values.len(), false);
+        self.values.retain_mut(|(object, value)| {
+            let Some(value) = *value else { return false };
+            let Some(survivor) = trace.survivor(*object) else {
+                dead.push((*object, value));
+                return false;
+            };
+            has_moved |= std::mem::replace(object, survivor) != survivor;
+            true
+        });
+        if has_moved || self.values.len() < before {
+            self.index = FxHashMap::default();
+        }
+        self.values.shrink_to(2 * before);
     }
 }

@@ -83,9 +83,10 @@ impl Mapping {
         self.advise(bytes, Advice::LinuxNoHugepage);
     }
 
-    /// Gives back the pages that lie wholly in `bytes`. They read as zeros afterwards.
-    pub fn discard(&self, bytes: Range<usize>) {
-        self.advise(bytes, Advice::LinuxDontNeed);
+    /// Gives back the pages that lie wholly in `bytes`. They read as zeros afterwards. Returns their length.
+    pub fn discard(&self, bytes: Range<usize>) -> usize {
+        self.advise(bytes.clone(), Advice::LinuxDontNeed);
+        self.whole_pages(bytes).map_or(0, |pages| length(&pages))
     }
 
     /// Allows or forbids access to the pages that lie wholly in `bytes`. Returns whether it could.

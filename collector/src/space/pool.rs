@@ -24,6 +24,8 @@ struct Usage {
     free_lines: u16,
     /// What the last full collection found alive, and what has been promoted since.
     live_bytes: u32,
+    /// The pages of its holes that the kernel has. No hole of such a block is allocated in.
+    released_bytes: u16,
 }
 
 /// A block to allocate in.
@@ -56,6 +58,7 @@ pub(crate) struct BlockPool {
     granted: Vec<Grant>,
     used: usize,
     hole_bytes: usize,
+    released_hole_bytes: usize,
     quarantine: Option<Quarantine>,
 }
 
@@ -66,7 +69,7 @@ impl BlockPool {
 
     /// The bytes in blocks that are not empty.
     pub fn used_bytes(&self) -> usize {
-        self.used * BLOCK_BYTES
+        self.used * BLOCK_BYTES - self.released_hole_bytes
     }
 
     /// The part of them that can still be allocated.
@@ -104,7 +107,8 @@ impl BlockPool {
 
     /// The dead bytes that cannot be allocated again while the block's other objects stay.
     pub fn wasted_bytes(&self, block: Block) -> usize {
-        let holes = usize::from(self.usage[block.index()].free_lines) * LINE_BYTES;
+        let Usage { free_lines, released_bytes, .. } = self.usage[block.index()];
+        let holes = usize::from(free_lines) * LINE_BYTES + usize::from(released_bytes);
         (BLOCK_BYTES - holes).saturating_sub(self.live_bytes(block))
     }
 
@@ -119,7 +123,7 @@ impl BlockPool {
     pub fn take_empty(&mut self, space: &Space) -> Option<Grant> {
         let reused = self.spare.pop_lowest().or_else(|| self.released.pop_lowest());
         let block = reused.or_else(|| self.extend(space))?;
-        self.usage[block.index()] = Usage { free_lines: LINES_IN_BLOCK as u16, live_bytes: 0 };
+        self.usage[block.index()] = Usage { free_lines: LINES_IN_BLOCK as u16, ..Usage::default() };
         self.used += 1;
         space.set_state(block, BlockState::SMALL);
         Some(self.grant(block))
@@ -142,6 +146,18 @@ impl BlockPool {
     pub fn has_hole_for(&self, space: &Space, bytes: usize) -> bool {
         let mut holes = self.roomy.iter().chain(&self.cramped).flat_map(|&at| space.holes(at));
         holes.any(|hole| length(&hole) >= bytes)
+    }
+
+    /// Gives the kernel the whole pages in the holes of a roomy block. Returns false if none is left.
+    pub fn release_holes_of_one(&mut self, space: &Space) -> bool {
+        let Some(block) = self.roomy.pop() else { return false };
+        let bytes: usize =
+            space.holes(block).map(|hole| space.heap.discard(space.offsets(&hole))).sum();
+        let usage = &mut self.usage[block.index()];
+        self.hole_bytes -= usize::from(std::mem::take(&mut usage.free_lines)) * LINE_BYTES;
+        usage.released_bytes = bytes as u16;
+        self.released_hole_bytes += bytes;
+        true
     }
 
     /// Withdraws the blocks that are being evacuated, so that nothing is copied into them.
@@ -256,7 +272,7 @@ impl BlockPool {
             space.poison_unmarked(block, marks);
         }
         space.set_state(block, BlockState::SMALL);
-        let size = sort(holes);
+        let size = sort(holes).filter(|_| self.usage[block.index()].released_bytes == 0);
         self.usage[block.index()].free_lines = if size.is_some() { holes.lines as u16 } else { 0 };
         if let Some(size) = size {
             self.hole_bytes += holes.lines * LINE_BYTES;
@@ -267,6 +283,8 @@ impl BlockPool {
     fn free(&mut self, space: &Space, block: Block, number: u64) {
         space.retire(block);
         self.used -= 1;
+        self.released_hole_bytes -=
+            usize::from(std::mem::take(&mut self.usage[block.index()].released_bytes));
         let reusable = match &mut self.quarantine {
             Some(quarantine) => quarantine.admit(space, block, number),
             None => Some(block),

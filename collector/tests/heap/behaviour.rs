@@ -352,3 +352,22 @@ fn a_heap_does_not_free_the_handle_of_another() {
     assert_eq!(handle.get(), Some(7));
     assert!(one.free_handle(handle) && !one.free_handle(handle));
 }
+
+#[test]
+fn a_pin_in_every_block_leaves_room_for_large_objects() {
+    let heap = new_heap(Config { max_heap: Some(16 * MIB), verify: true, ..Config::default() });
+    let thread = Thread::new(&heap);
+    while thread.push(0, 1016).is_ok() {}
+    let pinned: Vec<_> = thread.list(0).step_by(30).collect();
+    for &cell in &pinned {
+        heap.pin(cell);
+        thread.store(cell, 0);
+        word_at(cell + 8).store(cell);
+    }
+    thread.root(0).store(0);
+    (0..10).for_each(|_| _ = thread.push(1, MIB).unwrap());
+    (0..100_000).for_each(|_| _ = thread.allocate(&Shape::plain(200, 0)));
+    assert!(pinned.iter().all(|&cell| word_at(cell + 8).load() == cell && heap.unpin(cell)));
+    thread.root(1).store(0);
+    thread.push(1, 15 * MIB).unwrap();
+}

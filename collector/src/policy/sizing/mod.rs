@@ -1,5 +1,5 @@
 //! Sizes the heap and the nursery, and chooses between minor and full collections. It counts bytes
-//! and frames, not time, so that a program collects the same way on a busy machine.
+//! and frames, and time only while the program idles, so that a busy machine does not change the choices.
 //!
 //! - The *target* is the size that the heap may reach before the next full collection.
 //! - The *room* is the part of the target that old objects do not take yet.
@@ -12,6 +12,9 @@
 
 #[cfg(all(test, not(loom)))]
 mod tests;
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use super::Outcome;
 use super::share::{Share, geometric_mean};
@@ -54,7 +57,11 @@ const SLACK_LIFETIME: usize = 8;
 const WORTH_CHECKING: usize = 32 << 20;
 /// A check comes when this many times their size has been allocated. The period is multiplied by 4
 /// whenever they turn out to live, so that checks cost a long run under 1%.
-const CHECK_PERIOD: std::ops::RangeInclusive<usize> = 8..=128;
+const CHECK_PERIOD: RangeInclusive<usize> = 8..=128;
+/// The program counts as idle when collections are this far apart.
+const IDLE_GAP: Duration = Duration::from_secs(1);
+/// A check also comes after so many seconds of that. This period grows in the same way.
+const IDLE_CHECK_PERIOD: RangeInclusive<u64> = 2..=512;
 
 /// The heap's memory after a collection, in bytes.
 #[derive(Clone, Copy)]
@@ -89,7 +96,9 @@ pub(crate) struct Sizing {
     wanted_nursery: usize,
     allocated_since_full: usize,
     check_period: usize,
-    is_full_due: bool,
+    idle_since_full: Duration,
+    idle_check_period: u64,
+    is_full_cheaper: bool,
 }
 
 impl Sizing {
@@ -102,12 +111,19 @@ impl Sizing {
             wanted_nursery: Budget::FIRST.nursery,
             allocated_since_full: 0,
             check_period: *CHECK_PERIOD.start(),
-            is_full_due: false,
+            idle_since_full: Duration::ZERO,
+            idle_check_period: *IDLE_CHECK_PERIOD.start(),
+            is_full_cheaper: false,
         }
     }
 
-    pub fn is_full_due(&self) -> bool {
-        self.is_full_due
+    /// Chooses the collection that comes `gap` after the last.
+    pub fn next_kind(&mut self, gap: Duration) -> CollectionKind {
+        if gap >= IDLE_GAP {
+            self.idle_since_full += gap;
+        }
+        let is_full = self.is_full_cheaper || self.is_check_due();
+        if is_full { CollectionKind::Full } else { CollectionKind::Minor }
     }
 
     /// What a thread that took `bytes` in the last cycle adds to the smallest nursery. A busy one
@@ -140,10 +156,9 @@ impl Sizing {
         // Without barriers every collection is a full one, so all the room goes to the nursery.
         let wanted = if outcome.generational { self.wanted_nursery } else { usize::MAX };
         let is_room_short = wanted >= most / 2;
-        let is_full_cheaper =
+        self.is_full_cheaper =
             is_room_short && !self.is_minor_cheaper(outcome, wanted.min(most), root_work);
-        self.is_full_due = is_full_cheaper || self.is_check_due();
-        let nursery = if is_full_cheaper { most } else { wanted.min(most) };
+        let nursery = if self.is_full_cheaper { most } else { wanted.min(most) };
         Budget {
             nursery: nursery.max(MIN_NURSERY).max(outcome.nursery_for_threads),
             target: self.target.saturating_sub(outcome.outside),
@@ -154,8 +169,10 @@ impl Sizing {
     fn retarget(&mut self, live: usize, usable: usize, resident: usize, outcome: &Outcome) {
         if self.is_check_due() && live > self.old / 2 {
             self.check_period = (self.check_period * 4).min(*CHECK_PERIOD.end());
+            self.idle_check_period = (self.idle_check_period * 4).min(*IDLE_CHECK_PERIOD.end());
         } else if live > self.live.saturating_mul(2) {
             self.check_period = *CHECK_PERIOD.start();
+            self.idle_check_period = *IDLE_CHECK_PERIOD.start();
         }
         let room_used = self.old.saturating_add(outcome.allocated).saturating_sub(self.live);
         let fill_rate = Share::new(room_used, self.allocated_since_full);
@@ -170,7 +187,7 @@ impl Sizing {
         self.slack = if may_rise_again { held.saturating_sub(needed).min(MAX_SLACK) } else { 0 };
         self.target = needed + self.slack;
         self.live = live;
-        self.allocated_since_full = 0;
+        (self.allocated_since_full, self.idle_since_full) = (0, Duration::ZERO);
     }
 
     /// Moves the wanted nursery towards the size that a minor collection of this much `work` calls for.
@@ -198,7 +215,9 @@ impl Sizing {
     }
 
     fn is_check_due(&self) -> bool {
-        self.old >= WORTH_CHECKING && self.allocated_since_full / self.check_period >= self.old
+        self.old >= WORTH_CHECKING
+            && (self.allocated_since_full / self.check_period >= self.old
+                || self.idle_since_full.as_secs() >= self.idle_check_period)
     }
 }
 

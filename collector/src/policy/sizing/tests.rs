@@ -14,6 +14,8 @@ struct Model {
     usable: usize,
     frames: usize,
     generational: bool,
+    /// The time between collections.
+    gap: Duration,
 }
 
 /// What a stretch of allocation took.
@@ -38,6 +40,7 @@ impl Model {
             usable,
             frames: 10,
             generational: true,
+            gap: Duration::ZERO,
         };
         model.collect(CollectionKind::Full, Cause::Request);
         model
@@ -78,7 +81,8 @@ impl Model {
         while let Some(rest) = bytes.checked_sub(self.budget.nursery) {
             bytes = rest;
             cost.peak = cost.peak.max(self.old + self.budget.nursery);
-            let is_full = self.sizing.is_full_due() || !self.generational;
+            let is_full =
+                self.sizing.next_kind(self.gap) == CollectionKind::Full || !self.generational;
             *if is_full { &mut cost.fulls } else { &mut cost.minors } += 1;
             let kind = if is_full { CollectionKind::Full } else { CollectionKind::Minor };
             cost.traced += self.collect(kind, Cause::Allocation);
@@ -143,6 +147,13 @@ fn old_objects_that_die_unseen_are_found_by_a_check() {
 fn checks_on_old_objects_that_live_grow_rare() {
     let cost = Model::new(40 * MIB, Share::NONE).allocate(100_000 * MIB);
     assert!(cost.fulls > 0 && cost.traced < 1000 * MIB);
+}
+
+#[test]
+fn an_idle_program_is_checked_soon_and_then_seldom() {
+    let mut model = Model { gap: Duration::from_secs(3), ..Model::new(100 * MIB, Share::NONE) };
+    assert_eq!(model.allocate(MIB).fulls, 1);
+    assert!(model.allocate(1000 * MIB).fulls < 10);
 }
 
 #[test]
