@@ -13,11 +13,13 @@ use crate::target::Target;
 use crate::{lower, passes, prepare};
 
 /// Options that turn off what LLVM gets wrong around statepoints.
-const WORKAROUNDS: [&str; 2] = [
+const WORKAROUNDS: [&str; 3] = [
     // A stack map cannot describe a vector whose length is known only at run time.
     "-scalable-vectorization=off",
     // In a realigned frame, LLVM adds pushed arguments to the offsets of roots from rbp too.
     "-no-x86-call-frame-opt",
+    // LLVM 22 crashes as it lists the registers that are live after a patchpoint.
+    "-enable-patchpoint-liveness=false",
 ];
 
 /// What to compile, and into what.
@@ -85,7 +87,7 @@ pub struct Attempt<'a> {
 
 impl Attempt<'_> {
     pub fn run(&self) -> Result<Outcome> {
-        let remains = isolation::run(|journal| {
+        let remains = isolation::run(self.source.ir.len(), |journal| {
             journal.write(&Entry::Finished(self.compile(journal).map_err(Error::from)))
         })?;
         let (stage, functions) = match remains.last {

@@ -17,6 +17,9 @@ use serde::de::DeserializeOwned;
 
 /// LLVM recurses along chains of instructions. The caller's thread may have far less than this.
 const STACK_BYTES: usize = 64 << 20;
+/// Some IR makes LLVM loop and allocate without end. Past this much, that counts as a crash.
+const MEMORY_BYTES: u64 = 2 << 30;
+const MEMORY_PER_INPUT_BYTE: u64 = 2 << 10;
 const CRASH_SIGNALS: [c_int; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP];
 
@@ -40,8 +43,11 @@ pub struct Remains<T> {
     pub signal: Option<c_int>,
 }
 
-/// A crash of the child is a result. Any other signal, as from a lack of memory, is an error.
-pub fn run<T: Serialize + DeserializeOwned>(work: impl FnOnce(&Journal<T>)) -> Result<Remains<T>> {
+/// A crash of the child is a result. Any other signal, as from the kernel's lack of memory, is an error.
+pub fn run<T: Serialize + DeserializeOwned>(
+    input_bytes: usize,
+    work: impl FnOnce(&Journal<T>),
+) -> Result<Remains<T>> {
     let (journal, printed) = (memory_file(c"journal")?, memory_file(c"stderr")?);
     let parent = std::process::id();
     // SAFETY: the child needs only malloc, which glibc keeps usable, and LLVM, which no thread of
@@ -49,6 +55,7 @@ pub fn run<T: Serialize + DeserializeOwned>(work: impl FnOnce(&Journal<T>)) -> R
     let child = unsafe { libc::fork() };
     if child == 0 {
         detach(parent, &printed);
+        limit_memory(MEMORY_BYTES + MEMORY_PER_INPUT_BYTE * input_bytes as u64);
         let mut work = Some(work);
         on_large_stack(&mut || {
             work.take().into_iter().for_each(|work| work(&Journal(&journal, PhantomData)))
@@ -102,6 +109,20 @@ fn detach(parent: u32, printed: &File) {
     }
     if std::os::unix::process::parent_id() != parent {
         leave();
+    }
+}
+
+/// Lets this process's address space grow by `bytes`, unless its limit is lower already.
+fn limit_memory(bytes: u64) {
+    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let Some(Ok(pages)) = sizes.split(' ').next().map(str::parse::<u64>) else { return };
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: these read and write only `limit`.
+    unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &raw mut limit);
+        limit.rlim_cur =
+            limit.rlim_cur.min(pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + bytes);
+        libc::setrlimit(libc::RLIMIT_AS, &raw const limit);
     }
 }
 

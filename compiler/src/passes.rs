@@ -67,6 +67,7 @@ const LOWER: &[Pass] = &[
     ("rewrite statepoints", lower::rewrite::run),
     ("separate reloads", lower::reloads::separate),
     ("separate callees", lower::reloads::separate_callees),
+    ("cut long blocks", lower::long_blocks::cut),
     ("expose registers", lower::fast_paths::expose_registers),
     ("share shadow chain", lower::shadow_chain::use_the_runtimes),
     ("place constructors", lower::constructors::place),
@@ -112,6 +113,7 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("inline fast paths", "rewrite statepoints", "and no pass of LLVM's between, which would move their casts"),
     ("mark bases", "rewrite statepoints", "the rewrite crashes on bases that it does not know"),
     ("rewrite statepoints", "separate reloads", "its clean-up would join them again"),
+    ("rewrite statepoints", "cut long blocks", "a cut must not part a statepoint from its relocations"),
     ("rewrite statepoints", "expose registers", "its clean-up takes a mismatched convention for an error"),
 ];
 

@@ -65,7 +65,7 @@ struct Body<'a> {
 /// Checks the text or bitcode in `bytes`, which were read from `file`.
 pub fn check_ir(llvm: &Llvm, bytes: &[u8], file: &str) -> Result<Summary, Error> {
     llvm.load()?;
-    let remains = isolation::run(|journal| {
+    let remains = isolation::run(bytes.len(), |journal| {
         let checked = Module::parse_valid(bytes, file).and_then(|module| {
             let mut report = Report::new(file);
             check(&module, file, bytes, &mut report)?;

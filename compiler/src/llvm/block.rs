@@ -92,7 +92,7 @@ impl Block {
     }
 
     /// Moves the instructions before `rest` to a new block, which takes over this one's predecessors.
-    pub fn split_before(self, rest: Value) {
+    pub fn split_before(self, rest: Value) -> Self {
         let moved: Vec<_> = self.leading().take_while(|&instruction| instruction != rest).collect();
         let head = self.new_before();
         // While a block has no terminator, replacing its uses leaves its successors' phis alone.
@@ -106,5 +106,6 @@ impl Block {
             builder.insert(instruction);
         }
         builder.branch(self);
+        head
     }
 }

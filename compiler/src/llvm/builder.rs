@@ -1,6 +1,7 @@
 //! Making instructions.
 
 use std::ffi::c_char;
+use std::ptr::null;
 
 use super::api::*;
 use super::{Block, Bundle, Opcode, Predicate, Type, Value, ValueKind};
@@ -194,6 +195,13 @@ impl Builder {
 
     pub fn branch(&self, target: Block) -> Value {
         LLVMBuildBr(self.0, target)
+    }
+
+    /// A branch that LLVM does not see through: an `asm goto` with no instructions and no labels.
+    pub fn opaque_branch(&self, target: Block) -> Value {
+        let signature = Type::function(Type::void(), &[]);
+        let code = Value::empty_assembly(signature, "");
+        LLVMBuildCallBr(self.0, signature, code, target, null(), 0, null(), 0, null(), 0, UNNAMED)
     }
 
     pub fn branch_if(&self, condition: Value, then: Block, otherwise: Block) -> Value {

@@ -67,9 +67,8 @@ impl Value {
         ))
     }
 
-    /// Inline assembly of no instructions, which hands back the register that it is given.
-    pub fn empty_assembly(signature: Type) -> Self {
-        let constraints = "=r,0";
+    /// Inline assembly of no instructions.
+    pub fn empty_assembly(signature: Type, constraints: &str) -> Self {
         let (text, length) = (constraints.as_ptr().cast(), constraints.len());
         LLVMGetInlineAsm(signature, c"".as_ptr(), 0, text, length, 0, 0, 0, 0)
     }
@@ -105,6 +104,14 @@ impl Value {
         if self.is(Opcode::Call) {
             LLVMSetTailCallKind(self, kind as u32);
         }
+    }
+
+    pub fn is_statepoint(self) -> bool {
+        self.callee_name().starts_with("llvm.experimental.gc.statepoint")
+    }
+
+    pub fn has_bundle(self, tag: &str) -> bool {
+        self.bundles().iter().any(|bundle| bundle.tag == tag)
     }
 
     pub fn bundles(self) -> Vec<Bundle> {

@@ -272,6 +272,7 @@ functions! {
     fn LLVMBuildMemSet(builder: Raw, pointer: Value, byte: Value, length: Value, alignment: u32) -> Value;
     fn LLVMBuildLandingPad(builder: Raw, ty: Type, personality: Option<Value>, clauses: u32, name: Text) -> Value;
     fn LLVMBuildBr(builder: Raw, block: Block) -> Value;
+    fn LLVMBuildCallBr(builder: Raw, ty: Type, callee: Value, next: Block, others: *const Block, other_count: u32, arguments: *const Value, count: u32, bundles: *const Raw, bundle_count: u32, name: Text) -> Value;
     fn LLVMBuildCondBr(builder: Raw, condition: Value, then: Block, otherwise: Block) -> Value;
     fn LLVMBuildRet(builder: Raw, result: Option<Value>) -> Value;
     fn LLVMBuildUnreachable(builder: Raw) -> Value;

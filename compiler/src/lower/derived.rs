@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::edges::replace_uses;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
+use crate::analysis::pointers::origin_and_offset;
 use crate::llvm::{Builder, Opcode, Value};
 
 pub fn keep_as_offsets(function: Value, is_safepoint: fn(Value) -> bool) {
@@ -26,7 +27,10 @@ pub fn keep_as_offsets(function: Value, is_safepoint: fn(Value) -> bool) {
     let users: Vec<Vec<_>> = crossing.iter().map(far_users).collect();
     for (pointer, users) in crossing.into_iter().zip(users) {
         let (builder, base) = (Builder::after(pointer), bases[&pointer]);
-        let distance = builder.binary(Opcode::Sub, builder.address(pointer), builder.address(base));
+        let distance = match origin_and_offset(pointer, function.layout()) {
+            (origin, Some(bytes)) if origin == base => Value::word(bytes as u64),
+            _ => builder.binary(Opcode::Sub, builder.address(pointer), builder.address(base)),
+        };
         replace_uses(pointer, users, |place| Builder::before(place).offset(base, distance));
     }
 }

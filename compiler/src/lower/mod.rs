@@ -16,6 +16,7 @@ pub mod frames;
 pub mod held_words;
 pub mod indirect_copies;
 pub mod jumps;
+pub mod long_blocks;
 mod new_objects;
 pub mod polls;
 pub mod reloads;

@@ -14,9 +14,9 @@ const LANES_IN_REGISTER: u64 = 2;
 pub fn separate_callees(job: &Job) -> Result<()> {
     const STATEPOINT_CALLEE: usize = 2;
     for call in job.module.definitions().into_iter().flat_map(Value::calls) {
-        let index = if call.callee_name().starts_with("llvm.experimental.gc.statepoint") {
+        let index = if call.is_statepoint() {
             STATEPOINT_CALLEE
-        } else if call.bundles().iter().any(|bundle| bundle.tag == "deopt") {
+        } else if call.has_bundle("deopt") {
             call.operand_count() - 1
         } else {
             continue;
@@ -27,7 +27,7 @@ pub fn separate_callees(job: &Job) -> Result<()> {
             && !callee.is(Opcode::Phi)
         {
             let signature = Type::function(callee.ty(), &[callee.ty()]);
-            let code = Value::empty_assembly(signature);
+            let code = Value::empty_assembly(signature, "=r,0");
             let copy = Builder::before(call).call_site(signature, code, &[callee], &[], None);
             copy.add_flag(strategy::LEAF);
             call.set_operand(index, copy);

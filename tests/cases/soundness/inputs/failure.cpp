@@ -1,0 +1,3 @@
+#include "failure.h"
+
+Failure::Failure(List list) : list(list) {}
