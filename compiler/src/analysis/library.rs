@@ -37,7 +37,8 @@ const BORROWING: &str = "accept accept4 access asprintf atof atoi atol atoll bcm
     syslog system time timegm truncate uname unlink unlinkat unsetenv utime utimensat utimes \
     vasprintf vdprintf vfprintf vfscanf vprintf vscanf vsnprintf vsprintf vsscanf vsyslog wait \
     waitid waitpid warn warnx wcrtomb wcscmp wcscoll wcsdup wcslen wcsncmp wcsnlen wcstombs \
-    wctomb wcswidth wmemcmp wprintf write writev __assert_fail";
+    wctomb wcswidth wmemcmp wprintf write writev __assert_fail \
+    setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp";
 
 /// They keep none, but may return a pointer into the argument that has this number.
 const RETURNING: [(usize, &str); 3] = [

@@ -1,5 +1,7 @@
 //! Reading and changing instructions.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::api::*;
 use super::numbering::numbering;
 use super::{Block, Builder, Place, Type, Value, ValueKind};
@@ -109,6 +111,27 @@ impl Value {
             self.replace_uses_with(new);
         }
         self.erase();
+    }
+
+    /// Gives each of `users`, in place of this value, what `make` builds before the instruction that it gets.
+    pub fn replace_in(self, mut users: Vec<Self>, mut make: impl FnMut(Self) -> Self) {
+        let mut seen = FxHashSet::default();
+        users.retain(|&user| seen.insert(user));
+        // Two edges from one block must carry the same value.
+        let mut at_end = FxHashMap::default();
+        for user in users {
+            if !user.is(Opcode::Phi) {
+                user.replace_operand(self, make(user));
+                continue;
+            }
+            for index in (0..user.operand_count()).filter(|&index| user.operand(index) == self) {
+                let from = user.incoming_block(index);
+                user.set_operand(
+                    index,
+                    *at_end.entry(from).or_insert_with(|| make(from.terminator())),
+                );
+            }
+        }
     }
 
     /// Erases an instruction whose uses, if it has any, are about to go too.

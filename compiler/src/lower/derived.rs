@@ -3,7 +3,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edges::replace_uses;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::liveness::Crossings;
 use crate::analysis::pointers::origin_and_offset;
@@ -31,7 +30,7 @@ pub fn keep_as_offsets(function: Value, is_safepoint: fn(Value) -> bool) {
             (origin, Some(bytes)) if origin == base => Value::word(bytes as u64),
             _ => builder.binary(Opcode::Sub, builder.address(pointer), builder.address(base)),
         };
-        replace_uses(pointer, users, |place| Builder::before(place).offset(base, distance));
+        pointer.replace_in(users, |place| Builder::before(place).offset(base, distance));
     }
 }
 

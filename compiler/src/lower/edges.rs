@@ -22,7 +22,7 @@ pub fn define_assembly_results(job: &Job) -> Result<()> {
             target
                 .map_phi_predecessors(|from| if from == block { edges.next() } else { Some(from) });
         }
-        replace_uses(jump, jump.users(), |place| Builder::before(place).load(jump.ty(), slot));
+        jump.replace_in(jump.users(), |place| Builder::before(place).load(jump.ty(), slot));
         for edge in edges {
             let builder = Builder::before(edge.start());
             builder.store(builder.freeze(jump), slot);
@@ -72,22 +72,4 @@ fn give_own_pads(pad: Value, throwers: &[Block]) {
         .iter()
         .for_each(|thrower| merged.add_incoming(copies[thrower], copies[thrower].block()));
     pad.replace_with(merged);
-}
-
-/// Gives each of `users` what `make` builds before a place, instead of `value`.
-pub fn replace_uses(value: Value, mut users: Vec<Value>, mut make: impl FnMut(Value) -> Value) {
-    let mut seen = rustc_hash::FxHashSet::default();
-    users.retain(|&user| seen.insert(user));
-    // Two edges from one block must carry the same value.
-    let mut at_end = FxHashMap::default();
-    for user in users {
-        if !user.is(Opcode::Phi) {
-            user.replace_operand(value, make(user));
-            continue;
-        }
-        for index in (0..user.operand_count()).filter(|&index| user.operand(index) == value) {
-            let from = user.incoming_block(index);
-            user.set_operand(index, *at_end.entry(from).or_insert_with(|| make(from.terminator())));
-        }
-    }
 }

@@ -88,7 +88,7 @@ fn spill_in(module: &Module, function: Value) {
         };
     }
     for spill in spills.iter().filter(|spill| !scalable.contains_key(&spill.value)) {
-        edges::replace_uses(spill.value, spill.users.clone(), |place| {
+        spill.value.replace_in(spill.users.clone(), |place| {
             let builder = Builder::before(place);
             fix(builder.load(spill.value.ty(), home(&builder, spill)))
         });

@@ -11,6 +11,13 @@ use crate::strategy;
 
 pub fn make_null(job: &Job) -> Result<()> {
     strategy::statepoint_functions(job.module).into_iter().for_each(make_null_in);
+    // LLVM 23 takes a vector of null pointers for bytes that are not zero, and will not put it in `.bss`.
+    for global in job.module.globals().into_iter().filter(|global| global.value_type().is_vector())
+    {
+        if global.initializer().is_some_and(Value::is_zero) && !global.is_read_only() {
+            global.set_initializer(global.value_type().poison());
+        }
+    }
     Ok(())
 }
 

@@ -32,7 +32,11 @@ fn mask_pinned(module: &Module, call: Value) {
     let masked =
         builder.call(module.intrinsic("llvm.ptrmask", &[plain, mask.ty()]), &[pointer, mask]);
     builder.store(masked, markers::new_pin_slot(module, call.function(), plain)).set_volatile();
-    call.replace_with(builder.cast(Opcode::AddrSpaceCast, masked, call.ty()));
+    // It may point at no object, so it is a reference only for as long as it must be.
+    call.replace_in(call.users(), |place| {
+        Builder::before(place).cast(Opcode::AddrSpaceCast, masked, call.ty())
+    });
+    call.erase();
 }
 
 fn all_lanes(mask: Value, test: impl Fn(i64) -> bool) -> bool {

@@ -36,11 +36,11 @@ NOINLINE static long length_of(const char *text) {
 
 LOOP(by_recv, CHECK(send(ends[1], buffer, 1, 0) == 1 && recv(ends[0], buffer, BYTES, 0) == 1))
 LOOP(by_fgets, CHECK(fgets(buffer, 8, zeros) == buffer))
-LOOP(by_snprintf, snprintf(buffer, BYTES, "%d", turn), CHECK(atoi(buffer) == turn))
-LOOP(by_strtol, strcpy(buffer, "12x"), CHECK(strtol(buffer, &end, 10) == 12 && *end == 'x'))
+LOOP(by_snprintf, snprintf(buffer, BYTES, "%d", turn); CHECK(atoi(buffer) == turn))
+LOOP(by_strtol, strcpy(buffer, "12x"); CHECK(strtol(buffer, &end, 10) == 12 && *end == 'x'))
 LOOP(by_a_helper, sink = length_of(buffer))
 LOOP(by_readv, struct iovec part = {buffer, 1}; CHECK(writev(ends[1], &part, 1) == 1 && readv(ends[0], &part, 1) == 1))
-LOOP(with_the_previous, sprintf(buffer, "%d", turn + 1), rootle_collect_minor(), CHECK(atoi(previous) == turn), previous = buffer)
+LOOP(with_the_previous, sprintf(buffer, "%d", turn + 1); rootle_collect_minor(); CHECK(atoi(previous) == turn); previous = buffer)
 
 static long *kept[TURNS];
 NOINLINE static void keep(int index, long *pointer) { kept[index] = pointer; }
