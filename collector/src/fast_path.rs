@@ -49,8 +49,31 @@ impl Tlab {
         Some(object.address())
     }
 
+    /// Sends the next allocation to the slow path. That is safe at any instruction of an inline
+    /// allocation, and repairs the buffer if the allocation is never finished.
     #[inline]
-    pub(crate) fn cursor(&self) -> Address {
+    pub fn close(&self) {
+        self.set_limit(Address::default());
+    }
+
+    /// How many bytes the buffer has left.
+    pub fn room(&self) -> usize {
+        self.limit().get().saturating_sub(self.cursor().get())
+    }
+
+    /// Undoes [`close`](Self::close), unless the buffer has been used or given up since.
+    ///
+    /// # Safety
+    /// `cursor` and `room` must be what the buffer had when it was closed.
+    pub unsafe fn reopen(&self, cursor: Address, room: usize) {
+        if self.cursor() == cursor && self.limit() == Address::default() {
+            self.set_limit(cursor + room);
+        }
+    }
+
+    /// Where the next header goes.
+    #[inline]
+    pub fn cursor(&self) -> Address {
         Address::new(self.cursor.load(Relaxed))
     }
 

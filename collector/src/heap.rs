@@ -43,6 +43,12 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// Does the part of [`new`](Self::new) that takes the dynamic loader's lock, for a caller that
+    /// will hold a lock of its own.
+    pub fn prepare() {
+        crate::sync::prepare_timeouts();
+    }
+
     /// A new heap. Compiled code polls `flag`.
     pub fn new(
         config: Config,
@@ -105,7 +111,8 @@ impl Heap {
     /// may come between. Memory outside the heap is ignored.
     ///
     /// # Safety
-    /// The caller must be an attached thread that is running.
+    /// The caller must be an attached thread that is running, or the host while it reports roots or
+    /// the world resumes.
     #[inline]
     pub unsafe fn remember(&self, start: Address, bytes: usize) {
         self.space.remember(&(start..start + bytes));

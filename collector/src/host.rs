@@ -49,8 +49,15 @@ pub trait Host: Send + Sync + 'static {
     /// memory was short.
     fn after_pause(&self, _collections: &[Report]) {}
 
-    /// Says that `thread` has kept a pause waiting for `waited`. The collector waits on.
-    fn slow_to_stop(&self, _thread: ThreadContext, _waited: Duration) {}
+    /// Is called again and again while `threads`, which cannot detach meanwhile, keep a pause waiting.
+    /// Returning true promises that each has called [`Mutator::set_top`](crate::Mutator::set_top),
+    /// outside any other call of this crate, and stays still until it is released.
+    fn hold_stragglers(&self, _threads: &[ThreadContext], _waited: Duration) -> bool {
+        false
+    }
+
+    /// Runs at the end of every stop, whether or not it collected or held anything.
+    fn release_stragglers(&self, _world: &Stopped) {}
 
     /// Names the frame that resumes at `address`, for a message that ends the process.
     fn describe_frame(&self, address: Address) -> String {

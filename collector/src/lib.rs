@@ -69,5 +69,5 @@ pub use registry::{Finalizer, Handle};
 pub use report::{Cause, CollectionKind, Report};
 pub use space::POISON;
 pub use tagging::Tagging;
-pub use trace::{Origin, Roots};
+pub use trace::{Contents, Origin, Roots};
 pub use world::Stopped;

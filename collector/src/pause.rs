@@ -19,8 +19,11 @@ impl Heap {
         let Some(turn) = self.world.take_turn(me) else { return Answer::Overtaken };
         self.host.before_pause(self.totals.collections.load(Relaxed) + 1);
 
-        let (started, slow) = (Instant::now(), self.config.slow_stop);
-        let world = turn.stop(slow, |thread| self.host.slow_to_stop(thread.context, slow));
+        let started = Instant::now();
+        let world = turn.stop(|stragglers, waited| {
+            let stragglers: Vec<_> = stragglers.iter().map(|thread| thread.context).collect();
+            self.host.hold_stragglers(&stragglers, waited)
+        });
         let mut reports = Vec::new();
         // A thread may have entered a region on its way to the safepoint.
         let answer = if self.is_collection_forbidden() {
@@ -47,6 +50,7 @@ impl Heap {
             self.host.world_resuming(&world);
             answer
         };
+        self.host.release_stragglers(&world);
         drop(world);
 
         if self.config.log {

@@ -70,6 +70,7 @@ const LOWER: &[Pass] = &[
     ("cut long blocks", lower::long_blocks::cut),
     ("expose registers", lower::fast_paths::expose_registers),
     ("share shadow chain", lower::shadow_chain::use_the_runtimes),
+    ("mark unmapped functions", lower::unmapped::mark),
     ("place constructors", lower::constructors::place),
     ("assign sections", lower::sections::assign),
 ];
@@ -114,6 +115,7 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("mark bases", "rewrite statepoints", "the rewrite crashes on bases that it does not know"),
     ("rewrite statepoints", "separate reloads", "its clean-up would join them again"),
     ("rewrite statepoints", "cut long blocks", "a cut must not part a statepoint from its relocations"),
+    ("rewrite statepoints", "mark unmapped functions", "only then is it known which have no statepoint"),
     ("rewrite statepoints", "expose registers", "its clean-up takes a mismatched convention for an error"),
 ];
 

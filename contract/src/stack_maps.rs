@@ -16,3 +16,7 @@ pub const STOP_SYMBOL: &str = "__stop_llvm_stackmaps";
 
 /// The ID of a statepoint for which the frontend chose none.
 pub const DEFAULT_STATEPOINT_ID: u64 = 0xABCD_EF00;
+
+/// What lies just before a managed function that has no stack map. A signal never stops a thread
+/// in such a function, where an allocation or a barrier may be half done.
+pub const MANAGED_FUNCTION_PREFIX: [u8; 16] = *b"rootle: managed\0";

@@ -2,7 +2,7 @@
 
 use rootle_collector::{Address, Field, Layout, Mutator, OutOfMemory, Part, Shape, TraceFn};
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, bump_or_thunk, export_entry};
-use rootle_runtime::thread::Thread;
+use rootle_runtime::thread::{Mode, Thread};
 use rootle_runtime::{RUNTIME, fatal};
 
 use crate::arguments::{Ref, insist_on, object, slice};
@@ -54,8 +54,14 @@ fn of_header(frame: &StubFrame) -> Step {
 #[inline]
 fn allocate(frame: &StubFrame, function: &str, shape: &Shape) -> Step {
     let thread = Thread::current();
+    let try_buffer = || thread.tlab.try_allocate(shape);
+    if thread.mode() == Mode::Running
+        && let Some(object) = thread.uninterrupted(try_buffer)
+    {
+        return Step::Return(object.get());
+    }
     allocating(frame, function, |mutator| {
-        thread.tlab.try_allocate(shape).map_or_else(|| mutator.allocate(frame.top(), shape), Ok)
+        try_buffer().map_or_else(|| mutator.allocate(frame.top(), shape), Ok)
     })
 }
 

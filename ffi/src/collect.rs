@@ -37,7 +37,7 @@ fn write_snapshot(frame: &StubFrame) -> Step {
 }
 
 fn poll(frame: &StubFrame) -> Step {
-    Thread::current().poll(frame);
+    RUNTIME.poll(frame);
     Step::ReturnNothing
 }
 

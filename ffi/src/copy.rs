@@ -4,7 +4,6 @@ use std::ptr::with_exposed_provenance_mut;
 
 use rootle_runtime::RUNTIME;
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, export_entry};
-use rootle_runtime::thread::Thread;
 
 /// About ten microseconds of copying.
 const BYTES_BETWEEN_POLLS: usize = 64 << 10;
@@ -32,7 +31,7 @@ fn with_polls<T>(frame: &StubFrame) -> Step {
     let pieces = bytes.div_ceil(BYTES_BETWEEN_POLLS);
     for step in 0..pieces {
         if step != 0 {
-            Thread::current().poll(frame);
+            RUNTIME.poll(frame);
         }
         let done = BYTES_BETWEEN_POLLS * if to <= from { step } else { pieces - 1 - step };
         let count = (bytes - done).min(BYTES_BETWEEN_POLLS) / size_of::<T>();

@@ -2,9 +2,9 @@
 
 use std::ffi::{c_int, c_void};
 
-use rootle_runtime::stub::{EntryPoint, Step, StubFrame, export_entry, pass_result};
-use rootle_runtime::thread::{BlockedAt, Mode, Thread};
-use rootle_runtime::{RUNTIME, fatal};
+use rootle_runtime::stub::{EntryPoint, Step, StubFrame, export_entry};
+use rootle_runtime::thread::{BlockedAt, Thread};
+use rootle_runtime::{RUNTIME, Wait, fatal};
 
 use crate::arguments::{Body, insist_on};
 
@@ -31,16 +31,11 @@ extern "C" fn rootle_thread_detach() {
 
 fn blocking(frame: &StubFrame) -> Step {
     insist_on(frame.arguments[0].get(), "rootle_blocking", "function");
-    let thread = Thread::current();
-    if thread.mode() != Mode::Running {
-        return frame.call_argument(pass_result);
-    }
-    let step = frame.call_argument(|_, result| {
-        Thread::current().end_blocking_call();
-        Step::Return(result.unwrap_or(0))
-    });
-    thread.block(frame);
-    step
+    let [function, argument] = frame.leading();
+    // Collections read the arguments from here on.
+    frame.arguments[0].set(argument);
+    let wait = Wait::begin(&RUNTIME, frame);
+    frame.call(function, move |frame, result| wait.end(frame, result))
 }
 
 fn callback(frame: &StubFrame) -> Step {

@@ -7,7 +7,13 @@ pub const EXPORTS: Exports = Exports {
     stop_flag: &rootle_stop_requested,
     barrier: &rootle_barrier,
     heap_bounds: &rootle_heap_bounds,
+    inline_allocator,
 };
+
+unsafe extern "C" {
+    #[link_name = "rootle_bump"]
+    fn inline_allocator();
+}
 
 // rustc lists these names in the shared library's version script, where they are patterns that
 // export the runtime's thread-local variables. Given the plain names, rustc would also declare them

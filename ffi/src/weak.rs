@@ -40,7 +40,7 @@ unsafe fn field(function: &str, word: Ref, kind: &str, read: fn(Object) -> Optio
 unsafe extern "C" fn rootle_hash(object: Ref) -> u64 {
     RUNTIME.insist_on_running("rootle_hash");
     // SAFETY: the program gave a reference.
-    unsafe { RUNTIME.heap_for("rootle_hash").hash(object) }
+    Thread::current().uninterrupted(|| unsafe { RUNTIME.heap_for("rootle_hash").hash(object) })
 }
 
 #[unsafe(no_mangle)]

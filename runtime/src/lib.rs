@@ -12,8 +12,8 @@
 //! | [`fatal`] | messages that end the process |
 //! | [`scan`] | the roots of one stack, or of global variables |
 //! | `observe` | traps for stale references, traces and heap snapshots |
-//! | `process` | [`Runtime`], and what needs several of its parts: fiber switches, `fork` |
-//! | `signals` | the program's handlers, and threads that do not stop |
+//! | `process` | [`Runtime`], and what needs several of its parts: safepoints, fiber switches, `fork` |
+//! | `signals` | the program's handlers, and the signal that stops a straggler |
 //! | `wrappers` | libc's blocking functions, and the modules that import them |
 //! | `host` | the collector's view of all this |
 //! | `lifecycle` | starting; attaching threads; registering code |
@@ -38,4 +38,4 @@ pub mod thread;
 mod wrappers;
 
 pub use lifecycle::{Exports, Settings};
-pub use process::{Collection, CollectionHook, Hooks, RUNTIME, Runtime};
+pub use process::{Collection, CollectionHook, Hooks, RUNTIME, Runtime, Wait};

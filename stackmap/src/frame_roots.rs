@@ -39,8 +39,8 @@ impl Annotator for Sections {
     fn annotate(&self, site: &CallSite<'_>) -> Result<Annotation<FrameRoots>, WalkError> {
         let (note, may_resize_arguments) = self.frame_roots(site)?;
         let needs_detail = match &note {
-            FrameRoots::Fixed { .. } | FrameRoots::Dynamic { .. } | FrameRoots::Unrecorded => false,
-            FrameRoots::Foreign | FrameRoots::Disputed => true,
+            FrameRoots::Fixed { .. } | FrameRoots::Dynamic { .. } => false,
+            FrameRoots::Foreign | FrameRoots::Disputed | FrameRoots::Unrecorded => true,
             FrameRoots::Listed(list) => {
                 let mut places = list.places().chain(list.above_arguments.iter().copied());
                 list.is_whole_frame_ambiguous

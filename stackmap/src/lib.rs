@@ -39,11 +39,13 @@ mod index;
 mod reader;
 mod root_list;
 mod scan;
+mod survey;
 mod visitor;
 mod walker;
 
 pub use error::WalkError;
 pub use frame_view::FrameView;
 pub use rootle_unwind as unwind;
+pub use survey::{Situation, Survey};
 pub use visitor::{Root, RootVisitor};
 pub use walker::{Session, Walker};

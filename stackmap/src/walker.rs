@@ -1,12 +1,12 @@
 //! The crate's front door.
 
 use rootle_unwind::cfi::CfiError;
-use rootle_unwind::{Architecture, CodeAddress, ReturnAddress, Start, Unwinder};
+use rootle_unwind::{Architecture, CodeAddress, Reach, ReturnAddress, Start, Unwinder};
 
 use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
 use crate::scan::Scan;
-use crate::{RootVisitor, WalkError};
+use crate::{RootVisitor, Survey, WalkError, survey};
 
 /// The stack maps and CFI of a process, and the plans compiled from them.
 ///
@@ -101,6 +101,30 @@ impl Session<'_> {
     ) -> Result<usize, WalkError> {
         // SAFETY: the caller's promise.
         unsafe { self.0.walk(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
+    }
+
+    /// Like [`Self::walk`], but goes no further than a signal frame, and says where it has got to.
+    /// A collector that can pin may take the registers and the stack from there on as ambiguous.
+    ///
+    /// # Safety
+    /// As for [`Self::walk`].
+    pub unsafe fn walk_to_obstacle(
+        &self,
+        start: &Start,
+        visitor: &mut impl RootVisitor,
+    ) -> Reach<WalkError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.walk_to_obstacle(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
+    }
+
+    /// Steps from `start`, at any instruction, to the nearest managed frame. `is_managed` gets the
+    /// address of an interrupted function that has no stack map.
+    ///
+    /// # Safety
+    /// The bounds of `start` must be readable.
+    pub unsafe fn survey(&self, start: &Start, is_managed: &dyn Fn(usize) -> bool) -> Survey {
+        // SAFETY: the caller's promise.
+        unsafe { survey::survey(&self.0, start, is_managed) }
     }
 
     /// Whether a frame that returns to `address` may be walked: false only for a call without a

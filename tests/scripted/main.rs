@@ -17,6 +17,7 @@ mod lowering;
 mod messages;
 mod misuse;
 mod observe;
+mod odd_frames;
 mod other_allocators;
 mod records;
 mod rustc;

@@ -2,13 +2,16 @@
 
 use rootle_tests::Scratch;
 
-const MISUSES: [(&str, &str); 28] = [
+const MISUSES: [(&str, &str); 31] = [
     ("early-root", "rootle_add_root was called before rootle_init"),
     ("early-attach", "rootle_thread_attach was called before rootle_init"),
     ("tiny-heap", "max_heap"),
     ("reserved", "reserved fields"),
     ("tagging", "address_mask"),
     ("hook", "rootle_alloc was called from a collection hook...allocate_in_hook"),
+    ("hook-jumps", "hook has called longjmp"),
+    ("hook-exits", "has ended its thread"),
+    ("preempted", "is switching stacks"),
     ("second-config", "only the first call of rootle_init"),
     ("detached", "not attached"),
     ("detached-twice", "rootle_thread_detach...not attached"),

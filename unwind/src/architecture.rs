@@ -28,6 +28,8 @@ pub struct Architecture {
     /// Whether this code can end with a call, or with the padding reserved for one.
     pub ends_with_call: fn(code: &[u8]) -> bool,
     pub(crate) program_counter: Register,
+    /// The value of a register that no frame changes, and that CFI may use.
+    pub(crate) constant: fn(Register) -> Option<usize>,
     pub(crate) name_of: fn(gimli::Register) -> Option<&'static str>,
     pub(crate) vendor: gimli::Vendor,
     /// The bits of a saved return address that are not a signature.

@@ -76,7 +76,10 @@ impl<A: Annotator> Session<'_, A> {
                     return Ok(Some(plan));
                 }
                 Ended::Unplanned(ReturnAddress(0)) => return Ok(None),
-                Ended::Unplanned(address) => self.plan(address)?,
+                Ended::Unplanned(address) => {
+                    cursor.address = CodeAddress::Return(address);
+                    self.plan(address)?
+                }
             };
         }
     }

@@ -49,7 +49,7 @@ pub use session::Session;
 pub use start::{Start, with_registers};
 pub use symbolizer::Symbolizer;
 pub use unwinder::Unwinder;
-pub use walk::{Frame, FrameVisitor};
+pub use walk::{Frame, FrameVisitor, Obstacle, Reach};
 
 #[cfg(target_arch = "aarch64")]
 use aarch64::host;

@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use crate::registers::Whereabouts;
 use crate::{
-    CodeAddress, NATIVE, Register, Registers, ReturnAddress, Slot, StackAddress, Words, host,
+    CodeAddress, NATIVE, Register, RegisterSet, Registers, ReturnAddress, Slot, StackAddress,
+    Words, host,
 };
 
 /// The state of the innermost frame to visit.
@@ -29,6 +30,11 @@ impl Start {
         }
     }
 
+    /// The frame that a signal stopped before the instruction at `address`.
+    pub fn interrupted(address: usize, sp: StackAddress) -> Self {
+        Self { address: CodeAddress::Interrupted(address), ..Self::new(ReturnAddress(0), sp) }
+    }
+
     /// The state in a context that `swapcontext` or `getcontext` stored, or `makecontext` made.
     /// One that has never run has a single, empty frame whose argument registers are live.
     ///
@@ -48,6 +54,34 @@ impl Start {
     /// Give at least every callee-saved register.
     pub fn set_saved(&mut self, register: Register, slot: Slot) {
         self.registers.set(register, Whereabouts::Saved(slot));
+    }
+
+    /// Gives the value of `register`, which a walk then cannot rewrite.
+    pub fn set_value(&mut self, register: Register, value: usize) {
+        self.registers.set(register, Whereabouts::Computed(value));
+    }
+
+    /// Where the frame resumes.
+    pub fn address(&self) -> CodeAddress {
+        self.address
+    }
+
+    /// Its stack pointer.
+    pub fn stack_pointer(&self) -> StackAddress {
+        self.sp
+    }
+
+    /// The values of its registers, as far as they are known.
+    ///
+    /// # Safety
+    /// The slots in which they are saved must be readable.
+    pub unsafe fn register_values(&self) -> impl Iterator<Item = usize> {
+        RegisterSet::ALL.iter().filter_map(|register| match self.registers.get(register) {
+            Whereabouts::Unknown => None,
+            // SAFETY: the caller's promise.
+            Whereabouts::Saved(slot) => Some(unsafe { slot.read() }),
+            Whereabouts::Computed(value) => Some(value),
+        })
     }
 
     /// The memory that the walk may touch.

@@ -32,6 +32,11 @@ pub trait FrameVisitor<A: Annotator> {
         false
     }
 
+    /// Whether the walk should end here. Asked after each detailed frame.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
+
     /// A frame with a simple row, whose annotation did not ask for detail.
     fn frame(&mut self, frame: Frame, note: &A::Note) -> Result<(), A::Error>;
 
@@ -44,6 +49,26 @@ pub trait FrameVisitor<A: Annotator> {
     ) -> Result<(), A::Error> {
         self.frame(frame, note)
     }
+}
+
+/// How far a walk has got.
+#[derive(Debug)]
+pub struct Reach<E> {
+    /// How many frames it has visited.
+    pub frames: usize,
+    /// A frame at or before the first that it has not finished. At the end, the outermost one.
+    pub rest: Start,
+    /// What ended it early.
+    pub obstacle: Option<Obstacle<E>>,
+}
+
+/// What ends a walk before the end of its stack.
+#[derive(Debug)]
+pub enum Obstacle<E> {
+    /// A signal stopped the next frame. CFI is often wrong between calls.
+    Signal,
+    /// The next frame cannot be stepped, or the visitor refused it.
+    Error(E),
 }
 
 /// The frame that a walk will visit next.
@@ -71,6 +96,30 @@ impl<A: Annotator> Session<'_, A> {
         start: &Start,
         visitor: &mut V,
     ) -> Result<usize, A::Error> {
+        let mut cursor = self.cursor_at(start);
+        // SAFETY: the caller's promise.
+        unsafe { self.advance(&mut cursor, true, visitor) }.map(|_| cursor.frames)
+    }
+
+    /// Like [`Self::walk`], but goes no further than a signal frame, and says where it has got to.
+    ///
+    /// # Safety
+    /// As for [`Self::walk`].
+    pub unsafe fn walk_to_obstacle<V: FrameVisitor<A>>(
+        &self,
+        start: &Start,
+        visitor: &mut V,
+    ) -> Reach<A::Error> {
+        let mut cursor = self.cursor_at(start);
+        // SAFETY: the caller's promise.
+        let obstacle = unsafe { self.advance(&mut cursor, false, visitor) };
+        let Cursor { address, sp, registers, bounds, frames, .. } = cursor;
+        let obstacle = obstacle.unwrap_or_else(|error| Some(Obstacle::Error(error)));
+        Reach { frames, rest: Start { address, sp, registers, bounds }, obstacle }
+    }
+
+    #[inline]
+    fn cursor_at(&self, start: &Start) -> Cursor {
         let Start { address, sp, bounds, ref registers } = *start;
         let address = match address {
             CodeAddress::Return(signed) => {
@@ -78,7 +127,7 @@ impl<A: Annotator> Session<'_, A> {
             }
             interrupted => interrupted,
         };
-        let mut cursor = Cursor {
+        Cursor {
             address,
             callee: ReturnAddress(0),
             sp,
@@ -86,35 +135,46 @@ impl<A: Annotator> Session<'_, A> {
             bounds,
             frames: 0,
             misses: 0,
-        };
+        }
+    }
+
+    unsafe fn advance<V: FrameVisitor<A>>(
+        &self,
+        cursor: &mut Cursor,
+        crosses_signals: bool,
+        visitor: &mut V,
+    ) -> Result<Option<Obstacle<A::Error>>, A::Error> {
         let (mut switches, mut shifts) = (0, BTreeMap::new());
         loop {
             let sp_before;
             let more = match cursor.address {
-                CodeAddress::Return(ReturnAddress(0)) => return Ok(cursor.frames),
+                CodeAddress::Return(ReturnAddress(0)) => return Ok(None),
                 CodeAddress::Return(address) => {
                     let mut plan = self.plan(address)?;
                     if plan.step.is_simple() && !visitor.needs_detail() {
                         // SAFETY: the caller's promise.
-                        match unsafe { self.run_plans(plan, &mut cursor, visitor) }? {
+                        match unsafe { self.run_plans(plan, cursor, visitor) }? {
                             Some(general) => plan = general,
-                            None => return Ok(cursor.frames),
+                            None => return Ok(None),
                         }
                     }
                     sp_before = cursor.sp;
                     if plan.step.base == Base::ShiftedStackPointer {
-                        self.undo_tail_calls(plan.return_address, &mut cursor, &mut shifts)?;
+                        self.undo_tail_calls(plan.return_address, cursor, &mut shifts)?;
                     }
-                    self.general_step(&plan.row, &plan.note, &mut cursor, visitor)?
+                    self.general_step(&plan.row, &plan.note, cursor, visitor)?
+                }
+                CodeAddress::Interrupted(_) if !crosses_signals => {
+                    return Ok(Some(Obstacle::Signal));
                 }
                 CodeAddress::Interrupted(_) => {
                     let site = self.compile(cursor.address)?;
                     sp_before = cursor.sp;
-                    self.general_step(&site.row, &site.annotation.note, &mut cursor, visitor)?
+                    self.general_step(&site.row, &site.annotation.note, cursor, visitor)?
                 }
             };
-            if !more {
-                return Ok(cursor.frames);
+            if !more || visitor.has_seen_enough() {
+                return Ok(None);
             }
             switches += usize::from(cursor.sp <= sp_before);
             if switches > MAX_STACK_SWITCHES {

@@ -144,6 +144,13 @@ impl Mutator<'_> {
         }
     }
 
+    /// Has later allocations use other memory than the buffer's, in which one may be half done.
+    /// The buffer is closed, with `cursor` as its cursor.
+    pub fn abandon_buffer(&self, cursor: Address) {
+        self.member.data.give_up_memory();
+        self.member.data.tlab.set_cursor(cursor);
+    }
+
     /// Until the matching [`allow_collection`](Self::allow_collection), no collection starts on
     /// any thread: the heap grows instead, up to its limit.
     pub fn forbid_collection(&self) {
@@ -165,13 +172,15 @@ impl Mutator<'_> {
         let (mut nursery, has_memory) = (self.nursery.borrow_mut(), &self.member.data.has_memory);
         if !has_memory.load(Relaxed) {
             *nursery = Nursery::default();
+            self.member.data.give_up_memory();
             has_memory.store(true, Relaxed);
         }
         nursery
     }
 
+    /// Says where a scan of the stack would begin.
     #[inline]
-    fn set_top(&self, top: StackTop) {
+    pub fn set_top(&self, top: StackTop) {
         self.member.data.top.store(top.0.get(), Relaxed);
     }
 

@@ -85,6 +85,8 @@ impl Locator<'_> {
         }
         if state.has(BlockState::SMALL)
             && !state.has(BlockState::UNMARKED)
+            // Otherwise the header's place could be before the heap.
+            && pointer.get().is_multiple_of(WORD)
             && let Some(object) = self.marks.object_at(pointer)
         {
             return Some(object);

@@ -34,14 +34,18 @@ mod imp {
         }
     }
 
-    /// Waits on `condvar`; also returns whether `timeout` passed.
+    /// rustix finds the clock with `dlsym`, at its first use. In a stop that could wait for ever.
+    pub fn prepare_timeouts() {
+        let _ = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    }
+
+    /// Waits on `condvar`, for `timeout` at most.
     pub fn wait_for<'a, T>(
         condvar: &Condvar,
         guard: MutexGuard<'a, T>,
         timeout: Duration,
-    ) -> (MutexGuard<'a, T>, bool) {
-        let (guard, result) = condvar.wait_timeout(guard, timeout);
-        (guard, result.timed_out())
+    ) -> MutexGuard<'a, T> {
+        condvar.wait_timeout(guard, timeout).0
     }
 }
 
@@ -89,13 +93,15 @@ mod imp {
 
     pub fn spin_until(_: u32, _: impl Fn() -> bool) {}
 
+    pub fn prepare_timeouts() {}
+
     /// Never times out, so a lost wake-up shows as a deadlock.
     pub fn wait_for<'a, T>(
         condvar: &Condvar,
         guard: MutexGuard<'a, T>,
         _: std::time::Duration,
-    ) -> (MutexGuard<'a, T>, bool) {
-        (condvar.wait(guard), false)
+    ) -> MutexGuard<'a, T> {
+        condvar.wait(guard)
     }
 }
 

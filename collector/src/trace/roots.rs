@@ -43,6 +43,17 @@ pub(crate) struct RootRecord {
     pub pointer: Address,
 }
 
+/// The memory of an object, after its header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Contents {
+    /// The object's address.
+    pub start: Address,
+    /// How much there is.
+    pub bytes: usize,
+    /// False if it is all plain data.
+    pub may_hold_references: bool,
+}
+
 enum Sink<'a> {
     Tracing(&'a mut Worker),
     Recording(&'a mut Vec<RootRecord>),
@@ -118,6 +129,14 @@ impl<'a> Roots<'a> {
     #[inline]
     pub fn ambiguous(&mut self, word: usize) {
         self.report(self.tagging.pointee(word), Strength::Ambiguous);
+    }
+
+    /// The object that `word` points at or into, whatever its age.
+    #[inline]
+    pub fn object_around(&self, word: usize) -> Option<Contents> {
+        let object = self.locator.find(self.tagging.pointee(word))?;
+        let (start, may_hold_references) = (object.address(), !object.header().is_leaf());
+        Some(Contents { start, bytes: object.span().end - start, may_hold_references })
     }
 
     #[inline(always)]

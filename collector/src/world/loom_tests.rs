@@ -5,7 +5,6 @@
 //! ordered. A lost wake-up fails as a deadlock. Each test runs with `membarrier` and without.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use loom::cell::UnsafeCell;
 use loom::thread;
@@ -57,7 +56,7 @@ fn spawn(
 fn collect(world: &World<Share>, me: &Member<Share>) {
     loop {
         if let Some(turn) = world.take_turn(me) {
-            let pause = turn.stop(Duration::MAX, |_| {});
+            let pause = turn.stop(|_, _| false);
             return pause.members().iter().for_each(|member| _ = member.data.add(PAUSE));
         }
     }
@@ -167,7 +166,7 @@ fn a_pause_sees_a_new_object_and_the_barrier_of_the_store_that_published_it() {
         });
         let me = world.attach(Share::default());
         remember_line(&old[1], &old[2]);
-        let pause = world.take_turn(&me).unwrap().stop(Duration::MAX, |_| {});
+        let pause = world.take_turn(&me).unwrap().stop(|_, _| false);
         let [slot, line, block] = old.each_ref().map(|byte| byte.get(Relaxed));
         assert!(slot == 2 && line != OLD && block == 1);
         pause.members().iter().for_each(|member| _ = member.data.add(PAUSE));

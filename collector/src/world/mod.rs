@@ -3,6 +3,7 @@
 //! Each attached thread is running, blocked or parked. One thread at a time takes the *turn*,
 //! raises the flag, and waits until no other is running. A running thread sees the flag at its
 //! next poll and parks. A blocked thread counts as stopped already, and parks on its way out.
+//! A thread that does neither is a *straggler*, which the embedder may hold by its own means.
 //!
 //! Parking goes through the roster's lock, which the stopper holds for the whole pause. Blocking
 //! takes no lock: it releases the thread's writes by a store of its state, and acquires the
@@ -15,12 +16,12 @@ mod loom_tests;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fence::AsymmetricFence;
 
 use crate::fast_path::StopFlag;
-use crate::sync::{AtomicU8, Condvar, Mutex, MutexGuard, spin_until, wait_for};
+use crate::sync::{AtomicU8, Condvar, Mutex, MutexGuard, prepare_timeouts, spin_until, wait_for};
 
 const RUNNING: u8 = 0;
 const BLOCKED: u8 = 1;
@@ -34,6 +35,12 @@ const PATIENCE: u8 = if cfg!(loom) { 1 } else { 8 };
 /// poll, or than most minor collections take.
 const STOP_SPINS: u32 = 200;
 const RESUME_SPINS: u32 = 2000;
+
+/// How long a stop waits before it looks at the stragglers. Threads that have a processor take a
+/// few microseconds to reach a poll.
+const GRACE: Duration = Duration::from_micros(50);
+/// Later looks are this part of the whole wait apart, so that a long wait costs little.
+const BACK_OFF_DIVISOR: u32 = 8;
 
 /// Proof that every attached thread is stopped.
 pub struct Stopped(());
@@ -66,6 +73,7 @@ pub(crate) struct World<T> {
 
 impl<T> World<T> {
     pub fn new(flag: &'static StopFlag) -> Self {
+        prepare_timeouts();
         Self {
             flag,
             fence: AsymmetricFence::new(),
@@ -168,8 +176,9 @@ pub(crate) struct Turn<'a, T> {
 }
 
 impl<'a, T> Turn<'a, T> {
-    /// Waits until no other thread runs. Those that take longer than `slow` are reported, once.
-    pub fn stop(self, slow: Duration, report: impl Fn(&T)) -> Pause<'a, T> {
+    /// Waits until no other thread runs. Whenever they cease to arrive, `hold` gets the stragglers and
+    /// the time waited. It ends the wait by returning true, and must then keep them all still.
+    pub fn stop(self, mut hold: impl FnMut(&[&T], Duration) -> bool) -> Pause<'a, T> {
         let world = self.world;
         let mut roster = world.roster.lock();
         self.me.state.store(BLOCKED, Relaxed);
@@ -191,13 +200,17 @@ impl<'a, T> Turn<'a, T> {
         if !has_fenced && any_other(&roster, RUNNING..PARKED) {
             world.fence.heavy();
         }
-        let mut reported = false;
-        while roster.members.iter().any(|member| member.is_running()) {
-            let timed_out;
-            (roster, timed_out) = wait_for(&world.arrived, roster, slow);
-            if timed_out && !std::mem::replace(&mut reported, true) {
-                let running = roster.members.iter().filter(|member| member.is_running());
-                running.for_each(|member| report(&member.data));
+        let count = |roster: &Roster<T>| roster.members.iter().filter(|it| it.is_running()).count();
+        let (mut running, mut started) = (count(&roster), None);
+        while running > 0 {
+            let (started, before) = (*started.get_or_insert_with(Instant::now), running);
+            roster =
+                wait_for(&world.arrived, roster, GRACE.max(started.elapsed() / BACK_OFF_DIVISOR));
+            let stragglers = roster.members.iter().filter(|member| member.is_running());
+            let stragglers: Vec<&T> = stragglers.map(|member| &member.data).collect();
+            running = stragglers.len();
+            if running >= before && hold(&stragglers, started.elapsed()) {
+                break;
             }
         }
         Pause { world, me: self.me, roster: Some(roster), stopped: Stopped(()) }

@@ -144,6 +144,8 @@ functions! {
     fn LLVMGetParamParent(value: Value) -> Value;
     fn LLVMGetGC(value: Value) -> Text;
     fn LLVMSetGC(value: Value, name: Text);
+    fn LLVMHasPrefixData(function: Value) -> i32;
+    fn LLVMSetPrefixData(function: Value, data: Value);
     fn LLVMGetFunctionCallConv(value: Value) -> u32;
     fn LLVMHasPersonalityFn(value: Value) -> i32;
     fn LLVMGetPersonalityFn(value: Value) -> Value;

@@ -165,6 +165,13 @@ impl Value {
         LLVMSetGC(self, name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr()));
     }
 
+    /// Puts `data` just before the function's code, unless something is there already.
+    pub fn set_prefix_if_free(self, data: Self) {
+        if LLVMHasPrefixData(self) == 0 {
+            LLVMSetPrefixData(self, data);
+        }
+    }
+
     pub fn function_convention(self) -> CallingConvention {
         CallingConvention(LLVMGetFunctionCallConv(self))
     }

@@ -29,4 +29,5 @@ pub mod sorts;
 mod strip_mining;
 mod thunks;
 pub mod undefined;
+pub mod unmapped;
 pub mod variables;

@@ -26,6 +26,9 @@ pub struct Code {
     /// Code that may have lacked barriers has gone since the last collection. Relaxed: the
     /// code's lock orders it.
     may_have_missed_stores: AtomicBool,
+    /// The maps of the library that is being unloaded, and whether all code had barriers before its
+    /// first unit went.
+    unloading: Option<(Option<usize>, bool)>,
     has_barriers: OnceLock<Result<bool, WalkError>>,
     globals: OnceLock<Globals>,
 }
@@ -85,10 +88,17 @@ impl Code {
             }
         }
         self.units.insert(key, unit);
+        self.unloading = None;
         self.changed();
     }
 
     pub(crate) fn remove_unit(&mut self, key: usize) {
+        let Some(maps) = self.units.get(&key).map(Unit::maps_start) else { return };
+        let had_barriers = match self.unloading {
+            Some((same, had_barriers)) if same == maps => had_barriers,
+            _ => self.all_code_has_barriers() == Ok(true),
+        };
+        self.unloading = Some((maps, had_barriers));
         let Some(unit) = self.units.remove(&key) else { return };
         if let Some(start) = unit.maps_start() {
             self.walker.unregister_section(with_exposed_provenance(start));
@@ -98,7 +108,7 @@ impl Code {
                 self.remove_found(section.start);
             }
         }
-        self.may_have_missed_stores.store(true, Relaxed);
+        self.may_have_missed_stores.fetch_or(!had_barriers, Relaxed);
         self.changed();
     }
 
@@ -171,6 +181,10 @@ impl Code {
 
     /// Whether all managed code that has run since this was last asked has write barriers.
     pub(crate) fn take_barrier_promise(&self) -> Result<bool, WalkError> {
+        Ok(self.all_code_has_barriers()? & !self.may_have_missed_stores.swap(false, Relaxed))
+    }
+
+    fn all_code_has_barriers(&self) -> Result<bool, WalkError> {
         let has_barriers = self.has_barriers.get_or_init(|| {
             let marked: BTreeSet<usize> = self.units.values().map(|unit| unit.stack_map).collect();
             let jit = self.jit.values().filter(|code| code.has_barriers);
@@ -185,7 +199,7 @@ impl Code {
                 && self.units.values().all(|unit| unit.has_barriers)
                 && self.walker.all_maps(|map| is_marked(map.addr()))?)
         });
-        Ok(has_barriers.clone()? & !self.may_have_missed_stores.swap(false, Relaxed))
+        has_barriers.clone()
     }
 
     /// The global roots.

@@ -2,13 +2,18 @@
 
 use rootle_collector::{Heap, Origin, ThreadContext};
 use rootle_stackmap::Root;
+use rootle_stackmap::unwind::with_registers;
 
 use crate::fatal;
+use crate::linux::stack::MappedStack;
 use crate::linux::thread_end::{ExitKey, Round};
 use crate::process::{RUNTIME, Runtime};
 use crate::scan::{self, RootSink};
 use crate::thread::locals::Locals;
-use crate::thread::{Attachment, Mode, Thread};
+use crate::thread::{Mode, Thread};
+
+/// Mapping a stack would double the cost of a callback from a thread that is not attached.
+const MAX_SPARE_STACKS: usize = 8;
 
 impl Runtime {
     /// Leaves the calling thread running, whatever it was.
@@ -19,17 +24,25 @@ impl Runtime {
             return thread.in_runtime(|| thread.attachment().nested.borrow_mut().push(blocked_at));
         }
         thread.set_mode(Mode::Runtime);
-        self.find_new_modules();
         self.exit_key().arm();
-        self.find_own_frames(thread);
-        thread.set_attachment(Attachment::new(
-            // SAFETY: the buffer is this thread's own, and the heap is never dropped.
-            unsafe { heap.attach(&thread.tlab, ThreadContext(thread.address())) },
-        ));
+        thread.identify();
+        let spare = self.spare_stacks.try_lock().and_then(|mut spare| spare.pop());
+        let stack = spare.or_else(|| MappedStack::new().ok());
+        with_registers(|start| {
+            let look_around = &mut || {
+                self.find_new_modules();
+                self.find_own_frames(thread, start);
+            };
+            // SAFETY: the thread is in the runtime, and the stack is new or has been given back.
+            unsafe { thread.run_on(stack.as_ref(), look_around) };
+        });
+        // SAFETY: the buffer is this thread's own, and the heap is never dropped.
+        let mutator = unsafe { heap.attach(&thread.tlab, ThreadContext(thread.address())) };
+        thread.set_attachment(mutator, stack);
         if Locals::has_record(thread) {
             self.locals.write().keep(thread, Vec::new());
         }
-        thread.set_mode(Mode::Running);
+        thread.set_mode(thread.running_mode());
     }
 
     /// Undoes one [`attach`](Self::attach), for the exported `function`.
@@ -49,13 +62,20 @@ impl Runtime {
     fn detach_for_good(&self, thread: &Thread) {
         thread.unblock();
         thread.set_mode(Mode::Runtime);
+        self.forget_left_handlers(thread, (&raw const thread).addr());
         if let Some(stack) = thread.attachment().own_stack.get() {
             self.fibers.write().release(stack);
         }
         self.keep_thread_locals(thread);
         self.forget_notes_in_frames(thread);
         // SAFETY: no call that uses the attachment is under way.
-        unsafe { thread.drop_attachment() };
+        let stack = unsafe { thread.drop_attachment() };
+        if let Some(mut spare) =
+            self.spare_stacks.try_lock().filter(|it| it.len() < MAX_SPARE_STACKS)
+        {
+            spare.extend(stack);
+        }
+        thread.handlers.sheltered.set(0);
         thread.set_mode(Mode::Unattached);
     }
 
@@ -88,7 +108,7 @@ impl Runtime {
     }
 }
 
-/// Other keys' destructors may still run managed code, so this lets a round of them go by.
+/// Other keys' destructors may still run managed code, so this lets rounds of them go by.
 extern "C" fn detach_at_exit(round: Round) {
     let thread = Thread::current();
     if thread.is_attached() && !RUNTIME.exit_key().wait_a_round(round) {

@@ -10,7 +10,6 @@ use crate::linux::errno::keeping_errno;
 use crate::linux::exit;
 use crate::process::Runtime;
 use crate::thread::Thread;
-use crate::wrappers::safepoints;
 
 impl Runtime {
     /// Adds a compiled object.
@@ -26,7 +25,7 @@ impl Runtime {
                 let unit = Unit::new(spec, runs, thread.address());
                 self.has_shadow_stacks.fetch_or(!unit.chains.is_empty(), Relaxed);
                 // SAFETY: the caller's promise.
-                self.change_code(|code| unsafe { code.add_unit(key, unit) });
+                unsafe { self.code().write().add_unit(key, unit) };
                 self.find_new_modules();
             });
         });
@@ -36,10 +35,9 @@ impl Runtime {
     pub fn unregister_unit(&self, key: usize) {
         Thread::current().in_runtime(|| {
             if !exit::is_under_way() && !self.loader.landmarks().program.contains(&key) {
-                self.change_code(|code| {
-                    code.remove_unit(key);
-                    self.locals.write().forget_unit(key);
-                });
+                let mut code = self.code().write();
+                code.remove_unit(key);
+                self.locals.write().forget_unit(key);
             }
         });
     }
@@ -60,12 +58,12 @@ impl Runtime {
     /// Both sections and the code must stay mapped until it is unregistered.
     pub unsafe fn register_jit_code(&self, jit: JitCode) -> Result<usize, String> {
         // SAFETY: the caller's promise.
-        Thread::current().in_runtime(|| self.change_code(|code| unsafe { code.add_jit(jit) }))
+        Thread::current().in_runtime(|| unsafe { self.code().write().add_jit(jit) })
     }
 
     /// Returns false if there is no such code.
     pub fn unregister_jit_code(&self, number: usize) -> bool {
-        Thread::current().in_runtime(|| self.change_code(|code| code.remove_jit(number)))
+        Thread::current().in_runtime(|| self.code().write().remove_jit(number))
     }
 
     /// Runs `action` in the runtime, with all the code that is loaded now.
@@ -74,11 +72,5 @@ impl Runtime {
             self.find_new_modules();
             action(&self.code().read())
         })
-    }
-
-    fn change_code<R>(&self, change: impl FnOnce(&mut Code) -> R) -> R {
-        let mut code = self.code().write();
-        safepoints::forget_all();
-        change(&mut code)
     }
 }

@@ -11,7 +11,7 @@ use crate::process::{Hooks, Runtime, Started};
 use crate::thread::Thread;
 use crate::{fatal, signals};
 
-/// The variables that compiled code reads.
+/// What compiled code uses.
 #[derive(Clone, Copy)]
 pub struct Exports {
     /// For polls.
@@ -20,6 +20,8 @@ pub struct Exports {
     pub barrier: &'static Barrier,
     /// For stores outside the heap.
     pub heap_bounds: &'static HeapBounds,
+    /// The function whose body is `bump_or_thunk!`.
+    pub inline_allocator: unsafe extern "C" fn(),
 }
 
 /// What the program chose.
@@ -42,6 +44,7 @@ impl Runtime {
         let thread = Thread::current();
         let heap = thread.in_runtime(|| {
             self.find_new_modules();
+            Heap::prepare();
             let _one_at_a_time = self.starting.lock();
             match self.heap() {
                 Some(_) if is_configured => {
@@ -75,7 +78,15 @@ impl Runtime {
         if landmarks.own != landmarks.program {
             exit::watch_from_library();
         }
-        signals::adopt_all();
-        Ok(self.started.get_or_init(|| Started { heap, hooks, observers }).heap)
+        signals::actions::adopt_all();
+        Ok(self
+            .started
+            .get_or_init(|| Started {
+                heap,
+                hooks,
+                observers,
+                inline_allocator: exports.inline_allocator as usize,
+            })
+            .heap)
     }
 }

@@ -9,6 +9,10 @@ use rustix::mm::{MprotectFlags, mprotect};
 
 use super::module::Module;
 
+/// glibc's first version on this processor, which an import that names none is given.
+const FIRST_VERSION: &CStr =
+    if cfg!(target_arch = "x86_64") { c"GLIBC_2.2.5" } else { c"GLIBC_2.17" };
+
 /// A function that is to stand in for one of libc's.
 pub struct Replacement {
     pub name: &'static CStr,
@@ -23,6 +27,8 @@ struct Binding {
     /// Whether an import that the loader has yet to bind would get the real function. It would
     /// not if the program has a function of that name.
     is_default: bool,
+    /// Whether the first version is another function, as that of `pthread_cond_wait` is.
+    has_older_twin: bool,
 }
 
 /// The replacements that libc has a function for, by name. A static program has none.
@@ -42,7 +48,10 @@ impl Bindings {
 
     /// Adds a `replacement` for the `real` function that imports of that name are bound to.
     pub fn add(&mut self, name: &'static CStr, real: usize, replacement: usize) {
-        self.0.insert(name.to_bytes(), Binding { real, replacement, is_default: true });
+        self.0.insert(
+            name.to_bytes(),
+            Binding { real, replacement, is_default: true, has_older_twin: false },
+        );
     }
 
     pub fn replaces(&self, name: &[u8]) -> bool {
@@ -61,7 +70,9 @@ impl Bindings {
     pub fn rebind(&self, module: &Module) -> rustix::io::Result<()> {
         let mut changes = Vec::new();
         for import in module.imports() {
-            let Some(&Binding { real, replacement, is_default }) = self.0.get(import.name) else {
+            let Some(&Binding { real, replacement, is_default, has_older_twin }) =
+                self.0.get(import.name)
+            else {
                 continue;
             };
             // SAFETY: the loader has relocated this aligned word, and the module stays loaded.
@@ -69,8 +80,12 @@ impl Bindings {
                 unsafe { AtomicUsize::from_ptr(with_exposed_provenance_mut(import.address)) };
             // Relaxed: the value is only compared.
             let target = word.load(Relaxed);
+            let wants_twin = || {
+                has_older_twin && module.version_of(&import).is_none_or(|it| it == FIRST_VERSION)
+            };
             let is_unbound = import.may_be_lazy && module.holds(target);
-            if target == real || is_unbound && is_default && target != replacement {
+            if target == real || is_unbound && is_default && target != replacement && !wants_twin()
+            {
                 changes.push((word, replacement));
             }
         }
@@ -116,7 +131,15 @@ fn bind(libc: *mut c_void, replacement: &Replacement) -> Option<Binding> {
         Provider::Program => (in_libc, false),
     };
     replacement.real.store(real.expose_provenance(), Relaxed);
-    Some(Binding { real: real.addr(), replacement: replacement.address, is_default })
+    // SAFETY: the handle is valid.
+    let oldest = unsafe { libc::dlvsym(libc, replacement.name.as_ptr(), FIRST_VERSION.as_ptr()) };
+    let has_older_twin = !oldest.is_null() && oldest != in_libc;
+    Some(Binding {
+        real: real.addr(),
+        replacement: replacement.address,
+        is_default,
+        has_older_twin,
+    })
 }
 
 enum Provider {

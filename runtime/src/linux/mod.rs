@@ -2,16 +2,20 @@
 
 pub mod allocator;
 pub mod cancellation;
+pub mod context;
 pub mod errno;
 pub mod exit;
 pub mod fork;
 pub mod imports;
 pub mod loader;
+pub mod memory;
 pub mod module;
 pub mod sections;
 pub mod signal;
+pub mod signal_store;
 pub mod stack;
 pub mod stderr;
+pub mod stop_signal;
 pub mod task;
 pub mod thread_end;
 

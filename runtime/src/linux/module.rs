@@ -1,13 +1,14 @@
 //! One module that the dynamic loader has mapped, read from its own tables.
 
 use std::ffi::{CStr, c_int};
+use std::iter::successors;
 use std::ops::Range;
 use std::path::Path;
 use std::ptr::with_exposed_provenance;
 use std::slice;
 
 use libc::{Elf64_Phdr, Elf64_Sym, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_INTERP, PT_LOAD};
-use object::elf;
+use object::{LittleEndian, elf};
 
 /// The relocations that put a function's address in a word. The last may be lazy.
 #[cfg(target_arch = "x86_64")]
@@ -17,7 +18,7 @@ const ADDRESS_RELOCATIONS: [u32; 3] =
 const ADDRESS_RELOCATIONS: [u32; 3] =
     [elf::R_AARCH64_ABS64.0, elf::R_AARCH64_GLOB_DAT.0, elf::R_AARCH64_JUMP_SLOT.0];
 
-/// Tags of the dynamic section, from the ELF gABI; the last is GNU's.
+/// Tags of the dynamic section, from the ELF gABI; the last three are GNU's.
 const DT_NULL: i64 = 0;
 const DT_PLTRELSZ: i64 = 2;
 const DT_STRTAB: i64 = 5;
@@ -25,6 +26,8 @@ const DT_SYMTAB: i64 = 6;
 const DT_RELA: i64 = 7;
 const DT_RELASZ: i64 = 8;
 const DT_JMPREL: i64 = 23;
+const DT_VERSYM: i64 = 0x6fff_fff0;
+const DT_VERNEED: i64 = 0x6fff_fffe;
 const DT_RELACOUNT: i64 = 0x6fff_fff9;
 
 #[repr(C)]
@@ -48,6 +51,7 @@ pub struct Import<'loaded> {
     pub name: &'loaded [u8],
     pub address: usize,
     pub may_be_lazy: bool,
+    symbol: usize,
 }
 
 impl<'loaded> Module<'loaded> {
@@ -113,9 +117,38 @@ impl<'loaded> Module<'loaded> {
                 }
                 .to_bytes(),
                 address,
+                symbol: relocation.symbol as usize,
                 may_be_lazy: relocation.kind == ADDRESS_RELOCATIONS[2],
             })
         })
+    }
+
+    /// The version that an import asks for, if any.
+    pub fn version_of(&self, import: &Import) -> Option<&'loaded CStr> {
+        const HIDDEN: u16 = 0x8000;
+        if self.dynamic(DT_VERSYM) == 0 || self.dynamic(DT_VERNEED) == 0 {
+            return None;
+        }
+        let next = |at: usize, distance: u32| (distance != 0).then(|| at + distance as usize);
+        // SAFETY: the loader has followed these same tables.
+        unsafe {
+            let wanted =
+                with_exposed_provenance::<u16>(self.table(DT_VERSYM)).add(import.symbol).read()
+                    & !HIDDEN;
+            let file = |at| &*with_exposed_provenance::<elf::Verneed<LittleEndian>>(at);
+            let version = |at| &*with_exposed_provenance::<elf::Vernaux<LittleEndian>>(at);
+            let found = successors(Some(self.table(DT_VERNEED)), |&at| {
+                next(at, file(at).vn_next.get(LittleEndian))
+            })
+            .flat_map(|at| {
+                successors(next(at, file(at).vn_aux.get(LittleEndian)), |&at| {
+                    next(at, version(at).vna_next.get(LittleEndian))
+                })
+            })
+            .find(|&at| version(at).vna_other.get(LittleEndian).0 & !HIDDEN == wanted)?;
+            let name = self.table(DT_STRTAB) + version(found).vna_name.get(LittleEndian) as usize;
+            Some(CStr::from_ptr(with_exposed_provenance(name)))
+        }
     }
 
     fn is_data_word(&self, address: usize) -> bool {

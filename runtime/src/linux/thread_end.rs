@@ -32,8 +32,8 @@ impl ExitKey {
 
     /// For the destructor: has it called again after those of other keys, unless it is too late.
     pub fn wait_a_round(&self, round: Round) -> bool {
-        // Sanitizers retire a thread in the last round, and a key set by a destructor misses the first.
-        let has_time = round.addr() < DESTRUCTOR_ROUNDS - 2;
+        // Sanitizers retire a thread in the last round.
+        let has_time = round.addr() < DESTRUCTOR_ROUNDS - 1;
         if has_time {
             self.set(round.addr() + 1);
         }

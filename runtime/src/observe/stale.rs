@@ -80,7 +80,7 @@ impl StaleTrap {
     pub unsafe fn explain(
         &self,
         heap: &Heap,
-        walker: &Walker,
+        with_walker: impl FnOnce(&mut dyn FnMut(&Walker)),
         signal: c_int,
         info: usize,
         context: usize,
@@ -98,16 +98,18 @@ impl StaleTrap {
         }) else {
             return false;
         };
-        Thread::current().in_runtime(|| {
-            with_registers(|start| {
-                // The handler may be on a small stack, and reading debug information takes a large one.
-                std::thread::scope(|scope| {
-                    // SAFETY: this thread waits, so its frames stay.
-                    let report = || fatal::warn(unsafe { fault.message(self, walker, start) });
-                    if std::thread::Builder::new().spawn_scoped(scope, report).is_err() {
-                        report();
-                    }
-                });
+        Thread::current().uninterrupted(|| {
+            with_walker(&mut |walker| {
+                with_registers(|start| {
+                    // The handler may be on a small stack, and reading debug information takes a large one.
+                    std::thread::scope(|scope| {
+                        // SAFETY: this thread waits, so its frames stay.
+                        let report = || fatal::warn(unsafe { fault.message(self, walker, start) });
+                        if std::thread::Builder::new().spawn_scoped(scope, report).is_err() {
+                            report();
+                        }
+                    });
+                })
             });
             end_by(signal);
         });

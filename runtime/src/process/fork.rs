@@ -63,9 +63,8 @@ extern "C" fn in_child() {
     let attachment = thread.is_attached().then(|| thread.attachment());
     fibers.forget_other_threads(attachment.and_then(|attachment| attachment.own_stack.get()));
     locals.forget_other_threads(thread);
-    if let Some(attachment) = attachment {
-        attachment.task.set(Task::current());
-    }
+    thread.task.set(Task::current());
+    thread.hold.reset();
     if let Some(heap) = heap {
         heap.in_child(attachment.map(|attachment| &attachment.mutator));
     }

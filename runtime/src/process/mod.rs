@@ -3,6 +3,8 @@
 mod exhaustion;
 mod fork;
 mod notes;
+mod safepoint;
+mod settle;
 mod switch;
 
 use std::ffi::c_void;
@@ -15,11 +17,14 @@ use rootle_collector::{Heap, Mutator};
 use rootle_stackmap::Walker;
 use rustix_futex_sync::{Mutex, RwLock, RwLockReadGuard};
 
+pub use self::safepoint::Wait;
 use crate::code::{Code, Run};
 use crate::fatal;
 use crate::linux::exit;
 use crate::linux::imports::Bindings;
 use crate::linux::loader::Loader;
+use crate::linux::stack::MappedStack;
+use crate::linux::stop_signal::StopSignal;
 use crate::linux::thread_end::ExitKey;
 use crate::observe::{Observers, snapshot};
 use crate::stub::StubFrame;
@@ -35,6 +40,9 @@ pub static RUNTIME: Runtime = Runtime {
     has_shadow_stacks: AtomicBool::new(false),
     fibers: RwLock::new(Fibers::new()),
     locals: RwLock::new(Locals::new()),
+    spare_stacks: Mutex::new(Vec::new()),
+    has_missed_barriers: AtomicBool::new(false),
+    stop_signal: StopSignal::new(),
     exit_key: OnceLock::new(),
     fork_handlers: Once::new(),
     starting: Mutex::new(()),
@@ -51,6 +59,12 @@ pub struct Runtime {
     code: OnceLock<RwLock<Code>>,
     pub(crate) fibers: RwLock<Fibers>,
     pub(crate) locals: RwLock<Locals>,
+    /// The runtime's stacks of threads that have detached. Nothing waits for this lock.
+    pub(crate) spare_stacks: Mutex<Vec<MappedStack>>,
+    /// A thread has been cut off, perhaps between a store and its barrier. Relaxed: it sets this
+    /// before it next stops.
+    pub(crate) has_missed_barriers: AtomicBool,
+    pub(crate) stop_signal: StopSignal,
     /// Spares fiber switches a lock in the programs that have no shadow stack. Relaxed: it is set by
     /// a constructor, before the code that has one can run.
     pub(crate) has_shadow_stacks: AtomicBool,
@@ -66,6 +80,8 @@ pub(crate) struct Started {
     pub heap: &'static Heap,
     pub hooks: Hooks,
     pub observers: Observers,
+    /// The address of `rootle_alloc`, which allocates as managed code does.
+    pub inline_allocator: usize,
 }
 
 /// `rootle_collection`.
@@ -203,10 +219,11 @@ impl Runtime {
     fn start_running(&self, function: &str) {
         let thread = Thread::current();
         match thread.mode() {
-            Mode::Running | Mode::Interrupted => {}
+            Mode::Running => {}
+            Mode::Unsettled | Mode::Waiting => self.let_handler_use_heap(thread),
             Mode::Blocked => drop(thread.unblock()),
             Mode::Runtime => self.misuse(format_args!(
-                "{function} was called from a collection hook or a visitor, which must not use the heap"
+                "{function} was called from a collection hook or a visitor, which must not use the heap, or after a jump out of one"
             )),
             Mode::Unattached => {
                 self.heap_for(function);

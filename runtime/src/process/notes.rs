@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use rootle_collector::{Address, Alignment, Heap};
-use rootle_stackmap::unwind::{Frame, Words, with_registers};
+use rootle_stackmap::unwind::{Frame, Start, Words};
 use rootle_stackmap::{Root, RootVisitor};
 
 use super::Runtime;
@@ -27,22 +27,26 @@ impl Runtime {
         // SAFETY: the caller's promise.
         unsafe {
             if heap.contains(Address::new(start)) {
-                heap.remember(Address::new(start), bytes);
+                // A stop between the barrier's two stores would lose one of them.
+                Thread::current().uninterrupted(|| heap.remember(Address::new(start), bytes));
             } else {
                 note(heap, start, bytes);
             }
         }
     }
 
-    /// Finds where the calling thread's frames can be. It must be in the runtime.
-    pub(crate) fn find_own_frames(&self, thread: &Thread) {
+    /// Finds where the calling thread's frames can be, by a walk from `start`. It must be in the runtime.
+    pub(crate) fn find_own_frames(&self, thread: &Thread, start: &Start) {
         if thread.frames().is_empty() {
             let frames = match Task::current().is_first() {
                 true => stack::surely_of_first_thread(),
                 // glibc keeps a thread's variables in the same mapping, above its outermost frame.
-                false => stack::own().and_then(|own| {
-                    Some(own.start..self.outermost_cfa().filter(|cfa| own.contains(cfa))?)
-                }),
+                false => {
+                    let own = thread.own_stack();
+                    self.outermost_cfa(start)
+                        .filter(|cfa| own.contains(cfa))
+                        .map(|cfa| own.start..cfa)
+                }
             };
             thread.set_frames(frames.unwrap_or_default());
         }
@@ -64,7 +68,7 @@ impl Runtime {
         }
     }
 
-    fn outermost_cfa(&self) -> Option<usize> {
+    fn outermost_cfa(&self, start: &Start) -> Option<usize> {
         struct Outermost(Option<usize>);
         impl RootVisitor for Outermost {
             fn exact(&mut self, _: Root, _: &Frame) {}
@@ -74,7 +78,7 @@ impl Runtime {
         }
         let (code, mut outermost) = (self.code().read(), Outermost(None));
         // SAFETY: these are the caller's own frames. A walk that fails only finds fewer.
-        _ = with_registers(|start| unsafe { code.walker.session().walk(start, &mut outermost) });
+        _ = unsafe { code.walker.session().walk(start, &mut outermost) };
         outermost.0
     }
 }

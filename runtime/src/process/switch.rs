@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Runtime;
 use crate::code::shadow::Head;
 use crate::linux::stack::{self, MappedStack};
+use crate::scan;
 use crate::stub::{Step, StubFrame, pass_result};
 use crate::thread::fiber::Fiber;
+use crate::thread::handler::Handler;
 use crate::thread::{BlockedAt, Mode, Thread};
-use crate::{fatal, scan};
 
 /// What a stack needs in order to go on.
 #[derive(Clone, Copy)]
@@ -17,7 +18,8 @@ struct Suspension {
     /// `None` if the stack is not registered.
     fiber: Option<&'static Fiber>,
     blocked_at: BlockedAt,
-    mode: Mode,
+    /// The innermost signal handler that is open on it.
+    handler: Option<Handler>,
 }
 
 impl Runtime {
@@ -46,12 +48,21 @@ impl Runtime {
 
     fn suspend(&self, frame: &StubFrame) -> Suspension {
         let thread = Thread::current();
-        let (blocked_at, mode) = (thread.unblock(), thread.mode());
+        let blocked_at = thread.unblock();
+        if thread.mode() != Mode::Running
+            && (!self.can_stop_here(thread) || thread.handlers.sheltered.get() != 0)
+        {
+            self.misuse(
+                "a signal handler has interrupted managed code between safepoints, and is switching stacks: \
+                 have it set a flag, and switch where the program tests that",
+            );
+        }
+        let handler = thread.handlers.innermost();
         let fiber = self.with_mutator("rootle_fiber_switch", |_| {
-            thread.attachment().spare_stack.get_or_init(|| {
-                MappedStack::new().unwrap_or_else(|error| {
-                    fatal::abort(format_args!("cannot map a stack for the runtime: {error}"))
-                })
+            thread.handlers.set_innermost(None);
+            thread.attachment().signal_stack.get_or_init(|| {
+                let stack = stack::alternate().is_empty().then(MappedStack::new)?.ok();
+                stack.inspect(MappedStack::lend_to_signals)
             });
             let fiber = self.stack_holding(thread, frame);
             match fiber {
@@ -64,12 +75,16 @@ impl Runtime {
             fiber
         });
         thread.set_mode(Mode::Running);
-        Suspension { fiber, blocked_at, mode }
+        Suspension { fiber, blocked_at, handler }
     }
 
     /// This may be another thread than the one that suspended the stack.
-    fn resume(&self, frame: &StubFrame, Suspension { fiber, blocked_at, mode }: Suspension) {
+    fn resume(&self, frame: &StubFrame, Suspension { fiber, blocked_at, handler }: Suspension) {
         let thread = Thread::current();
+        if thread.mode() == Mode::Unsettled && thread.handlers.is_empty() {
+            // After a jump out of a handler, the thread has landed here.
+            thread.set_mode(Mode::Running);
+        }
         if let Some(fiber) = fiber {
             self.with_mutator("a switch to a fiber", |_| {
                 if fiber.top.load(Relaxed) != frame.address() {
@@ -80,11 +95,21 @@ impl Runtime {
                 thread.attachment().current_stack.set(Some(fiber));
             });
         }
-        if thread.mode() == Mode::Running {
-            thread.set_mode(mode);
+        if handler.is_some() && thread.mode().is_running() {
+            thread.uninterrupted(|| thread.handlers.set_innermost(handler));
+            thread.set_mode(Mode::Unsettled);
         }
         // SAFETY: the blocking call is further out on this same stack.
         unsafe { thread.block_again(blocked_at) };
+    }
+
+    /// A jump has brought the thread to `address`. If that is in a suspended stack, the switch that
+    /// suspended it will never return.
+    pub(crate) fn note_landing(&self, thread: &Thread, address: usize) {
+        let own = thread.attachment().own_stack.get().filter(|own| own.holds(address));
+        if let Some(fiber) = self.fibers.read().containing(address).or(own) {
+            fiber.top.store(0, Relaxed);
+        }
     }
 
     /// Nobody will say when an unregistered stack is freed, so it cannot be scanned. That is harmless
@@ -103,12 +128,8 @@ impl Runtime {
         let (attachment, address) = (thread.attachment(), frame.address());
         let current = attachment.current_stack.take().filter(|fiber| fiber.holds(address));
         current.or_else(|| self.fibers.read().containing(address)).or_else(|| {
-            let own = attachment.own_stack.get().unwrap_or_else(|| {
-                let own = stack::own().unwrap_or_else(|| {
-                    self.misuse("cannot find this thread's stack: is /proc mounted?")
-                });
-                self.fibers.write().record(own, true)
-            });
+            let record = || self.fibers.write().record(thread.own_stack(), true);
+            let own = attachment.own_stack.get().unwrap_or_else(record);
             attachment.own_stack.set(Some(own));
             (own.holds(address) && own.top.load(Relaxed) == 0).then_some(own)
         })

@@ -23,6 +23,7 @@ pub use self::aarch64::*;
 #[cfg(target_arch = "x86_64")]
 pub use self::x86_64::*;
 use crate::linux::errno::keeping_errno;
+use crate::linux::stderr;
 pub use crate::{bump_or_thunk, export_entry, thunk};
 
 /// Describes one function that enters through a stub.
@@ -177,6 +178,15 @@ impl StubFrame {
         unsafe { self.call.sequel.as_ptr().cast::<Notes>().read() }
     }
 
+    /// Replaces what [`notes`](Self::notes) gives.
+    ///
+    /// # Safety
+    /// As for that.
+    pub(crate) unsafe fn set_notes<Notes: Copy>(&self, notes: Notes) {
+        // SAFETY: the caller's promise.
+        unsafe { self.call.sequel.as_ptr().cast::<Notes>().write(notes) }
+    }
+
     /// For an entry point whose arguments are `(fn, arg)`: calls `fn(arg)`.
     #[inline]
     pub fn call_argument(
@@ -214,6 +224,9 @@ macro_rules! export_entry {
 // `bump_or_thunk!` leaves the kind's bits zero.
 const _: () = assert!(rootle_contract::header::Kind::Bitmap as u64 == 0);
 
+/// The size and the alignment of each thunk of a `thunk_table!`.
+pub(crate) const THUNK_BYTES: usize = 16;
+
 const RETURN: usize = 0;
 const CALL: usize = 1;
 const JUMP: usize = 2;
@@ -249,6 +262,14 @@ extern "C" fn personality(
         // SAFETY: the unwinder gives the context of a stub, whose frame starts at its stack pointer.
         continue_with(unsafe { StubFrame::at(_Unwind_GetCFA(context)) }, None);
     })
+}
+
+/// The personality of `call_on_stack`, under which the runtime holds locks that nothing would release.
+extern "C" fn refuse_to_unwind() -> ! {
+    stderr::write(
+        "rootle: a collection hook, a trace function or a visitor has thrown, or has ended its thread\n",
+    );
+    std::process::abort()
 }
 
 /// What a personality routine with no landing pad does: runs `tidy` when the frame is left.

@@ -7,44 +7,25 @@ use rootle_collector::Mutator;
 use rootle_stackmap::unwind::ReturnAddress;
 
 use super::fiber::Fiber;
-use super::{BlockedAt, Thread};
+use super::{BlockedAt, Mode, Thread};
 use crate::linux::stack::{self, MappedStack};
 use crate::linux::task::Task;
 
-/// A collection takes tens of kilobytes, which a smaller stack than this may not have to spare.
-const ROOMY_STACK: usize = 256 << 10;
-
 pub(crate) struct Attachment {
     pub mutator: Mutator<'static>,
-    pub task: Cell<Task>,
     /// For each attach beyond the first, where the thread was blocked before it.
     pub nested: RefCell<Vec<BlockedAt>>,
     /// The thread's own stack, once it has been suspended.
     pub own_stack: Cell<Option<&'static Fiber>>,
     /// The stack that the thread runs on, if that is known.
     pub current_stack: Cell<Option<&'static Fiber>>,
-    /// Made at once if its own is small, or else when the thread first switches stacks.
-    pub spare_stack: OnceCell<MappedStack>,
+    /// For the runtime's own work. `None` if there was no address space for it.
+    runtime_stack: Option<MappedStack>,
+    /// Set when the thread first switches stacks, to a stack for signals if it had none. A fiber's
+    /// may have no room for the signal that stops a thread.
+    pub signal_stack: OnceCell<Option<MappedStack>>,
     /// The call for which the handler for running out of memory may still be running.
     pub failed_allocation: Cell<Option<ReturnAddress>>,
-}
-
-impl Attachment {
-    pub fn new(mutator: Mutator<'static>) -> Self {
-        let task = Task::current();
-        // The first thread's stack grows, and finding it would read a file.
-        let is_small = !task.is_first() && stack::own().is_none_or(|own| own.len() < ROOMY_STACK);
-        let spare_stack = is_small.then(MappedStack::new).and_then(Result::ok);
-        Self {
-            mutator,
-            task: Cell::new(task),
-            nested: RefCell::default(),
-            own_stack: Cell::default(),
-            failed_allocation: Cell::default(),
-            current_stack: Cell::default(),
-            spare_stack: spare_stack.map_or_else(OnceCell::new, OnceCell::from),
-        }
-    }
 }
 
 impl Thread {
@@ -60,28 +41,62 @@ impl Thread {
         unsafe { self.attachment.get().unwrap_unchecked().as_ref() }
     }
 
-    pub(crate) fn set_attachment(&self, attachment: Attachment) {
+    /// Finding the stack may call `malloc`, so this comes before collections wait for the thread.
+    pub(crate) fn identify(&self) {
+        self.task.set(Task::current());
+        if self.own_stack().is_empty() {
+            self.own_stack.set(stack::own().map_or((0, 0), |own| (own.start, own.end)));
+        }
+    }
+
+    pub(crate) fn set_attachment(
+        &self,
+        mutator: Mutator<'static>,
+        runtime_stack: Option<MappedStack>,
+    ) {
+        let (nested, own_stack, current_stack, signal_stack, failed_allocation) =
+            Default::default();
+        let attachment = Attachment {
+            mutator,
+            nested,
+            own_stack,
+            current_stack,
+            runtime_stack,
+            signal_stack,
+            failed_allocation,
+        };
         self.attachment.set(Some(NonNull::from(Box::leak(Box::new(attachment)))));
     }
 
+    /// Returns the runtime's stack.
+    ///
     /// # Safety
-    /// Nothing may borrow the attachment.
-    pub(crate) unsafe fn drop_attachment(&self) {
-        // SAFETY: the box was leaked above. It leaves the block only once no collection can ask for it.
-        drop(self.attachment.get().map(|attachment| unsafe { Box::from_raw(attachment.as_ptr()) }));
-        self.attachment.set(None);
+    /// The thread must be attached, and nothing may borrow the attachment.
+    pub(crate) unsafe fn drop_attachment(&self) -> Option<MappedStack> {
+        // SAFETY: the box was leaked above. Collections read it only while the thread is stopped.
+        let attachment = unsafe { Box::from_raw(self.attachment.take()?.as_ptr()) };
+        if let Some(stack) = attachment.signal_stack.into_inner().flatten()
+            && !stack.take_from_signals()
+        {
+            std::mem::forget(stack);
+        }
+        attachment.runtime_stack
     }
 
     #[inline]
-    pub(super) fn spare_stack(&self) -> Option<&MappedStack> {
-        self.is_attached().then(|| self.attachment().spare_stack.get())?
+    pub(super) fn runtime_stack(&self) -> Option<&MappedStack> {
+        self.is_attached().then(|| self.attachment().runtime_stack.as_ref())?
     }
 
-    /// Keeps a later detach from going back into a blocking call that has ended.
+    /// For blocking calls that have ended with the thread not blocked. A later detach must not go
+    /// back into them.
     #[cold]
     pub(crate) fn forget_blocking_calls(&self) {
         if self.is_attached() {
-            self.attachment().nested.borrow_mut().fill(None);
+            self.uninterrupted(|| self.attachment().nested.borrow_mut().fill(None));
+        }
+        if self.mode() == Mode::Waiting {
+            self.set_mode(self.running_mode());
         }
     }
 }

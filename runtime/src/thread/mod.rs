@@ -2,18 +2,26 @@
 
 mod attachment;
 pub(crate) mod fiber;
+pub(crate) mod handler;
+pub(crate) mod hold;
 pub(crate) mod locals;
 
 use std::cell::Cell;
 use std::mem::offset_of;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
 
 use rootle_collector::Tlab;
 
-pub(crate) use self::attachment::Attachment;
-use crate::linux::signal;
+use self::attachment::Attachment;
+use self::handler::OpenHandlers;
+use self::hold::Hold;
+use crate::linux::context;
+use crate::linux::signal::{self, Mask};
+use crate::linux::signal_store::SignalStore;
 use crate::linux::stack::MappedStack;
+use crate::linux::task::Task;
 use crate::stub::{self, StubFrame};
 
 // Stable Rust cannot export thread-local variables. The first is reached through `Thread::current`.
@@ -38,21 +46,34 @@ const _: () = assert!(
         && offset_of!(Thread, blocked_at) == rootle_contract::tlab::BLOCKED_OFFSET
 );
 
-/// What a thread is doing.
+/// What the runtime may use of a caller's stack while it cannot be left by a jump.
+const CRITICAL_STACK_BYTES: usize = 768;
+
+/// What a thread is doing. In the last two it is *running*: collections wait for it, or stop it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Mode {
     /// It may not use the heap.
     Unattached,
-    /// It may use the heap, and collections wait for it.
-    Running,
     /// Collections go on without it.
     Blocked,
-    /// It is in the runtime, whose own calls to libc are not to be wrapped.
+    /// It is in the runtime. Signals wait until it is out, and its calls to libc are not wrapped.
     Runtime,
-    /// A signal handler has interrupted it while running, perhaps between safepoints. It neither
-    /// stops at polls nor counts as blocked.
-    Interrupted,
+    /// It is in a blocking call, but in a signal handler under which it cannot be stopped.
+    Waiting,
+    /// It may use the heap.
+    Running,
+    /// It has entered a signal handler, or jumped out of one. Before it uses the heap or stops, the
+    /// runtime must find out where it is.
+    Unsettled,
+}
+
+impl Mode {
+    /// Whether the thread runs the program's code, and collections cannot go on without it.
+    #[inline(always)]
+    pub fn is_running(self) -> bool {
+        self as u8 >= Self::Running as u8
+    }
 }
 
 /// The thread-local block `rootle_tlab`. All zero is an unattached thread. Compiled code reads the
@@ -63,16 +84,25 @@ pub struct Thread {
     pub tlab: Tlab,
     /// The stub's frame, while the thread is blocked.
     pub(crate) blocked_at: Cell<Option<NonNull<StubFrame>>>,
-    /// This and the next are atomic because signal handlers use them. No other thread does, so
-    /// compiler fences are all the ordering that they need.
+    /// This and the next are atomic because signal handlers use them, so compiler fences are all the
+    /// ordering that they need. A stopping thread reads the mode too, but only as a hint.
     mode: AtomicU8,
-    /// Bit `n - 1`: signal `n` arrived in the runtime, and waits for the thread to leave it.
-    pub(crate) deferred_signals: AtomicU64,
+    /// The [`Mask`] of the signals that are blocked only until the thread leaves the runtime.
+    deferred_signals: AtomicU64,
+    was_stepping: Cell<bool>,
+    pub(crate) is_in_hook: Cell<bool>,
+    pub(crate) handlers: OpenHandlers,
+    pub(crate) hold: Hold,
     attachment: Cell<Option<NonNull<Attachment>>>,
     /// The number of its record among the [`locals::Locals`], or 0.
     locals: Cell<u64>,
     /// The start and the end of a part of its own stack that holds nothing but frames.
     frames: Cell<[usize; 2]>,
+    /// These two are set when it attaches.
+    pub(crate) task: Cell<Task>,
+    own_stack: Cell<(usize, usize)>,
+    /// The real-time signals that have been put off.
+    pub(crate) postponed: SignalStore,
 }
 
 /// Where a thread was blocked before it was made to run.
@@ -87,6 +117,21 @@ impl Thread {
         // SAFETY: the block starts zeroed, and `Thread` is not `Sync`, so the reference stays on
         // the thread that owns it.
         unsafe { &*stub::thread_block().cast() }
+    }
+
+    /// The thread whose block is at `address`.
+    ///
+    /// # Safety
+    /// It must be unable to detach. Only what it does not change meanwhile may be read, and atomics.
+    pub(crate) unsafe fn at<'a>(address: usize) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
+    }
+
+    /// The stack that it was started on. Empty if that is unknown.
+    pub(crate) fn own_stack(&self) -> Range<usize> {
+        let (start, end) = self.own_stack.get();
+        start..end
     }
 
     /// Initial-exec variables lie at the same distance from this in every thread.
@@ -119,35 +164,105 @@ impl Thread {
         self.mode.store(mode as u8, Relaxed);
         compiler_fence(SeqCst);
         if mode != Mode::Runtime && self.deferred_signals.load(Relaxed) != 0 {
-            signal::change_mask(libc::SIG_UNBLOCK, self.deferred_signals.swap(0, Relaxed));
+            self.deliver_signals();
         }
     }
 
-    /// Runs `action`, which may take the runtime's locks but must not reach a safepoint.
-    #[inline]
-    pub fn in_runtime<R>(&self, action: impl FnOnce() -> R) -> R {
-        let before = self.mode();
+    #[cold]
+    #[inline(never)]
+    fn deliver_signals(&self) {
+        let was_stepping = self.was_stepping.take();
+        Mask(self.deferred_signals.swap(0, Relaxed)).unblock();
+        if was_stepping {
+            context::start_stepping();
+        }
+    }
+
+    /// Has the thread step by single instructions again when it leaves the runtime.
+    pub(crate) fn defer_stepping(&self) {
+        self.was_stepping.set(true);
+        self.defer(Mask::of(&[libc::SIGTRAP]));
+    }
+
+    /// The mode in which it runs.
+    #[inline(always)]
+    pub(crate) fn running_mode(&self) -> Mode {
+        if self.handlers.is_empty() { Mode::Running } else { Mode::Unsettled }
+    }
+
+    /// Has `signals`, which have just been blocked, let through when the thread leaves the runtime.
+    pub(crate) fn defer(&self, signals: Mask) {
+        self.deferred_signals.fetch_or(signals.0, Relaxed);
+    }
+
+    pub(crate) fn has_deferred_signals(&self) -> bool {
+        self.deferred_signals.load(Relaxed) != 0
+    }
+
+    /// A stack overflow is the one signal that cannot wait, so it must come before this, or never.
+    #[inline(always)]
+    fn enter_runtime(&self) {
+        stub::probe_stack::<CRITICAL_STACK_BYTES>();
         self.set_mode(Mode::Runtime);
-        let result = match self.spare_stack().filter(|_| before != Mode::Runtime) {
-            None => action(),
-            Some(stack) => {
-                let (mut action, mut result) = (Some(action), None);
-                // SAFETY: only the runtime runs on that stack, and the thread was not in it.
-                unsafe { run_on(stack, &mut || result = action.take().map(|action| action())) };
-                result.expect("the action has run")
-            }
-        };
+    }
+
+    /// Runs `action` with no signal handler and no stop in the middle. It must need little stack.
+    #[inline(always)]
+    pub fn uninterrupted<R>(&self, action: impl FnOnce() -> R) -> R {
+        let before = self.mode();
+        self.enter_runtime();
+        let result = action();
         self.set_mode(before);
         result
     }
 
+    /// The same for any `action`, which may take the runtime's locks. An attached thread runs it on
+    /// a stack of the runtime's.
+    #[inline]
+    pub fn in_runtime<R>(&self, action: impl FnOnce() -> R) -> R {
+        let (mut action, mut result) = (Some(action), None);
+        self.run_in_runtime(&mut || result = action.take().map(|action| action()));
+        result.expect("the action has run")
+    }
+
+    #[inline(never)]
+    fn run_in_runtime(&self, action: &mut dyn FnMut()) {
+        let is_nested = self.mode() == Mode::Runtime;
+        // SAFETY: only the runtime runs on that stack, and the thread was not in it.
+        self.uninterrupted(|| unsafe {
+            self.run_on(self.runtime_stack().filter(|_| !is_nested), action)
+        });
+    }
+
+    /// Runs `action` on `stack`, if there is one.
+    ///
+    /// # Safety
+    /// The thread must be in the runtime, and nothing else be running on `stack`.
+    #[inline(always)]
+    pub(crate) unsafe fn run_on(&self, stack: Option<&MappedStack>, mut action: &mut dyn FnMut()) {
+        extern "C" fn call(action: &mut &mut dyn FnMut()) {
+            action();
+        }
+        let Some(stack) = stack else { return action() };
+        // The kernel would take the alternate stack for free, and put a new handler over this one.
+        if self.handlers.is_on_alternate_stack() {
+            self.defer(!Mask::ALL.block());
+        }
+        // SAFETY: the mapping is aligned, and the caller promises that it is free.
+        unsafe { stub::call_on_stack(&mut action, call, stack.top()) }
+    }
+
     /// Lets collections run, with the stack scanned from `frame`. The thread must be running.
     #[inline(always)]
-    pub fn block(&self, frame: &StubFrame) {
-        self.set_mode(Mode::Runtime);
+    pub(crate) fn block(&self, frame: &StubFrame) {
+        self.enter_runtime();
         self.blocked_at.set(Some(frame.into()));
-        // SAFETY: whatever uses the heap makes a blocked thread run first.
+        // SAFETY: a blocked thread uses the heap only once it has been made to run.
         unsafe { self.attachment().mutator.enter_blocking(frame.top()) };
+        // A stop signal that is still on its way would break off the call.
+        if self.hold.is_asked() {
+            signal::flush();
+        }
         self.set_mode(Mode::Blocked);
     }
 
@@ -157,11 +272,17 @@ impl Thread {
         if self.mode() != Mode::Blocked {
             return None;
         }
-        self.set_mode(Mode::Runtime);
-        let frame = self.blocked_at.take();
-        self.attachment().mutator.leave_blocking();
-        self.set_mode(Mode::Running);
+        self.enter_runtime();
+        let frame = self.leave_blocking();
+        self.set_mode(self.running_mode());
         frame
+    }
+
+    /// For a thread that was blocked, and is in the runtime.
+    #[inline(always)]
+    pub(crate) fn leave_blocking(&self) -> BlockedAt {
+        self.attachment().mutator.leave_blocking();
+        self.blocked_at.take()
     }
 
     /// Undoes [`unblock`](Self::unblock).
@@ -169,7 +290,7 @@ impl Thread {
     /// # Safety
     /// The blocking call must not have ended.
     pub unsafe fn block_again(&self, frame: BlockedAt) {
-        if let (Some(frame), Mode::Running) = (frame, self.mode()) {
+        if let Some(frame) = frame.filter(|_| self.mode().is_running()) {
             // SAFETY: the caller's promise.
             self.block(unsafe { frame.as_ref() });
         }
@@ -177,28 +298,9 @@ impl Thread {
 
     /// Ends a blocking call, whether or not a callback has made the thread run already.
     #[inline(always)]
-    pub fn end_blocking_call(&self) {
+    pub(crate) fn end_blocking_call(&self) {
         if self.unblock().is_none() {
             self.forget_blocking_calls();
         }
     }
-
-    /// Parks if a collection waits and the thread is at a safepoint.
-    #[inline]
-    pub fn poll(&self, frame: &StubFrame) {
-        if self.mode() == Mode::Running {
-            self.in_runtime(|| self.attachment().mutator.poll(frame.top()));
-        }
-    }
-}
-
-/// # Safety
-/// Nothing else may be running on `stack`.
-#[inline(never)]
-unsafe fn run_on(stack: &MappedStack, mut action: &mut dyn FnMut()) {
-    extern "C" fn call(action: &mut &mut dyn FnMut()) {
-        action();
-    }
-    // SAFETY: the mapping is aligned, and the caller promises that it is free.
-    unsafe { stub::call_on_stack(&mut action, call, stack.top()) }
 }

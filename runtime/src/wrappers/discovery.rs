@@ -1,13 +1,14 @@
 //! Notices the modules that come and go. Each new one has its imports rebound, and its stack maps
 //! registered even if nothing in it asks for that.
 
-use super::{allocator, safepoints, table};
+use super::{allocator, table};
 use crate::fatal;
 use crate::linux::imports::{Bindings, Replacement};
 use crate::linux::loader::Change;
 use crate::linux::module::Module;
 use crate::linux::sections::stack_map_sections;
 use crate::process::Runtime;
+use crate::signals::actions;
 
 impl Runtime {
     /// Costs a few nanoseconds if nothing has changed. The thread must be in the runtime.
@@ -16,12 +17,16 @@ impl Runtime {
         let (code, bindings) = (self.code(), self.bindings());
         self.prepare_for_forks();
 
-        self.loader.report_changes(|change| {
-            match change {
-                Change::Loaded(module) => self.admit(module, bindings),
-                Change::Unloaded(extent) => code.write().replace_found_sections(extent, Vec::new()),
+        // A new module's constructors may have installed signal handlers past the wrappers.
+        let mut has_adopted = self.heap().is_none();
+        self.loader.report_changes(|change| match change {
+            Change::Loaded(module) => {
+                if !std::mem::replace(&mut has_adopted, true) {
+                    actions::adopt_all();
+                }
+                self.admit(module, bindings);
             }
-            safepoints::forget_all();
+            Change::Unloaded(extent) => code.write().replace_found_sections(extent, Vec::new()),
         });
     }
 
@@ -44,7 +49,7 @@ impl Runtime {
     fn admit(&self, module: &Module, bindings: &Bindings) {
         if let Err(error) = bindings.rebind(module) {
             fatal::warn(format_args!(
-                "cannot wrap the blocking calls of {} ({error}), so they will hold up collections",
+                "cannot wrap the blocking calls of {} ({error}), so it will take a signal to stop them",
                 module.name()
             ));
         }

@@ -6,8 +6,7 @@
 
 use std::ffi::CStr;
 
-use super::blocking::Wait;
-use crate::process::RUNTIME;
+use crate::process::{RUNTIME, Wait};
 use crate::stub::{Step, StubFrame};
 use crate::thread::Thread;
 
@@ -21,7 +20,7 @@ pub(super) fn open(frame: &StubFrame, real: usize) -> Step {
 
 /// Wraps `dlclose`.
 pub(super) fn close(frame: &StubFrame, real: usize) -> Step {
-    let wait = Wait::begin(frame);
+    let wait = Wait::begin(&RUNTIME, frame);
     frame.call(real, move |frame, result| {
         Thread::current().in_runtime(|| RUNTIME.find_new_modules());
         wait.end(frame, result)
@@ -43,7 +42,7 @@ pub(super) fn look_up(frame: &StubFrame, real: usize) -> Step {
     if !means_the_same {
         return Step::Jump(real);
     }
-    let wait = Wait::begin(frame);
+    let wait = Wait::begin(&RUNTIME, frame);
     frame.call(real, move |frame, result| {
         let found = text_argument(frame, 1).zip(result);
         let wrapper =

@@ -9,22 +9,20 @@ mod stubs;
 
 mod allocator;
 mod blocking;
-mod buffered;
 mod discovery;
 mod loader;
 mod once;
-pub mod safepoints;
 mod table;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::stub::{EntryPoint, StubFrame};
+use crate::stub::EntryPoint;
 
 /// Describes one wrapper to its stub.
 #[repr(C)]
 pub struct Wrapper {
-    /// First, so that a frame's entry leads back here.
+    /// First, so that the stubs can take the whole for it.
     pub entry: EntryPoint,
     /// Holds the address of the function that is wrapped: zero until it is known.
     pub real: &'static AtomicUsize,
@@ -42,19 +40,9 @@ pub struct Wrapper {
 unsafe impl Sync for Wrapper {}
 
 impl Wrapper {
-    /// The wrapper that built `frame`. Only the entries in the table may ask.
-    pub fn of(frame: &StubFrame) -> &'static Self {
-        // SAFETY: the thunk gave the stub the address of a whole `Wrapper`.
-        unsafe { &*std::ptr::with_exposed_provenance(std::ptr::from_ref(frame.call.entry).addr()) }
-    }
-
     pub fn real(&self) -> usize {
         // Relaxed: the word is filled before any import leads here, and never changes.
         self.real.load(Relaxed)
-    }
-
-    fn is_variadic(&self) -> bool {
-        !std::ptr::eq(self.real, self.callee)
     }
 }
 
@@ -140,7 +128,7 @@ macro_rules! wrappers {
         $(wrapper!(dynamic $dynamic, blocking_stub, $dynamic_pins, call_real, $dynamic, null(), 0);)*
         $(wrapper!(any $lock, lock_stub, $lock_pins, call_real, $lock, $try_lock as *const (), 0);)*
         $(wrapper!(any $variadic, variadic_stub, $fixed, call_real, $takes_list, null(), 0);)*
-        $(wrapper!(any $once, once_stub, 1, once::wait_or_run, $once, null(), mode_bits!([Running]));)*
+        $(wrapper!(any $once, once_stub, 1, once::wait_or_run, $once, null(), mode_bits!([Running, Unsettled]));)*
         $(wrapper!(any $caught, intercept_stub, $caught_pins, $begin, $caught, null(), mode_bits!($modes));)*
         $(wrapper!(dynamic $loader, intercept_stub, $loader_pins, $loader_begin, $loader, null(), mode_bits!($loader_modes));)*
 
@@ -153,6 +141,7 @@ macro_rules! wrappers {
 }
 
 macro_rules! mode_bits {
+    ([Program]) => { !(1 << $crate::thread::Mode::Runtime as u32) };
     ([$($mode:ident),*]) => { 0 $(| 1 << $crate::thread::Mode::$mode as u32)* };
 }
 

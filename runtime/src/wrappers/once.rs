@@ -1,12 +1,12 @@
 //! Wraps `pthread_once`. Waiting for another thread's routine counts as blocking. Running the
 //! routine does not, since it may read the heap.
 
-use super::blocking::Wait;
+use crate::process::{RUNTIME, Wait};
 use crate::stub::{EntryPoint, Step, StubFrame, entry_stub, thunk};
 use crate::thread::{Mode, Thread};
 
 /// The bit of a `pthread_once_t` that glibc sets when the routine has returned. It lets
-/// `once_stub` step aside, so were it wrong, a wait would only hold up collections.
+/// `once_stub` step aside, so were it wrong, a waiting thread would only need a signal to stop.
 pub const DONE: u32 = 2;
 
 static ROUTINE: EntryPoint = EntryPoint::new(run_routine);
@@ -21,7 +21,7 @@ unsafe extern "C" fn routine() {
 struct Routine(usize);
 
 pub(super) fn wait_or_run(frame: &StubFrame, real: usize) -> Step {
-    let (own, wait) = (Routine(frame.arguments[1].get()), Wait::begin(frame));
+    let (own, wait) = (Routine(frame.arguments[1].get()), Wait::begin(&RUNTIME, frame));
     if Thread::current().mode() == Mode::Blocked {
         // A collection reads only the first argument.
         frame.arguments[1].set(routine as *const () as usize);

@@ -1,9 +1,10 @@
 //! The libc functions that are wrapped. The number after a name counts its leading arguments, up
-//! to the last that may point into the heap.
+//! to the last that may point into the heap. The modes are those in which a wrapper acts;
+//! `Program` is all but `Runtime`.
 
-use super::{blocking, buffered, loader, once, wrappers};
+use super::{blocking, loader, once, wrappers};
 use crate::process::RUNTIME;
-use crate::signals;
+use crate::signals::{actions, jumps};
 use crate::stub::{Step, StubFrame};
 
 fn swap_context(frame: &StubFrame, real: usize) -> Step {
@@ -37,11 +38,16 @@ wrappers! {
         pthread_join 2, pthread_timedjoin_np 3, pthread_clockjoin_np 4, thrd_join 2,
         pthread_cond_wait 2, pthread_cond_timedwait 3, pthread_cond_clockwait 4,
         pthread_barrier_wait 1, sem_wait 1, sem_timedwait 2, sem_clockwait 3,
+        pthread_mutex_timedlock 2, pthread_mutex_clocklock 3,
+        pthread_rwlock_timedrdlock 2, pthread_rwlock_clockrdlock 3,
+        pthread_rwlock_timedwrlock 2, pthread_rwlock_clockwrlock 3,
         mtx_lock 1, mtx_timedlock 2, cnd_wait 2, cnd_timedwait 3, pthread_cancel 0,
         // Streams. Each of these also waits for the stream's lock.
         fopen 2, fopen64 2, freopen 2, freopen64 2, fclose 0, fflush 0, fflush_unlocked 0,
         fseek 0, fseeko 0, fseeko64 0, rewind 0, ftell 0, ftello 0, ftello64 0,
         feof 0, ferror 0, clearerr 0, ungetc 0, setvbuf 2,
+        flockfile 0, fgetc 0, getc 0, _IO_getc 0, getchar 0, fread 1,
+        fputc 0, putc 0, _IO_putc 0, putchar 0, fwrite 1,
         fread_unlocked 1, __fread_chk 1, __fread_unlocked_chk 1,
         fgets 1, fgets_unlocked 1, __fgets_chk 1, __fgets_unlocked_chk 1,
         fgetc_unlocked 0, getc_unlocked 0, __uflow 0,
@@ -60,21 +66,10 @@ wrappers! {
         dladdr 0, __cxa_thread_atexit_impl 0,
     }
     lock {
-        pthread_mutex_lock 1 => libc::pthread_mutex_trylock,
-        pthread_mutex_timedlock 2 => libc::pthread_mutex_trylock,
-        pthread_mutex_clocklock 3 => libc::pthread_mutex_trylock,
+        pthread_mutex_lock 1 => blocking::try_plain_mutex,
         pthread_rwlock_rdlock 1 => libc::pthread_rwlock_tryrdlock,
-        pthread_rwlock_timedrdlock 2 => libc::pthread_rwlock_tryrdlock,
-        pthread_rwlock_clockrdlock 3 => libc::pthread_rwlock_tryrdlock,
         pthread_rwlock_wrlock 1 => libc::pthread_rwlock_trywrlock,
-        pthread_rwlock_timedwrlock 2 => libc::pthread_rwlock_trywrlock,
-        pthread_rwlock_clockwrlock 3 => libc::pthread_rwlock_trywrlock,
         pthread_spin_lock 1 => libc::pthread_spin_trylock,
-        flockfile 0 => buffered::ftrylockfile,
-        fgetc 0 => buffered::getc, getc 0 => buffered::getc, _IO_getc 0 => buffered::getc,
-        fputc 0 => buffered::putc, putc 0 => buffered::putc, _IO_putc 0 => buffered::putc,
-        getchar 0 => buffered::getchar, putchar 0 => buffered::putchar,
-        fread 1 => buffered::fread, fwrite 1 => buffered::fwrite,
     }
     variadic {
         printf 1 => vprintf, fprintf 2 => vfprintf, dprintf 2 => vdprintf,
@@ -87,23 +82,27 @@ wrappers! {
     once { pthread_once, call_once, }
     intercept {
         // `blocking_stub` passes on six arguments, and these take seven.
-        syscall 6 [Running] => blocking::syscall,
-        __recvfrom_chk 6 [Running] => blocking::call_real,
-        longjmp 0 [Blocked, Interrupted] => signals::long_jump,
-        _longjmp 0 [Blocked, Interrupted] => signals::long_jump,
-        siglongjmp 0 [Blocked, Interrupted] => signals::long_jump,
-        __longjmp_chk 0 [Blocked, Interrupted] => signals::long_jump,
-        swapcontext 0 [Running, Blocked, Interrupted] => swap_context,
-        sigaction 0 [Unattached, Running, Blocked, Interrupted] => signals::sigaction,
-        signal 0 [Unattached, Running, Blocked, Interrupted] => signals::signal,
-        __sysv_signal 0 [Unattached, Running, Blocked, Interrupted] => signals::signal,
-        sysv_signal 0 [Unattached, Running, Blocked, Interrupted] => signals::signal,
-        bsd_signal 0 [Unattached, Running, Blocked, Interrupted] => signals::signal,
+        syscall 6 [Unattached, Running, Unsettled] => blocking::syscall,
+        __recvfrom_chk 6 [Running, Unsettled] => blocking::call_real,
+        longjmp 0 [Blocked, Runtime, Waiting, Running, Unsettled] => jumps::long_jump,
+        _longjmp 0 [Blocked, Runtime, Waiting, Running, Unsettled] => jumps::long_jump,
+        siglongjmp 0 [Blocked, Runtime, Waiting, Running, Unsettled] => jumps::long_jump,
+        __longjmp_chk 0 [Blocked, Runtime, Waiting, Running, Unsettled] => jumps::long_jump,
+        setcontext 0 [Blocked, Waiting, Unsettled] => jumps::set_context,
+        swapcontext 0 [Blocked, Waiting, Running, Unsettled] => swap_context,
+        sigaction 0 [Program] => actions::sigaction,
+        signal 0 [Program] => actions::signal,
+        __sysv_signal 0 [Program] => actions::signal,
+        sysv_signal 0 [Program] => actions::signal,
+        __sigaction 0 [Program] => actions::sigaction,
+        ssignal 0 [Program] => actions::signal,
+        sigset 0 [Program] => actions::signal,
+        bsd_signal 0 [Program] => actions::signal,
     }
     intercept_if_dynamic {
-        getnameinfo 5 [Running] => blocking::call_real,
-        dlopen 1 [Unattached, Running, Blocked] => loader::open,
-        dlclose 0 [Unattached, Running, Blocked] => loader::close,
-        dlsym 2 [Unattached, Running, Blocked] => loader::look_up,
+        getnameinfo 5 [Running, Unsettled] => blocking::call_real,
+        dlopen 1 [Program] => loader::open,
+        dlclose 0 [Program] => loader::close,
+        dlsym 2 [Program] => loader::look_up,
     }
 }

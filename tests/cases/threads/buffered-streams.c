@@ -1,5 +1,5 @@
-// Small reads and writes, which the wrappers serve from the stream's buffer, lose and repeat nothing:
-// for every byte and length, and between threads that share a stream.
+// Small reads and writes through the wrappers lose and repeat nothing: for every byte and length,
+// and between threads that share a stream.
 // OPT: O2
 // FLAGS: -pthread
 // STDOUT: ok

@@ -1,15 +1,17 @@
-// A thread that does not stop is named, with its backtrace, and the collection waits for it.
+// A thread that cannot be stopped is named, with its backtrace, and the collection waits for it.
 // FOREIGN: inputs/busy.c -g
+// MANAGED: inputs/leaf-calls.ll
 // OPT: O2
 // FLAGS: -g -pthread
-// STDERR: rootle: thread ... (laggard) has not stopped...rootle_blocking
+// STDERR: rootle: thread ... (laggard) has not stopped...leaf
 // STDERR: spin_in_plain_c...busy.c:
-// STDERR: lag...stall.c:22
+// STDERR: lag...stall.c:23
 // TIMEOUT: 30
 // STDOUT: 55
 #define _GNU_SOURCE
 #include "inputs/team.h"
 
+long call_as_leaf(void (*function)(long), long argument);
 void spin_in_plain_c(long milliseconds);
 extern int is_busy;
 
@@ -17,9 +19,8 @@ static void *lag(void *unused) {
   CHECK(rootle_thread_attach() == 0);
   pthread_setname_np(pthread_self(), "laggard");
   List kept = count_to(10);
-
   // The report comes after 50 ms.
-  spin_in_plain_c(1000);
+  call_as_leaf(spin_in_plain_c, 1000);
   return (void *)sum(kept);
 }
 

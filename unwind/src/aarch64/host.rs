@@ -91,6 +91,16 @@ pub(super) fn address_mask() -> usize {
     mask
 }
 
+/// VG, the number of 8-byte granules in an SVE vector, in which frames that spill one give their size.
+pub(super) fn constant(register: Register) -> Option<usize> {
+    const VG: Register = Register(46);
+    const PR_SVE_GET_VL: i32 = 51;
+    const PR_SVE_VL_LEN_MASK: usize = 0xFFFF;
+    // SAFETY: the call only reads the thread's vector length.
+    let length = (register == VG).then(|| unsafe { libc::prctl(PR_SVE_GET_VL) })?;
+    Some((usize::try_from(length).ok()? & PR_SVE_VL_LEN_MASK) / 8)
+}
+
 /// Where the function of a context fresh from `makecontext` will return. `None` if it has run.
 ///
 /// # Safety

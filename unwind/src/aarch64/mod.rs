@@ -20,6 +20,10 @@ pub static ARCHITECTURE: Architecture = Architecture {
     call_pushes: 0,
     ends_with_call: calls::ends_with_call,
     program_counter: Register(32),
+    #[cfg(target_arch = "aarch64")]
+    constant: host::constant,
+    #[cfg(not(target_arch = "aarch64"))]
+    constant: |_| None,
     name_of: gimli::AArch64::register_name,
     vendor: gimli::Vendor::AArch64,
     #[cfg(target_arch = "aarch64")]

@@ -1,4 +1,4 @@
-//! Evaluates the DWARF expressions of signal frames, realigned stacks and PLT entries.
+//! Evaluates the DWARF expressions of signal frames, realigned stacks, SVE frames and PLT entries.
 
 use gimli::{
     Encoding, EndianSlice, EvaluationResult, Expression, Format, LittleEndian, Location, Piece,
@@ -34,7 +34,8 @@ pub(crate) fn evaluate(
                     register if register == frame.architecture.program_counter => {
                         frame.address.get()
                     }
-                    register => frame.value(register)?,
+                    register => (frame.architecture.constant)(register)
+                        .map_or_else(|| frame.value(register), Ok)?,
                 };
                 evaluation.resume_with_register(Value::Generic(value as u64))
             }

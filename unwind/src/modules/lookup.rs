@@ -17,7 +17,11 @@ const SMALLEST_PAGE: usize = 4096;
 struct FoundObject {
     flags: u64,
     map_start: usize,
-    rest: [u64; 10],
+    map_end: usize,
+    /// Its first word is the module's bias.
+    link_map: usize,
+    eh_frame_hdr: usize,
+    reserved: [u64; 7],
 }
 
 impl Module {
@@ -29,9 +33,21 @@ impl Module {
         };
         // The kernel's list is far slower. It serves glibc before 2.35, and code that runs while
         // `dlopen` is still relocating.
-        header_from_loader(address)
-            .and_then(from_header)
-            .or_else(|| from_header(Mapping::containing(address)?.file_start?))
+        let Some(found) = ask_loader(address) else {
+            return from_header(Mapping::containing(address)?.file_start?);
+        };
+        let header = Some(found.map_start).filter(|start| start.is_multiple_of(SMALLEST_PAGE));
+        header.and_then(from_header).or_else(|| Some(Self::without_headers(&found)))
+    }
+
+    /// For a module whose program headers are not in its first page, as `patchelf` can leave them.
+    fn without_headers(found: &FoundObject) -> Self {
+        let eh_frame_hdr = (found.eh_frame_hdr != 0).then_some(found.eh_frame_hdr..found.map_end);
+        // SAFETY: the loader's record is readable. CFI leads only to the mapped parts of its range.
+        unsafe {
+            let whole = std::iter::once(found.map_start..found.map_end).collect();
+            Self::new(crate::Slot(found.link_map).read(), whole, eh_frame_hdr)
+        }
     }
 
     /// # Safety
@@ -66,7 +82,7 @@ impl Module {
     }
 }
 
-fn header_from_loader(address: usize) -> Option<usize> {
+fn ask_loader(address: usize) -> Option<FoundObject> {
     type FindObject = unsafe extern "C" fn(*const c_void, *mut FoundObject) -> c_int;
     let find = crate::host::weak_symbol!("_dl_find_object");
     // SAFETY: the address is null or that of the function, which has this type.
@@ -74,7 +90,7 @@ fn header_from_loader(address: usize) -> Option<usize> {
     let mut found = FoundObject::default();
     // SAFETY: the function only compares the address, and fills in `found`.
     let is_found = unsafe { find(std::ptr::without_provenance(address), &raw mut found) } == 0;
-    (is_found && found.map_start.is_multiple_of(SMALLEST_PAGE)).then_some(found.map_start)
+    is_found.then_some(found)
 }
 
 #[cfg(test)]
@@ -83,8 +99,7 @@ mod tests {
 
     #[test]
     fn the_kernels_list_leads_to_the_same_cfi_as_the_loaders() {
-        for address in [libc::qsort as *const () as usize, header_from_loader as *const () as usize]
-        {
+        for address in [libc::qsort as *const () as usize, ask_loader as *const () as usize] {
             let header = Mapping::containing(address).unwrap().file_start.unwrap();
             // SAFETY: the mapping is readable.
             let module = unsafe { Module::at(header) }.unwrap();

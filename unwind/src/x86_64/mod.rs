@@ -19,6 +19,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     call_pushes: 8,
     ends_with_call: calls::ends_with_call,
     program_counter: Register(16),
+    constant: |_| None,
     name_of: gimli::X86_64::register_name,
     vendor: gimli::Vendor::Default,
     address_mask: || usize::MAX,

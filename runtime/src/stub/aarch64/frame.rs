@@ -28,9 +28,6 @@ const _: () = {
 };
 
 impl StubFrame {
-    /// Where `variadic_stub` keeps its own return address, from its stack pointer.
-    pub(crate) const VARIADIC_RETURN_ADDRESS: usize = 32;
-
     /// The register that the stub's result is returned in.
     #[inline]
     pub(crate) fn result(&self) -> &Cell<usize> {

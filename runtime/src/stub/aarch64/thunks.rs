@@ -22,6 +22,15 @@ pub fn thread_block() -> *const () {
     block
 }
 
+/// Faults now, if the stack has fewer than `BYTES` left.
+#[inline(always)]
+pub fn probe_stack<const BYTES: usize>() {
+    // SAFETY: it reads below the stack pointer, and puts that back. Valgrind allows no read beyond it.
+    unsafe {
+        asm!("sub sp, sp, #{bytes}", "ldr {word}, [sp]", "add sp, sp, #{bytes}", bytes = const BYTES, word = out(reg) _)
+    };
+}
+
 /// Calls `function(argument)` on the stack that ends at `top`.
 #[unsafe(naked)]
 pub unsafe extern "C" fn call_on_stack<T>(
@@ -31,6 +40,7 @@ pub unsafe extern "C" fn call_on_stack<T>(
 ) {
     naked_asm!(
         ".cfi_startproc",
+        ".cfi_personality 0x1b, {personality}",
         "stp x29, x30, [sp, #-16]!",
         ".cfi_adjust_cfa_offset 16",
         ".cfi_offset x29, -16",
@@ -46,6 +56,7 @@ pub unsafe extern "C" fn call_on_stack<T>(
         ".cfi_restore x30",
         "ret",
         ".cfi_endproc",
+        personality = sym crate::stub::refuse_to_unwind,
     )
 }
 
@@ -69,14 +80,43 @@ macro_rules! thunk {
     };
 }
 
+/// The body of a naked function that holds a thunk for each of the `$count` descriptors of an array.
+macro_rules! thunk_table {
+    ($descriptors:path, $count:expr, $size:expr) => {
+        std::arch::naked_asm!(
+            ".cfi_startproc",
+            ".set .Lrootle_offset, 0",
+            ".rept {count}",
+            ".balign {alignment}",
+            "hint #34", // bti c
+            "adrp x16, {descriptors} + .Lrootle_offset",
+            "add x16, x16, :lo12:{descriptors} + .Lrootle_offset",
+            "b {stub}",
+            ".set .Lrootle_offset, .Lrootle_offset + {size}",
+            ".endr",
+            ".cfi_endproc",
+            descriptors = sym $descriptors,
+            stub = sym $crate::stub::entry_stub,
+            alignment = const $crate::stub::THUNK_BYTES,
+            count = const $count,
+            size = const $size,
+        )
+    };
+}
+pub(crate) use thunk_table;
+
 /// The body of `rootle_alloc`: what `rootle cc` inlines, for objects so small that their bitmaps
-/// always fit the header. Anything else goes to `$descriptor`.
+/// always fit the header. Anything else goes to `$descriptor`. The hidden symbol `rootle_bump` is its
+/// true address, which that of `rootle_alloc` is not in a program that has a PLT entry for it.
 #[macro_export]
 macro_rules! bump_or_thunk {
     ($descriptor:path) => {
         $crate::stub::thunk!(
             $crate::stub::entry_stub,
             $descriptor,
+            ".globl rootle_bump",
+            ".hidden rootle_bump",
+            "rootle_bump:",
             "sub x2, x0, #1",
             "cmp x2, #{most_words} * 8",
             "b.hs 2f",

@@ -7,4 +7,4 @@ mod thunks;
 pub use entry::entry_stub;
 pub(crate) use entry::{arguments, callee_saved, registers};
 pub use frame::StubFrame;
-pub(crate) use thunks::{call_on_stack, thread_block};
+pub(crate) use thunks::{call_on_stack, probe_stack, thread_block, thunk_table};

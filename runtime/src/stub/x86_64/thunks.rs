@@ -19,6 +19,15 @@ pub fn thread_block() -> *const () {
     block
 }
 
+/// Faults now, if the stack has fewer than `BYTES` left.
+#[inline(always)]
+pub fn probe_stack<const BYTES: usize>() {
+    // SAFETY: it reads below the stack pointer, and puts that back. Valgrind allows no read beyond it.
+    unsafe {
+        asm!("sub rsp, {bytes}", "mov {word}, [rsp]", "add rsp, {bytes}", bytes = const BYTES, word = out(reg) _)
+    };
+}
+
 /// Calls `function(argument)` on the stack that ends at `top`.
 #[unsafe(naked)]
 pub unsafe extern "C" fn call_on_stack<T>(
@@ -28,6 +37,7 @@ pub unsafe extern "C" fn call_on_stack<T>(
 ) {
     naked_asm!(
         ".cfi_startproc",
+        ".cfi_personality 0x1b, {personality}",
         "push rbp",
         ".cfi_adjust_cfa_offset 8",
         ".cfi_offset rbp, -16",
@@ -40,6 +50,7 @@ pub unsafe extern "C" fn call_on_stack<T>(
         ".cfi_restore rbp",
         "ret",
         ".cfi_endproc",
+        personality = sym crate::stub::refuse_to_unwind,
     )
 }
 
@@ -62,14 +73,42 @@ macro_rules! thunk {
     };
 }
 
+/// The body of a naked function that holds a thunk for each of the `$count` descriptors of an array.
+macro_rules! thunk_table {
+    ($descriptors:path, $count:expr, $size:expr) => {
+        std::arch::naked_asm!(
+            ".cfi_startproc",
+            ".set .Lrootle_offset, 0",
+            ".rept {count}",
+            ".balign {alignment}",
+            "endbr64",
+            "lea r11, [rip + {descriptors} + .Lrootle_offset]",
+            "jmp {stub}",
+            ".set .Lrootle_offset, .Lrootle_offset + {size}",
+            ".endr",
+            ".cfi_endproc",
+            descriptors = sym $descriptors,
+            stub = sym $crate::stub::entry_stub,
+            alignment = const $crate::stub::THUNK_BYTES,
+            count = const $count,
+            size = const $size,
+        )
+    };
+}
+pub(crate) use thunk_table;
+
 /// The body of `rootle_alloc`: what `rootle cc` inlines, for objects so small that their bitmaps
-/// always fit the header. Anything else goes to `$descriptor`.
+/// always fit the header. Anything else goes to `$descriptor`. The hidden symbol `rootle_bump` is its
+/// true address, which that of `rootle_alloc` is not in a program that has a PLT entry for it.
 #[macro_export]
 macro_rules! bump_or_thunk {
     ($descriptor:path) => {
         $crate::stub::thunk!(
             $crate::stub::entry_stub,
             $descriptor,
+            ".globl rootle_bump",
+            ".hidden rootle_bump",
+            "rootle_bump:",
             "lea rcx, [rdi - 1]",
             "cmp rcx, {most_words} * 8",
             "jae 2f",

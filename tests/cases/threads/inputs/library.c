@@ -3,7 +3,7 @@
 
 long managed_triangle(long n);
 
-// It reaches no safepoint, so the collections that it waits for must run without it.
+// It reaches no safepoint.
 static void compute_through_collections(void) {
   uint64_t goal = rootle_stat("collections") + 2;
   while (rootle_stat("collections") < goal) {
@@ -37,13 +37,11 @@ void *library_thread(void *n) {
 static rootle_ref root;
 static int was_root_still;
 
-// If the thread counted as blocked here, collections would move the object under it.
+// The routine may read the heap, so the thread must be running: a collection then pins what it holds.
 static void initialise(void) {
-  rootle_ref before = LOAD(root);
-  uint64_t collections = rootle_stat("collections");
-  for (volatile long i = 0; i < 20000000; i++) {
-  }
-  was_root_still = LOAD(root) == before && rootle_stat("collections") == collections;
+  List held = LOAD(root);
+  compute_through_collections();
+  was_root_still = LOAD(root) == held && sum(held) == 6;
 }
 
 int initialise_once(void) {

@@ -1,12 +1,21 @@
 // Misuses the C ABI in the way that its argument names.
 #include "check.h"
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 #include <ucontext.h>
 
 static ucontext_t caller, fiber;
 static char stack[1 << 18];
 
 static void allocate_in_hook(const rootle_collection *collection, void *data) { count_to(1); }
+
+static jmp_buf escape;
+static void jump_from_hook(const rootle_collection *collection, void *data) { longjmp(escape, 1); }
+static void exit_from_hook(const rootle_collection *collection, void *data) { pthread_exit(NULL); }
+static void switch_stacks(int signal) { swapcontext(&fiber, &caller); }
 
 static void suspend_with_a_reference(void) {
   List list = count_to(3);
@@ -36,6 +45,9 @@ int main(int count, char **words) {
   WHEN("reserved") config.reserved[3] = 1;
   WHEN("tagging") config.tagging.address_mask = 0xFFFF;
   WHEN("hook") config.after_collection = allocate_in_hook;
+  WHEN("hook-jumps") config.before_collection = jump_from_hook;
+  WHEN("hook-exits") config.before_collection = exit_from_hook;
+  if (setjmp(escape) != 0) return 0;
   rootle_init(&config);
 
   rootle_ref object = rootle_alloc(16, 0);
@@ -61,6 +73,7 @@ int main(int count, char **words) {
   WHEN("finalize-null") rootle_finalize(0, NULL);
   WHEN("region") rootle_no_collection_end();
   WHEN("full-region") for (rootle_no_collection_begin();;) rootle_alloc(1000, 0);
+  WHEN("preempted") for (signal(SIGALRM, switch_stacks), ualarm(20000, 0);;) ++*(volatile long ROOTLE_GC *)object;
   WHEN("unregistered-fiber") start_fiber();
   WHEN("overlapping-fibers") rootle_fiber_register(stack, 4096), rootle_fiber_register(stack + 64, 4096);
   WHEN("dropped-fiber") {

@@ -1,7 +1,10 @@
 //! Finds the roots of a stack, or of global variables, for our collector or for another.
 
+pub(crate) mod rest;
+pub(crate) mod stacks;
+
 use rootle_collector::{Address, Heap, Origin};
-use rootle_stackmap::unwind::{self, Slot, Start, Words};
+use rootle_stackmap::unwind::{self, Reach, Slot, Start, Words};
 use rootle_stackmap::{Root, RootVisitor, Session, WalkError};
 
 use crate::code::{Code, Run, shadow};
@@ -41,24 +44,27 @@ pub unsafe fn stack(
     heads: impl Iterator<Item = shadow::Head>,
     sink: &mut impl RootSink,
 ) -> usize {
-    for argument in &frame.arguments[..frame.call.entry.pinned_arguments] {
-        sink.ambiguous(argument.get(), Origin::Named("an argument of a blocking call"));
-    }
     // SAFETY: the caller's promise.
-    let mut shadow_roots: Vec<Words> =
-        heads.flat_map(|head| unsafe { head.frames() }).map(|frame| frame.roots).collect();
-    shadow_roots.sort_unstable_by_key(|roots| roots.first);
-    for slot in shadow_roots.iter().flat_map(|roots| roots.slots()) {
-        // SAFETY: the slot is in a frame of this stack.
-        unsafe { exact(slot, Origin::Named("an llvm.gcroot slot"), sink) };
-    }
+    let mut scanner = unsafe { FrameScanner::new(frame, heads, sink) };
     let start = frame.start();
     // SAFETY: the caller's promise.
     unsafe {
-        session
-            .walk(&start, &mut FrameScanner { sink, shadow_roots })
-            .unwrap_or_else(|error| cannot_walk(code, &error, &start))
+        session.walk(&start, &mut scanner).unwrap_or_else(|error| cannot_walk(code, &error, &start))
     }
+}
+
+/// Like [`stack`], but only as far as the frames can be stepped and trusted.
+///
+/// # Safety
+/// As for that.
+pub(crate) unsafe fn stack_to_obstacle(
+    session: &Session,
+    frame: &StubFrame,
+    heads: impl Iterator<Item = shadow::Head>,
+    sink: &mut impl RootSink,
+) -> Reach<WalkError> {
+    // SAFETY: the caller's promise.
+    unsafe { session.walk_to_obstacle(&frame.start(), &mut FrameScanner::new(frame, heads, sink)) }
 }
 
 /// Reports the words of global variables.
@@ -93,7 +99,9 @@ pub(crate) fn has_exact_roots(heap: &Heap, code: &Code, frame: &StubFrame, threa
     }
     let mut search = Search(false, heap);
     // SAFETY: these are the caller's own frames.
-    unsafe { stack(code, &code.walker.session(), frame, chain_heads(code, thread), &mut search) };
+    unsafe {
+        stack_to_obstacle(&code.walker.session(), frame, chain_heads(code, thread), &mut search)
+    };
     search.0
 }
 
@@ -120,6 +128,31 @@ struct FrameScanner<'a, S> {
     /// A function with a shadow stack has no stack map, so its frame is scanned as foreign. These
     /// slots are left out, or they would pin what they hold. Sorted.
     shadow_roots: Vec<Words>,
+}
+
+impl<'a, S: RootSink> FrameScanner<'a, S> {
+    /// Reports the roots that no walk finds: the stub's arguments, and the shadow stacks.
+    ///
+    /// # Safety
+    /// As for [`stack`].
+    unsafe fn new(
+        frame: &StubFrame,
+        heads: impl Iterator<Item = shadow::Head>,
+        sink: &'a mut S,
+    ) -> Self {
+        for argument in &frame.arguments[..frame.call.entry.pinned_arguments] {
+            sink.ambiguous(argument.get(), Origin::Named("an argument of a blocking call"));
+        }
+        // SAFETY: the caller's promise.
+        let mut shadow_roots: Vec<Words> =
+            heads.flat_map(|head| unsafe { head.frames() }).map(|frame| frame.roots).collect();
+        shadow_roots.sort_unstable_by_key(|roots| roots.first);
+        for slot in shadow_roots.iter().flat_map(|roots| roots.slots()) {
+            // SAFETY: the slot is in a frame of this stack.
+            unsafe { exact(slot, Origin::Named("an llvm.gcroot slot"), sink) };
+        }
+        Self { sink, shadow_roots }
+    }
 }
 
 impl<S: RootSink> RootVisitor for FrameScanner<'_, S> {

@@ -1,0 +1,90 @@
+//! Tells what a thread was doing when a signal stopped it, without touching its roots.
+
+use rootle_unwind::{Annotator, Cfa, CodeAddress, Frame, FrameVisitor, Session, Start};
+
+use crate::WalkError;
+use crate::frame_roots::FrameRoots;
+use crate::index::Sections;
+
+/// What lies between an instruction and the nearest managed frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    /// Foreign code, called at a safepoint or by no managed code at all.
+    Foreign,
+    /// Managed code, between safepoints.
+    Managed,
+    /// Foreign code, called where managed code expects no collection.
+    UnderLeafCall,
+    /// Foreign code that cannot be stepped, at least from this instruction.
+    Unknown,
+}
+
+/// The answer of [`Session::survey`](crate::Session::survey).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Survey {
+    /// What the thread was doing.
+    pub situation: Situation,
+    /// The high end of the nearest managed frame, if one was reached.
+    pub managed_frame_end: Option<Cfa>,
+}
+
+struct Surveyor<'a> {
+    session: &'a Session<'a, Sections>,
+    is_managed: &'a dyn Fn(usize) -> bool,
+    found: Option<Survey>,
+}
+
+/// # Safety
+/// The bounds of `start` must be readable.
+pub(crate) unsafe fn survey(
+    session: &Session<'_, Sections>,
+    start: &Start,
+    is_managed: &dyn Fn(usize) -> bool,
+) -> Survey {
+    let mut surveyor = Surveyor { session, is_managed, found: None };
+    // SAFETY: the caller's promise.
+    let walked = unsafe { session.walk(start, &mut surveyor) };
+    surveyor.found.unwrap_or_else(|| {
+        let situation = match walked {
+            Ok(_) => Situation::Foreign,
+            // The frame may have failed before it was visited.
+            Err(WalkError::Unwind(error)) if surveyor.interrupts_managed_code(error.address) => {
+                Situation::Managed
+            }
+            Err(_) => Situation::Unknown,
+        };
+        Survey { situation, managed_frame_end: None }
+    })
+}
+
+impl Surveyor<'_> {
+    fn interrupts_managed_code(&self, address: CodeAddress) -> bool {
+        matches!(address, CodeAddress::Interrupted(_))
+            && self.session.with_call_site(address, |site| {
+                let annotation = self.session.annotator().annotate(site);
+                !annotation.is_ok_and(|it| matches!(it.note, FrameRoots::Foreign))
+                    || !site.code.is_empty() && (self.is_managed)(site.code.as_ptr().addr())
+            }) == Ok(true)
+    }
+}
+
+impl FrameVisitor<Sections> for Surveyor<'_> {
+    fn needs_detail(&self) -> bool {
+        true
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        self.found.is_some()
+    }
+
+    fn frame(&mut self, frame: Frame, roots: &FrameRoots) -> Result<(), WalkError> {
+        let situation = match roots {
+            _ if self.interrupts_managed_code(frame.address) => Situation::Managed,
+            FrameRoots::Foreign => return Ok(()),
+            FrameRoots::Unrecorded => Situation::UnderLeafCall,
+            _ => Situation::Foreign,
+        };
+        self.found = Some(Survey { situation, managed_frame_end: Some(frame.cfa) });
+        Ok(())
+    }
+}
