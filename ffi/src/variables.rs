@@ -11,7 +11,7 @@ pub const EXPORTS: Exports = Exports {
 };
 
 unsafe extern "C" {
-    #[link_name = "rootle_bump"]
+    #[link_name = "__rootle_bump"]
     fn inline_allocator();
 }
 

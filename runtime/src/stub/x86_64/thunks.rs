@@ -98,7 +98,7 @@ macro_rules! thunk_table {
 pub(crate) use thunk_table;
 
 /// The body of `rootle_alloc`: what `rootle cc` inlines, for objects so small that their bitmaps
-/// always fit the header. Anything else goes to `$descriptor`. The hidden symbol `rootle_bump` is its
+/// always fit the header. Anything else goes to `$descriptor`. The hidden symbol `__rootle_bump` is its
 /// true address, which that of `rootle_alloc` is not in a program that has a PLT entry for it.
 #[macro_export]
 macro_rules! bump_or_thunk {
@@ -106,9 +106,9 @@ macro_rules! bump_or_thunk {
         $crate::stub::thunk!(
             $crate::stub::entry_stub,
             $descriptor,
-            ".globl rootle_bump",
-            ".hidden rootle_bump",
-            "rootle_bump:",
+            ".globl __rootle_bump",
+            ".hidden __rootle_bump",
+            "__rootle_bump:",
             "lea rcx, [rdi - 1]",
             "cmp rcx, {most_words} * 8",
             "jae 2f",

@@ -2,7 +2,7 @@
 #pragma once
 #include "team.h"
 
-enum { TABLE_SLOTS = 1 << 10 };
+enum { TABLE_SLOTS = 128 };
 
 static inline void put(List ROOTLE_GC *table, unsigned slot) {
   List cell = cons(slot, 0);
