@@ -1,7 +1,5 @@
 //! One type for each kind of address.
 
-use std::fmt;
-
 const WORD: usize = size_of::<usize>();
 
 /// The address of the instruction after a call.
@@ -34,13 +32,6 @@ impl CodeAddress {
             Self::Return(ReturnAddress(address)) => address.wrapping_sub(1),
             Self::Interrupted(address) => address,
         }
-    }
-}
-
-/// Names the function and source line. This reads files: use a [`crate::Symbolizer`] for many.
-impl fmt::Display for CodeAddress {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&crate::Symbolizer::new().describe(*self))
     }
 }
 

@@ -19,39 +19,32 @@ pub mod aarch64;
 mod address;
 mod annotator;
 mod architecture;
+mod capture;
 pub mod cfi;
 pub mod elf;
 mod error;
-mod general_step;
-mod inner_loop;
 mod modules;
+mod native;
 mod plan;
 mod plan_table;
 mod registers;
+mod row;
 mod session;
 mod shortcuts;
 mod start;
 mod symbolizer;
-mod tail_call;
-mod trail;
-mod unwinder;
 mod walk;
 mod without_cfi;
 pub mod x86_64;
 
 pub use address::{Cfa, CodeAddress, ReturnAddress, Slot, StackAddress, Words};
 pub use annotator::{Annotation, Annotator, CallSite};
-pub use architecture::{Architecture, NATIVE};
+pub use architecture::Architecture;
+pub use capture::with_registers;
 pub use error::{StepError, UnwindError};
-pub use general_step::FrameDetail;
+pub use native::NATIVE;
 pub use registers::{Register, RegisterSet, Registers};
-pub use session::Session;
-pub use start::{Start, with_registers};
+pub use session::{Session, Unwinder};
+pub use start::Start;
 pub use symbolizer::Symbolizer;
-pub use unwinder::Unwinder;
-pub use walk::{Frame, FrameVisitor, Obstacle, Reach};
-
-#[cfg(target_arch = "aarch64")]
-use aarch64::host;
-#[cfg(target_arch = "x86_64")]
-use x86_64::host;
+pub use walk::{Frame, FrameDetail, FrameVisitor, Obstacle, Reach};

@@ -80,3 +80,10 @@ impl Symbolizer {
         self.files.iter().find(|file| file.module.holds(address))
     }
 }
+
+/// Names the function and source line. This reads files: use a [`Symbolizer`] for many.
+impl std::fmt::Display for CodeAddress {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&Symbolizer::new().describe(*self))
+    }
+}

@@ -4,7 +4,8 @@ use gimli::constants::*;
 
 use crate::cfi::{CfaRule, Row, Rule};
 use crate::modules::Module;
-use crate::{CodeAddress, NATIVE, Slot, host};
+use crate::native::host;
+use crate::{CodeAddress, NATIVE, Slot};
 
 /// Bounds on the code of rustc's `main`, and on that of the loader's entry point.
 const MAIN_BYTES: usize = 64;

@@ -1,7 +1,7 @@
 //! Reads the size of stack arguments from the code of a convention whose callee pops them.
 
+use crate::architecture::{ArgumentReader, FunctionCode};
 use crate::cfi::{Row, Rule};
-use crate::tail_call::{ArgumentReader, FunctionCode};
 
 pub(super) const READER: ArgumentReader = ArgumentReader { call_target, popped, passed };
 

@@ -2,11 +2,10 @@
 
 mod bytes;
 mod eh_frame;
-pub(crate) mod expression;
-mod row;
 
 pub use eh_frame::{EhFrame, Fde, FdeIndex, RowContext};
-pub use row::{CfaRule, Row, Rule};
+
+pub use crate::row::{CfaRule, Row, Rule};
 
 /// CFI that does not parse or evaluate.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -84,7 +84,7 @@ impl Module {
 
 fn ask_loader(address: usize) -> Option<FoundObject> {
     type FindObject = unsafe extern "C" fn(*const c_void, *mut FoundObject) -> c_int;
-    let find = crate::host::weak_symbol!("_dl_find_object");
+    let find = crate::native::host::weak_symbol!("_dl_find_object");
     // SAFETY: the address is null or that of the function, which has this type.
     let find = unsafe { std::mem::transmute::<usize, Option<FindObject>>(find) }?;
     let mut found = FoundObject::default();

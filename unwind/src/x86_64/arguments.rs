@@ -1,6 +1,6 @@
 //! Reads the size of stack arguments from the code of a convention whose callee pops them.
 
-use crate::tail_call::{ArgumentReader, FunctionCode};
+use crate::architecture::{ArgumentReader, FunctionCode};
 
 pub(super) const READER: ArgumentReader = ArgumentReader { call_target, popped, passed };
 

@@ -5,7 +5,7 @@ use gimli::{
     Value,
 };
 
-use super::CfiError;
+use crate::cfi::CfiError;
 use crate::{Cfa, FrameDetail, Register, Slot, StepError};
 
 /// Expressions can loop. The longest real ones, in PLTs and hand-written assembly, have about ten operations.

@@ -1,6 +1,7 @@
 //! Steps one frame by interpreting its row. This handles all that CFI can say.
 
-use crate::cfi::{CfaRule, CfiError, Row, Rule, expression};
+use super::expression;
+use crate::cfi::{CfaRule, CfiError, Row, Rule};
 use crate::registers::Whereabouts;
 use crate::{
     Architecture, Cfa, CodeAddress, Frame, Register, RegisterSet, Registers, Slot, StackAddress,

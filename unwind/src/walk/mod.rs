@@ -1,12 +1,20 @@
 //! The walk: the inner loop where plans are simple, and the general step elsewhere.
 
+mod expression;
+mod general_step;
+mod inner_loop;
+mod tail_call;
+mod trail;
+
 use std::collections::btree_map::{BTreeMap, Entry};
+
+pub use general_step::FrameDetail;
+use trail::restore;
 
 use crate::cfi::Row;
 use crate::plan::Base;
-use crate::trail::restore;
 use crate::{
-    Annotator, Cfa, CodeAddress, FrameDetail, RegisterSet, Registers, ReturnAddress, Session, Slot,
+    Annotator, Cfa, CodeAddress, RegisterSet, Registers, ReturnAddress, Session, Slot,
     StackAddress, Start, StepError, UnwindError, Words,
 };
 

@@ -36,7 +36,7 @@ impl<A: Annotator> Unwinder<A> {
     /// Libraries loaded later are found when they are met.
     pub fn new(annotator: A) -> Self {
         Self {
-            fiber_end: crate::start::fiber_end(),
+            fiber_end: crate::capture::fiber_end(),
             permanent: Some(ModuleList::permanent()),
             ..Self::isolated(NATIVE, annotator)
         }

@@ -1,11 +1,11 @@
 //! The one interface behind which the architectures differ.
 
-use crate::cfi::Row;
-use crate::tail_call::ArgumentReader;
-use crate::{Register, RegisterSet, StackAddress, Words};
+mod arguments;
 
-/// The architecture that this code was built for.
-pub static NATIVE: &Architecture = &crate::host::ARCHITECTURE;
+pub(crate) use arguments::{ArgumentReader, FunctionCode};
+
+use crate::row::Row;
+use crate::{Register, RegisterSet, StackAddress, Words};
 
 type Trampoline = (&'static [u8], fn() -> Row);
 type ReadWord<'a> = dyn Fn(usize) -> Option<usize> + 'a;

@@ -1,16 +1,20 @@
 //! From a code address to its plan.
 
+mod unwinder;
+
 use std::sync::{Arc, OnceLock};
+
+use unwinder::LastingPlans;
+pub use unwinder::Unwinder;
 
 use crate::cfi::{Fde, Row, RowContext};
 use crate::modules::{self, Module, ModuleList};
 use crate::plan::{Plan, Step};
 use crate::plan_table::PlanTable;
 use crate::shortcuts::Shortcuts;
-use crate::unwinder::LastingPlans;
 use crate::{
     Annotation, Annotator, Architecture, CallSite, CodeAddress, ReturnAddress, StepError,
-    UnwindError, Unwinder, without_cfi,
+    UnwindError, without_cfi,
 };
 
 const PASSING_BUCKETS: usize = 256;

@@ -11,11 +11,12 @@
 use std::hint::select_unpredictable;
 use std::ptr;
 
+use super::Cursor;
+use super::trail::Trail;
+use crate::native::host;
 use crate::plan::{Base, Plan};
-use crate::trail::Trail;
-use crate::walk::Cursor;
 use crate::{
-    Annotator, Cfa, CodeAddress, FrameVisitor, ReturnAddress, Session, Slot, StackAddress, host,
+    Annotator, Cfa, CodeAddress, FrameVisitor, ReturnAddress, Session, Slot, StackAddress,
 };
 
 /// Guessing stops once more than one guess in this many has been wrong, beyond the first few.

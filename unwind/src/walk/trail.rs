@@ -5,10 +5,10 @@
 
 use std::mem::MaybeUninit;
 
+use super::Cursor;
 use crate::cfi::{Row, Rule};
 use crate::plan::Plan;
 use crate::registers::Whereabouts;
-use crate::walk::Cursor;
 use crate::{
     Annotator, Cfa, CodeAddress, Frame, FrameVisitor, RegisterSet, Registers, Slot, StackAddress,
 };
