@@ -371,3 +371,20 @@ fn a_pin_in_every_block_leaves_room_for_large_objects() {
     thread.root(1).store(0);
     thread.push(1, 15 * MIB).unwrap();
 }
+
+#[test]
+fn an_ambiguous_word_may_point_anywhere_in_the_reservation() {
+    // With this limit the reservation is 1 GiB, and its upper half is for large objects.
+    let heap = new_heap(Config { max_heap: Some(64 * MIB), verify: true, ..Config::default() });
+    let thread = Thread::new(&heap);
+    let start = thread.push(0, 8).unwrap() - 8;
+    thread.push(0, 100_000).unwrap();
+    for edge in (start..=start + 1024 * MIB).step_by(2 * MIB) {
+        (edge - 9..=edge + 9).for_each(|word| _ = heap.pin(word));
+    }
+    for kind in [Minor, Full, Minor] {
+        thread.push(0, 8).unwrap();
+        thread.collect(kind);
+    }
+    assert_eq!(thread.list(0).count(), 5);
+}
