@@ -19,6 +19,7 @@ const PREPARE: &[Pass] = &[
     ("expand atomic copies", prepare::element_atomic::expand),
     ("protect copies", prepare::copies::normalise),
     ("protect variables", prepare::variables::protect),
+    ("pin far variables", prepare::far_variables::pin_bases),
     ("promote variables", |job| job.run_llvm("function(sroa<preserve-cfg>)")),
     ("inline tag helpers", prepare::casts::inline_helpers),
     ("spell out casts", prepare::spellings::normalise),

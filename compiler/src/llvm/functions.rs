@@ -195,6 +195,7 @@ functions! {
     fn LLVMGetICmpPredicate(value: Value) -> u32;
     fn LLVMGetAllocatedType(value: Value) -> Type;
     fn LLVMGetGEPSourceElementType(value: Value) -> Type;
+    fn LLVMIsInBounds(value: Value) -> i32;
     fn LLVMGetVolatile(value: Value) -> i32;
     fn LLVMSetVolatile(value: Value, volatile: i32);
     fn LLVMSetOrdering(value: Value, ordering: u32);

@@ -170,6 +170,11 @@ impl Value {
         LLVMGetGEPSourceElementType(self)
     }
 
+    /// Whether a `getelementptr` promises to stay within its object.
+    pub fn is_in_bounds(self) -> bool {
+        LLVMIsInBounds(self) != 0
+    }
+
     /// The lanes that a `shufflevector` picks. `None` is poison.
     pub fn shuffle_mask(self) -> Vec<Option<u32>> {
         let lanes = 0..LLVMGetNumMaskElements(self);

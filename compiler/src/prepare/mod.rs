@@ -6,6 +6,7 @@ pub mod copies;
 pub mod coroutines;
 pub mod dead_code;
 pub mod element_atomic;
+pub mod far_variables;
 pub mod masks;
 pub mod pins;
 pub mod round_trips;

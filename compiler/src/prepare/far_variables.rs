@@ -1,0 +1,110 @@
+//! Lets a variable that stays in memory for a debugger hold a pointer far outside its object.
+//!
+//! A root in memory has no base, so such a variable gets a hidden twin, which pins its base.
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::pointers::{origin, origin_and_offset};
+use crate::job::Job;
+use crate::llvm::{Builder, Layout, Module, Opcode, Type, Value};
+use crate::{markers, strategy};
+
+pub fn pin_bases(job: &Job) -> Result<()> {
+    if job.keeps_variables {
+        strategy::statepoint_functions(job.module)
+            .into_iter()
+            .for_each(|it| pin_in(job.module, it));
+    }
+    Ok(())
+}
+
+fn pin_in(module: &Module, function: Value) {
+    let variables = far_variables(function, module.layout());
+    let mut bases = FxHashMap::default();
+    let mut stores = Vec::new();
+    for variable in variables {
+        let (users, twin) =
+            (variable.users(), markers::new_pin_slot(module, function, Type::reference()));
+        markers::mark_variable(module, markers::AMBIGUOUS, variable);
+        stores
+            .extend(users.iter().filter(|user| user.is(Opcode::Store)).map(|&store| (store, twin)));
+        for load in users.into_iter().filter(|user| user.is(Opcode::Load)) {
+            let (readers, builder) = (load.users(), Builder::after(load));
+            let base = builder.load(load.ty(), twin);
+            let distance =
+                builder.binary(Opcode::Sub, builder.address(load), builder.address(base));
+            let derived = builder.offset(base, distance);
+            readers.into_iter().for_each(|reader| reader.replace_operand(load, derived));
+        }
+    }
+    for (store, twin) in stores {
+        let base = base_of(store.operand(0), &mut bases);
+        Builder::before(store).store(base, twin);
+    }
+}
+
+/// The variables of one reference, used only by loads and stores, that may be given such a pointer.
+fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
+    let is_simple = |variable: Value| {
+        let is_whole = |user: &Value| {
+            markers::only_marks(*user)
+                || (user
+                    .memory_access()
+                    .is_some_and(|(at, held)| at == variable && held.ty().is_reference())
+                    && !user.is_atomic())
+        };
+        variable.is(Opcode::Alloca)
+            && variable.allocated_type().is_reference()
+            && variable.users().iter().all(is_whole)
+    };
+    // A field's address is not far.
+    let may_leave = |gep: &Value| {
+        gep.is(Opcode::Gep)
+            && gep.ty().is_reference()
+            && !(gep.is_in_bounds()
+                && origin_and_offset(*gep, layout).1.is_some_and(|offset| offset >= 0))
+    };
+    let mut pending: Vec<_> = function.instructions().into_iter().filter(may_leave).collect();
+    let (mut seen, mut variables) = (FxHashSet::default(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users() {
+            match user.opcode() {
+                Opcode::Gep | Opcode::Phi | Opcode::Select
+                    if user.ty().is_reference() && seen.insert(user) =>
+                {
+                    pending.push(user)
+                }
+                Opcode::Store
+                    if user.operand(0) == pointer
+                        && seen.insert(user.operand(1))
+                        && is_simple(user.operand(1)) =>
+                {
+                    variables.push(user.operand(1));
+                    pending.extend(
+                        user.operand(1).users().into_iter().filter(|it| it.is(Opcode::Load)),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+    variables
+}
+
+/// Whatever merges pointers gets a twin that merges their bases.
+fn base_of(pointer: Value, twins: &mut FxHashMap<Value, Value>) -> Value {
+    let source = origin(pointer);
+    if !matches!(source.opcode(), Opcode::Phi | Opcode::Select) {
+        return source;
+    }
+    if let Some(&twin) = twins.get(&source) {
+        return twin;
+    }
+    let twin = Builder::before(source).copy_of(source);
+    twins.insert(source, twin);
+    for (index, operand) in source.operands().enumerate().filter(|(_, it)| it.ty().is_reference()) {
+        twin.set_operand(index, base_of(operand, twins));
+    }
+    twin
+}
