@@ -135,7 +135,7 @@ impl Planner<'_> {
         let is_object = base.ty().scalar().is_reference() && !is_from_plain && variables.is_none();
         match write.contents {
             Contents::Value(value, _)
-                if write.bits == Bits::Integer && is_update(write.address, value) =>
+                if !is_reference(value) && is_update(write.address, value) =>
             {
                 None
             }
@@ -176,18 +176,21 @@ impl Planner<'_> {
     }
 }
 
-/// Whether `value` is what `address` already held, plus or minus a constant.
+/// Whether `value` is what `address` already held, plus or minus a constant. It then leads to no other object.
 fn is_update(address: Value, value: Value) -> bool {
-    if !matches!(value.opcode(), Opcode::Add | Opcode::Sub) || !value.operand(1).is_constant() {
+    const NEARBY: usize = 8;
+    let is_step = matches!(value.opcode(), Opcode::Add | Opcode::Sub | Opcode::Gep)
+        && value.operands().skip(1).all(Value::is_constant);
+    if !is_step || !value.operand(0).is(Opcode::Load) || value.operand(0).operand(0) != address {
         return false;
     }
-    let old = value.operand(0);
-    let is_stored_next =
-        || value.next().is_some_and(|store| store.memory_access() == Some((address, value)));
-    old.is(Opcode::Load)
-        && old.operand(0) == address
-        && old.next() == Some(value)
-        && is_stored_next()
+    let later = std::iter::successors(value.operand(0).next(), |next| next.next());
+    let has_effect =
+        |next: &Value| next.is_call() || (next.memory_access().is_some() && !next.is(Opcode::Load));
+    later
+        .take(NEARBY)
+        .find(has_effect)
+        .is_some_and(|store| store.memory_access() == Some((address, value)) && !store.is_atomic())
 }
 
 /// Builds what follows one instruction.
