@@ -1,46 +1,102 @@
 //! The table of C functions. Each signature is the one in `llvm-c/*.h` of LLVM 19 and newer.
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
-use std::ptr::NonNull;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context as _, Result, ensure};
 use libloading::Library;
 
-use super::{Attribute, Block, Layout, Type, Value};
-
-/// Any LLVM object that has no handle type of its own.
-pub type Raw = NonNull<c_void>;
-type Text = *const c_char;
-type Message = *mut c_char;
+use super::Opcode::{self, *};
+pub(super) use super::passing::*;
+use super::{Attribute, Block, Layout, Type, TypeKind, Value, ValueKind};
 
 static TABLE: OnceLock<Table> = OnceLock::new();
 
 macro_rules! functions {
-    ($(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {
+    (safe {
+        $(fn $name:ident($($argument:ident: $ty:ty $(; $length:ty)?),*) $(-> $result:ty)? $(where $needs:expr)?;)*
+    }
+    unsafe {
+        $(fn $raw:ident($($raw_argument:ident: $raw_ty:ty),*) $(-> $raw_result:ty)?;)*
+    }) => {
         struct Table {
             library: Library,
-            $($name: unsafe extern "C" fn($($ty),*) $(-> $result)?,)*
+            $($name: unsafe extern "C" fn($(<$ty as Pass>::C $(, $length)?),*) $(-> $result)?,)*
+            $($raw: unsafe extern "C" fn($(<$raw_ty as Pass>::C),*) $(-> $raw_result)?,)*
         }
 
         impl Table {
             fn resolve(library: Library) -> Result<Self, libloading::Error> {
                 // SAFETY: the types are those of LLVM's headers, and the table keeps the library loaded.
-                unsafe { Ok(Self { $($name: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* library }) }
+                unsafe {
+                    Ok(Self {
+                        $($name: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)*
+                        $($raw: *library.get(concat!(stringify!($raw), "\0").as_bytes())?,)*
+                        library,
+                    })
+                }
             }
         }
 
         $(pub(super) fn $name($($argument: $ty),*) $(-> $result)? {
-            // SAFETY: only the wrappers beside this file call these, with live handles, and with
-            // pointers and lengths taken from slices that outlive the call.
-            unsafe { (table().$name)($($argument),*) }
+            $(assert!($needs, concat!("a bug in Rootle misuses ", stringify!($name)));)?
+            // SAFETY: pointers come from references, with their own lengths, each handle is of the
+            // kind that LLVM expects, and handles are live, as this module's parent says.
+            unsafe { (table().$name)($($argument.pass() $(, $argument.len() as $length)?),*) }
+        })*
+
+        $(pub(super) unsafe fn $raw($($raw_argument: $raw_ty),*) $(-> $raw_result)? {
+            // SAFETY: the caller keeps the rules of LLVM's header.
+            unsafe { (table().$raw)($($raw_argument.pass()),*) }
         })*
     };
 }
 
 include!("functions.rs");
+
+fn is(value: Value, opcodes: &[Opcode]) -> bool {
+    opcodes.contains(&value.opcode())
+}
+
+fn is_instruction(value: Value) -> bool {
+    LLVMIsAInstruction(value).is_some()
+}
+
+fn is_function(value: Value) -> bool {
+    LLVMIsAFunction(value).is_some()
+}
+
+fn is_variable(value: Value) -> bool {
+    LLVMIsAGlobalVariable(value).is_some()
+}
+
+fn is_global(value: Value) -> bool {
+    LLVMIsAGlobalObject(value).is_some()
+}
+
+fn has_operands(value: Value) -> bool {
+    LLVMIsAUser(value).or_else(|| LLVMIsAMDNode(value)).is_some()
+}
+
+fn are_constants(values: &[Value]) -> bool {
+    values.iter().all(|value| value.is_constant())
+}
+
+/// The kinds of type are not known yet when the first signatures are read.
+fn is_signature(ty: Type) -> bool {
+    LLVMGetTypeKind(ty) == LLVMGetTypeKind(Type::function(Type::void(), &[]))
+}
+
+fn member_count(ty: Type) -> u64 {
+    if ty.kind() == TypeKind::Array { ty.length() } else { LLVMCountStructElementTypes(ty).into() }
+}
+
+fn fits(signature: Type, arguments: &[Value]) -> bool {
+    let named = signature.parameter_count();
+    arguments.len() == named || (arguments.len() > named && signature.is_variadic())
+}
 
 fn table() -> &'static Table {
     TABLE.get().expect("libLLVM is loaded before it is used")
@@ -68,8 +124,8 @@ pub(super) fn initialize(name: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn context() -> Raw {
-    thread_local!(static CONTEXT: Raw = LLVMContextCreate());
+pub(super) fn context() -> Context {
+    thread_local!(static CONTEXT: Context = LLVMContextCreate());
     CONTEXT.with(|context| *context)
 }
 
@@ -77,35 +133,9 @@ pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "")).expect("the NULs are gone")
 }
 
-pub(super) fn copy_bytes(start: Text, length: usize) -> Vec<u8> {
-    if start.is_null() {
-        return Vec::new();
-    }
-    // SAFETY: LLVM gave this pointer together with this length.
-    unsafe { std::slice::from_raw_parts(start.cast(), length) }.to_vec()
-}
-
-/// Copies the text from a function that reports its length through a pointer.
-pub(super) fn counted_text<N: Default + TryInto<usize>>(
-    get: impl FnOnce(*mut N) -> Text,
-) -> String {
-    let mut length = N::default();
-    let start = get(&raw mut length);
-    String::from_utf8_lossy(&copy_bytes(start, length.try_into().unwrap_or(0))).into_owned()
-}
-
-pub(super) fn copy_c_string(text: Text) -> String {
-    if text.is_null() {
-        return String::new();
-    }
-    // SAFETY: LLVM's strings without a length end in NUL.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
-}
-
-pub(super) fn take_message(message: Message) -> String {
-    let text = copy_c_string(message);
-    LLVMDisposeMessage(message);
-    text
+/// Collects a linked list, so that the caller may change it while iterating.
+pub(super) fn list<T: Copy>(first: Option<T>, next: fn(T) -> Option<T>) -> Vec<T> {
+    std::iter::successors(first, |&item| next(item)).collect()
 }
 
 /// Collects `count` handles from a function that fills an array.
@@ -115,12 +145,9 @@ pub(super) fn filled<T: Copy>(count: u32, fill: impl FnOnce(*mut Option<T>)) -> 
     handles.into_iter().flatten().collect()
 }
 
-/// Collects a linked list, so that the caller may change it while iterating.
-pub(super) fn list<T: Copy>(first: Option<T>, next: fn(T) -> Option<T>) -> Vec<T> {
-    std::iter::successors(first, |&item| next(item)).collect()
-}
-
-pub(super) fn copy_indices(start: *const u32, count: u32) -> Vec<u32> {
-    // SAFETY: LLVM gave this pointer together with this count, which is never zero.
-    unsafe { std::slice::from_raw_parts(start, count as usize) }.to_vec()
+pub(super) fn take_message(message: Message) -> String {
+    let text = message.text().copy();
+    // SAFETY: a message cannot be copied, so it is freed once. It may be null.
+    unsafe { LLVMDisposeMessage(message) };
+    text
 }

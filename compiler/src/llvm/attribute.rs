@@ -35,8 +35,7 @@ impl Place {
 }
 
 fn known_kind(name: &str) -> Option<u32> {
-    Some(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
-        .filter(|&kind| kind != 0)
+    Some(LLVMGetEnumAttributeKindForName(name)).filter(|&kind| kind != 0)
 }
 
 impl Attribute {
@@ -69,13 +68,7 @@ impl Attribute {
     }
 
     pub fn text(key: &str, text: &str) -> Self {
-        LLVMCreateStringAttribute(
-            context(),
-            key.as_ptr().cast(),
-            key.len() as u32,
-            text.as_ptr().cast(),
-            text.len() as u32,
-        )
+        LLVMCreateStringAttribute(context(), key, text)
     }
 
     pub fn as_number(self) -> u64 {
@@ -94,19 +87,19 @@ impl Attribute {
 impl Value {
     /// An attribute of this function, or of this call site alone.
     pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
-        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        let index = place.index();
         match known_kind(name) {
             _ if self.kind() == ValueKind::Function => self.function_attribute(place, name),
             Some(kind) => LLVMGetCallSiteEnumAttribute(self, index, kind),
-            None => LLVMGetCallSiteStringAttribute(self, index, key, length),
+            None => LLVMGetCallSiteStringAttribute(self, index, name),
         }
     }
 
     pub(super) fn function_attribute(self, place: Place, name: &str) -> Option<Attribute> {
-        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        let index = place.index();
         match known_kind(name) {
             Some(kind) => LLVMGetEnumAttributeAtIndex(self, index, kind),
-            None => LLVMGetStringAttributeAtIndex(self, index, key, length),
+            None => LLVMGetStringAttributeAtIndex(self, index, name),
         }
     }
 
@@ -148,19 +141,22 @@ impl Value {
     }
 
     pub fn remove_attribute(self, place: Place, name: &str) {
-        let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
+        let index = place.index();
         match (self.kind() == ValueKind::Function, known_kind(name)) {
             (true, Some(kind)) => LLVMRemoveEnumAttributeAtIndex(self, index, kind),
-            (true, None) => LLVMRemoveStringAttributeAtIndex(self, index, key, length),
+            (true, None) => LLVMRemoveStringAttributeAtIndex(self, index, name),
             (false, Some(kind)) => LLVMRemoveCallSiteEnumAttribute(self, index, kind),
-            (false, None) => LLVMRemoveCallSiteStringAttribute(self, index, key, length),
+            (false, None) => LLVMRemoveCallSiteStringAttribute(self, index, name),
         }
     }
 
     /// All attributes of this call site at one place.
     pub fn call_site_attributes(self, place: Place) -> Vec<Attribute> {
         let count = LLVMGetCallSiteAttributeCount(self, place.index());
-        filled(count, |attributes| LLVMGetCallSiteAttributes(self, place.index(), attributes))
+        // SAFETY: this is a call, and the array has room for all.
+        filled(count, |attributes| unsafe {
+            LLVMGetCallSiteAttributes(self, place.index(), attributes)
+        })
     }
 
     /// Adds to this function or call the attributes that the call `source` has at `from`.

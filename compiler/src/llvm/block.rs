@@ -50,7 +50,7 @@ impl Block {
 
     /// A new, empty block, laid out before this one.
     pub fn new_before(self) -> Self {
-        LLVMInsertBasicBlockInContext(context(), self, c"".as_ptr())
+        LLVMInsertBasicBlockInContext(context(), self, c"")
     }
 
     /// Puts a new block, which only branches, on the edge to this block's successor number `index`.

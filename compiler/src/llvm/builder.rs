@@ -1,15 +1,14 @@
 //! Making instructions.
 
-use std::ffi::c_char;
-use std::ptr::null;
+use std::ffi::CStr;
 
 use super::api::*;
 use super::{Block, Bundle, Opcode, Predicate, Type, Value, ValueKind};
 
-const UNNAMED: *const c_char = c"".as_ptr();
+const UNNAMED: &CStr = c"";
 
 /// A position at which instructions are made. They take the source line of their neighbour.
-pub struct Builder(Raw);
+pub struct Builder(BuilderHandle);
 
 impl Builder {
     pub fn before(instruction: Value) -> Self {
@@ -68,7 +67,7 @@ impl Builder {
     }
 
     pub(super) fn insert(&self, instruction: Value) {
-        LLVMInsertIntoBuilderWithName(self.0, instruction, c_string(&instruction.name()).as_ptr());
+        LLVMInsertIntoBuilderWithName(self.0, instruction, &c_string(&instruction.name()));
     }
 
     /// A copy of `instruction`, with the same operands.
@@ -139,7 +138,7 @@ impl Builder {
 
     /// A `getelementptr` that may leave its object.
     pub fn index(&self, ty: Type, pointer: Value, indices: &[Value]) -> Value {
-        LLVMBuildGEP2(self.0, ty, pointer, indices.as_ptr(), indices.len() as u32, UNNAMED)
+        LLVMBuildGEP2(self.0, ty, pointer, indices, UNNAMED)
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Value {
@@ -152,13 +151,13 @@ impl Builder {
 
     /// `pointer` plus `bytes`, which may leave its object.
     pub fn offset(&self, pointer: Value, bytes: Value) -> Value {
-        LLVMBuildGEP2(self.0, Type::int(8), pointer, &raw const bytes, 1, UNNAMED)
+        LLVMBuildGEP2(self.0, Type::int(8), pointer, &[bytes], UNNAMED)
     }
 
     /// `pointer` plus `bytes`, within its object.
     pub fn field(&self, pointer: Value, bytes: u64) -> Value {
         let bytes = Value::word(bytes);
-        LLVMBuildInBoundsGEP2(self.0, Type::int(8), pointer, &raw const bytes, 1, UNNAMED)
+        LLVMBuildInBoundsGEP2(self.0, Type::int(8), pointer, &[bytes], UNNAMED)
     }
 
     pub fn extract(&self, aggregate: Value, index: usize) -> Value {
@@ -201,7 +200,7 @@ impl Builder {
     pub fn opaque_branch(&self, target: Block) -> Value {
         let signature = Type::function(Type::void(), &[]);
         let code = Value::empty_assembly(signature, "");
-        LLVMBuildCallBr(self.0, signature, code, target, null(), 0, null(), 0, null(), 0, UNNAMED)
+        LLVMBuildCallBr(self.0, signature, code, target, &[], &[], &[], UNNAMED)
     }
 
     pub fn branch_if(&self, condition: Value, then: Block, otherwise: Block) -> Value {
@@ -231,48 +230,25 @@ impl Builder {
         bundles: &[Bundle],
         successors: Option<(Block, Block)>,
     ) -> Value {
-        let create = |Bundle { tag, values }: &Bundle| {
-            LLVMCreateOperandBundle(
-                tag.as_ptr().cast(),
-                tag.len(),
-                values.as_ptr(),
-                values.len() as u32,
-            )
-        };
+        let create = |Bundle { tag, values }: &Bundle| LLVMCreateOperandBundle(tag, values);
         let bundles: Vec<_> = bundles.iter().map(create).collect();
-        let (arguments, count, bundle_count) =
-            (arguments.as_ptr(), arguments.len() as u32, bundles.len() as u32);
         let call = match successors {
             None => LLVMBuildCallWithOperandBundles(
-                self.0,
-                signature,
-                callee,
-                arguments,
-                count,
-                bundles.as_ptr(),
-                bundle_count,
-                UNNAMED,
+                self.0, signature, callee, arguments, &bundles, UNNAMED,
             ),
             Some((normal, unwind)) => LLVMBuildInvokeWithOperandBundles(
-                self.0,
-                signature,
-                callee,
-                arguments,
-                count,
-                normal,
-                unwind,
-                bundles.as_ptr(),
-                bundle_count,
-                UNNAMED,
+                self.0, signature, callee, arguments, normal, unwind, &bundles, UNNAMED,
             ),
         };
-        bundles.into_iter().for_each(LLVMDisposeOperandBundle);
+        // SAFETY: the call has copied them.
+        bundles.into_iter().for_each(|bundle| unsafe { LLVMDisposeOperandBundle(bundle) });
         call
     }
 }
 
 impl Drop for Builder {
     fn drop(&mut self) {
-        LLVMDisposeBuilder(self.0);
+        // SAFETY: this value owns it.
+        unsafe { LLVMDisposeBuilder(self.0) };
     }
 }

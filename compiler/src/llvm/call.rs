@@ -69,8 +69,7 @@ impl Value {
 
     /// Inline assembly of no instructions.
     pub fn empty_assembly(signature: Type, constraints: &str) -> Self {
-        let (text, length) = (constraints.as_ptr().cast(), constraints.len());
-        LLVMGetInlineAsm(signature, c"".as_ptr(), 0, text, length, 0, 0, 0, 0)
+        LLVMGetInlineAsm(signature, "", constraints, 0, 0, 0, 0)
     }
 
     /// The signature that a call uses, which need not be its callee's.
@@ -121,7 +120,8 @@ impl Value {
             let values = (0..LLVMGetNumOperandBundleArgs(bundle))
                 .map(|index| LLVMGetOperandBundleArgAtIndex(bundle, index))
                 .collect();
-            LLVMDisposeOperandBundle(bundle);
+            // SAFETY: it is a copy, which has been read.
+            unsafe { LLVMDisposeOperandBundle(bundle) };
             Bundle { tag, values }
         };
         (0..LLVMGetNumOperandBundles(self)).map(read).collect()

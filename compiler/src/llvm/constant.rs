@@ -26,15 +26,15 @@ impl Value {
     }
 
     pub fn structure(fields: &[Self]) -> Self {
-        LLVMConstStructInContext(context(), fields.as_ptr(), fields.len() as u32, 0)
+        LLVMConstStructInContext(context(), fields, 0)
     }
 
     pub fn array(element: Type, items: &[Self]) -> Self {
-        LLVMConstArray2(element, items.as_ptr(), items.len() as u64)
+        LLVMConstArray2(element, items)
     }
 
     pub fn vector(lanes: &[Self]) -> Self {
-        LLVMConstVector(lanes.as_ptr(), lanes.len() as u32)
+        LLVMConstVector(lanes)
     }
 
     /// Whether this is `undef` or `poison`.
@@ -65,7 +65,7 @@ impl Value {
     /// A constant pointer plus `bytes`.
     pub fn constant_field(self, bytes: u64) -> Self {
         let bytes = Self::word(bytes);
-        LLVMConstGEP2(Type::int(8), self, &raw const bytes, 1)
+        LLVMConstGEP2(Type::int(8), self, &[bytes])
     }
 
     /// A constant pointer, in address space 0.

@@ -65,11 +65,11 @@ impl Value {
     }
 
     pub fn has_section(self) -> bool {
-        !copy_c_string(LLVMGetSection(self)).is_empty()
+        !LLVMGetSection(self).copy().is_empty()
     }
 
     pub fn set_section(self, name: &str) {
-        LLVMSetSection(self, c_string(name).as_ptr());
+        LLVMSetSection(self, &c_string(name));
     }
 
     pub fn join_comdat_of(self, other: Self) {
@@ -125,7 +125,8 @@ impl Value {
     }
 
     pub fn parameters(self) -> Vec<Self> {
-        filled(LLVMCountParams(self), |parameters| LLVMGetParams(self, parameters))
+        // SAFETY: this is a function, and the array has room for all.
+        filled(LLVMCountParams(self), |parameters| unsafe { LLVMGetParams(self, parameters) })
     }
 
     pub fn blocks(self) -> Vec<Block> {
@@ -137,7 +138,7 @@ impl Value {
     }
 
     pub fn append_block(self) -> Block {
-        LLVMAppendBasicBlockInContext(context(), self, c"".as_ptr())
+        LLVMAppendBasicBlockInContext(context(), self, c"")
     }
 
     /// All of a function's instructions, in layout order.
@@ -157,12 +158,12 @@ impl Value {
 
     /// The name of a function's `gc` strategy.
     pub fn gc(self) -> Option<String> {
-        Some(copy_c_string(LLVMGetGC(self))).filter(|name| !name.is_empty())
+        Some(LLVMGetGC(self).copy()).filter(|name| !name.is_empty())
     }
 
     pub fn set_gc(self, strategy: Option<&str>) {
         let name = strategy.map(c_string);
-        LLVMSetGC(self, name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr()));
+        LLVMSetGC(self, name.as_deref());
     }
 
     /// Puts `data` just before the function's code, unless something is there already.

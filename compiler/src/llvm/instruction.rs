@@ -212,7 +212,11 @@ impl Value {
 
     /// The path of an `extractvalue` or `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
-        copy_indices(LLVMGetIndices(self), LLVMGetNumIndices(self))
+        // SAFETY: the instruction has that many indices, and at least one.
+        unsafe {
+            std::slice::from_raw_parts(LLVMGetIndices(self), LLVMGetNumIndices(self) as usize)
+        }
+        .to_vec()
     }
 
     pub fn incoming(self) -> Vec<(Self, Block)> {
@@ -226,7 +230,9 @@ impl Value {
     }
 
     pub fn add_incoming(self, value: Self, block: Block) {
-        LLVMAddIncoming(self, &raw const value, &raw const block, 1);
+        assert!(self.is(Opcode::Phi) && self.ty() == value.ty());
+        // SAFETY: this is a phi of that type, and each array has one element.
+        unsafe { LLVMAddIncoming(self, &raw const value, &raw const block, 1) };
     }
 
     /// Gives this `landingpad` the clauses of another.

@@ -1,7 +1,6 @@
 //! Running passes and generating code.
 
 use std::cell::RefCell;
-use std::ffi::{c_char, c_void};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
@@ -22,7 +21,7 @@ pub enum FileKind {
 }
 
 /// A code generator for one processor, which makes position-independent code.
-pub struct Machine(Raw);
+pub struct Machine(MachineHandle);
 
 impl Machine {
     /// `backend` is LLVM's name for the architecture, `cpu` may be `native`, and `level` is 0 to 3.
@@ -40,8 +39,8 @@ impl Machine {
                 .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
         }
         let triple = c_string(triple);
-        let (mut target, mut error) = (None, std::ptr::null_mut());
-        LLVMGetTargetFromTriple(triple.as_ptr(), &raw mut target, &raw mut error);
+        let (mut target, mut error) = (None, Message::NONE);
+        LLVMGetTargetFromTriple(&triple, &mut target, &mut error);
         let target = target.ok_or_else(|| anyhow!(take_message(error)))?;
         let (cpu, features) = match cpu {
             "native" => {
@@ -51,9 +50,9 @@ impl Machine {
         };
         let machine = LLVMCreateTargetMachine(
             target,
-            triple.as_ptr(),
-            c_string(&cpu).as_ptr(),
-            c_string(&features).as_ptr(),
+            &triple,
+            &c_string(&cpu),
+            &c_string(&features),
             level,
             PIC,
             if has_large_data { MEDIUM_CODE_MODEL } else { 0 },
@@ -61,7 +60,7 @@ impl Machine {
         // GlobalISel cannot lower statepoints.
         LLVMSetTargetMachineGlobalISel(machine, 0);
         LLVMInstallFatalErrorHandler(end_with_reason);
-        LLVMContextSetDiagnosticHandler(context(), record_diagnostic, std::ptr::null_mut());
+        LLVMContextSetDiagnosticHandler(context(), record_diagnostic, 0);
         Ok(Self(machine))
     }
 
@@ -74,11 +73,14 @@ impl Machine {
         let options = LLVMCreatePassBuilderOptions();
         LLVMPassBuilderOptionsSetLoopVectorization(options, 1);
         LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
-        let error = LLVMRunPasses(module.0, c_string(passes).as_ptr(), self.0, options);
-        LLVMDisposePassBuilderOptions(options);
+        let error = LLVMRunPasses(module.0, &c_string(passes), self.0, options);
+        // SAFETY: they are not used again.
+        unsafe { LLVMDisposePassBuilderOptions(options) };
         match error {
             Some(error) => {
-                bail!("LLVM cannot run `{passes}`: {}", copy_c_string(LLVMGetErrorMessage(error)))
+                // SAFETY: it takes the error, which is not used again.
+                let message = unsafe { LLVMGetErrorMessage(error) }.copy();
+                bail!("LLVM cannot run `{passes}`: {message}")
             }
             None => Ok(()),
         }
@@ -87,18 +89,18 @@ impl Machine {
     /// The pipeline for `-Os` or `-Oz`. Since LLVM 23 the functions' attributes alone say that.
     pub fn pipeline_for_size(&self, level: char) -> String {
         let (mut major, mut minor, mut patch) = (0, 0, 0);
-        LLVMGetVersion(&raw mut major, &raw mut minor, &raw mut patch);
+        LLVMGetVersion(&mut major, &mut minor, &mut patch);
         format!("default<O{}>", if major < 23 { level } else { '2' })
     }
 
     pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Vec<u8>> {
-        let (mut buffer, mut error) = (None, std::ptr::null_mut());
+        let (mut buffer, mut error) = (None, Message::NONE);
         let failed = LLVMTargetMachineEmitToMemoryBuffer(
             self.0,
             module.0,
             kind as u32,
-            &raw mut error,
-            &raw mut buffer,
+            &mut error,
+            &mut buffer,
         ) != 0;
         ensure!(!failed, "LLVM cannot generate code: {}", take_message(error));
         let errors = ERRORS.take();
@@ -108,12 +110,12 @@ impl Machine {
 }
 
 /// LLVM would call `exit`, which runs the handlers of the process that this one was forked from.
-extern "C" fn end_with_reason(reason: *const c_char) {
-    eprintln!("{}", copy_c_string(reason));
+extern "C" fn end_with_reason(reason: Text) {
+    eprintln!("{}", reason.copy());
     std::process::abort();
 }
 
-extern "C" fn record_diagnostic(info: Raw, _: *mut c_void) {
+extern "C" fn record_diagnostic(info: Diagnostic, _: usize) {
     let describe = || take_message(LLVMGetDiagInfoDescription(info));
     match LLVMGetDiagInfoSeverity(info) {
         0 => ERRORS.with_borrow_mut(|errors| errors.push(describe())),
@@ -128,5 +130,6 @@ pub fn set_options(options: &[String]) {
     let words: Vec<_> =
         std::iter::once("rootle").chain(options.iter().map(String::as_str)).map(c_string).collect();
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
-    LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr());
+    // SAFETY: there are that many strings, and each ends in NUL.
+    unsafe { LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"") };
 }

@@ -1,7 +1,11 @@
 //! libLLVM's C API, loaded at run time, behind small handle types.
 //!
-//! Call [`Llvm::load`] first. All modules share one context, on one thread. A handle is valid
-//! until the thing that it names is erased or its [`Module`] is dropped.
+//! Call [`Llvm::load`] first. A thread's modules share one context. Each call checks the kinds of
+//! its handles and the bounds of its indices, since LLVM does not.
+//!
+//! What no check can see is whether a handle is still live: it is until the thing that it names is
+//! erased, LLVM's passes run, or its [`Module`] is dropped. So handles never leave this crate, and
+//! but for [`numbering`] are used only in a child process that is thrown away.
 
 mod api;
 mod attribute;
@@ -15,6 +19,7 @@ mod locate;
 mod machine;
 mod module;
 mod numbering;
+mod passing;
 mod types;
 mod value;
 

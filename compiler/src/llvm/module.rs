@@ -6,7 +6,7 @@ use super::api::*;
 use super::{Layout, Linkage, Type, Value};
 
 /// A module of IR.
-pub struct Module(pub(super) Raw);
+pub struct Module(pub(super) ModuleHandle);
 
 impl Module {
     /// Parses and verifies text or bitcode. Errors call it `name`.
@@ -19,13 +19,10 @@ impl Module {
     /// Parses text or bitcode. Errors call it `name`.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            c_string(name).as_ptr(),
-        );
-        let (mut module, mut error) = (None, std::ptr::null_mut());
-        LLVMParseIRInContext(context(), buffer, &raw mut module, &raw mut error);
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes, &c_string(name));
+        let (mut module, mut error) = (None, Message::NONE);
+        // SAFETY: it takes the buffer, which is not used again.
+        unsafe { LLVMParseIRInContext(context(), buffer, &mut module, &mut error) };
         module
             .map(Self)
             .ok_or_else(|| explain_parse_error(name, take_message(error).trim_end(), bytes))
@@ -33,8 +30,8 @@ impl Module {
 
     pub fn verify(&self) -> Result<()> {
         const RETURN_STATUS: u32 = 2;
-        let mut error = std::ptr::null_mut();
-        let broken = LLVMVerifyModule(self.0, RETURN_STATUS, &raw mut error) != 0;
+        let mut error = Message::NONE;
+        let broken = LLVMVerifyModule(self.0, RETURN_STATUS, &mut error) != 0;
         let message = take_message(error);
         if broken {
             bail!("{}", message.lines().take(12).collect::<Vec<_>>().join("\n"));
@@ -46,10 +43,9 @@ impl Module {
     pub fn link(&self, other: Self) -> Result<()> {
         other.set_target(&self.triple(), &self.layout_text());
         let consumed = std::mem::ManuallyDrop::new(other);
-        ensure!(
-            LLVMLinkModules2(self.0, consumed.0) == 0,
-            "the module defines a name that Rootle reserves"
-        );
+        // SAFETY: it takes the other module, which is not dropped here.
+        let failed = unsafe { LLVMLinkModules2(self.0, consumed.0) } != 0;
+        ensure!(!failed, "the module defines a name that Rootle reserves");
         Ok(())
     }
 
@@ -59,21 +55,22 @@ impl Module {
 
     /// Whether `llvm.module.flags` has an entry called `name`.
     pub fn has_flag(&self, name: &str) -> bool {
-        LLVMGetModuleFlag(self.0, name.as_ptr().cast(), name.len()).is_some()
+        LLVMGetModuleFlag(self.0, name).is_some()
     }
 
     /// Whether its debug information has variables, and not only lines.
     pub fn describes_variables(&self) -> bool {
-        let name = c"llvm.dbg.cu".as_ptr();
+        let name = c"llvm.dbg.cu";
         let units = filled(LLVMGetNamedMetadataNumOperands(self.0, name), |units| {
-            LLVMGetNamedMetadataOperands(self.0, name, units)
+            // SAFETY: the array has room for all.
+            unsafe { LLVMGetNamedMetadataOperands(self.0, name, units) }
         });
         // The C API cannot read this field.
         units.iter().any(|unit| unit.to_string().contains("emissionKind: FullDebug"))
     }
 
     pub fn add_assembly(&self, text: &str) {
-        LLVMAppendModuleInlineAsm(self.0, text.as_ptr().cast(), text.len());
+        LLVMAppendModuleInlineAsm(self.0, text);
     }
 
     pub fn text(&self) -> String {
@@ -85,11 +82,11 @@ impl Module {
     }
 
     pub fn triple(&self) -> String {
-        copy_c_string(LLVMGetTarget(self.0))
+        LLVMGetTarget(self.0).copy()
     }
 
     pub fn layout_text(&self) -> String {
-        copy_c_string(LLVMGetDataLayoutStr(self.0))
+        LLVMGetDataLayoutStr(self.0).copy()
     }
 
     pub fn layout(&self) -> Layout {
@@ -97,8 +94,8 @@ impl Module {
     }
 
     pub fn set_target(&self, triple: &str, layout: &str) {
-        LLVMSetTarget(self.0, c_string(triple).as_ptr());
-        LLVMSetDataLayout(self.0, c_string(layout).as_ptr());
+        LLVMSetTarget(self.0, &c_string(triple));
+        LLVMSetDataLayout(self.0, &c_string(layout));
     }
 
     /// Definitions and declarations.
@@ -115,11 +112,11 @@ impl Module {
     }
 
     pub fn function(&self, name: &str) -> Option<Value> {
-        LLVMGetNamedFunction(self.0, c_string(name).as_ptr())
+        LLVMGetNamedFunction(self.0, &c_string(name))
     }
 
     pub fn global(&self, name: &str) -> Option<Value> {
-        LLVMGetNamedGlobal(self.0, c_string(name).as_ptr())
+        LLVMGetNamedGlobal(self.0, &c_string(name))
     }
 
     /// The direct calls of every function whose name starts with `prefix`.
@@ -133,12 +130,12 @@ impl Module {
 
     /// Adds a function. LLVM changes the name if it is taken.
     pub fn add_function(&self, name: &str, signature: Type) -> Value {
-        LLVMAddFunction(self.0, c_string(name).as_ptr(), signature)
+        LLVMAddFunction(self.0, &c_string(name), signature)
     }
 
     /// Adds a variable. LLVM changes the name if it is taken.
     pub fn add_global(&self, name: &str, initializer: Value, linkage: Linkage) -> Value {
-        let global = LLVMAddGlobal(self.0, initializer.ty(), c_string(name).as_ptr());
+        let global = LLVMAddGlobal(self.0, initializer.ty(), &c_string(name));
         global.set_initializer(initializer);
         global.set_linkage(linkage);
         global
@@ -149,7 +146,7 @@ impl Module {
         const HIDDEN: u32 = 1;
         let global = self
             .global(name)
-            .unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), c_string(name).as_ptr()));
+            .unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), &c_string(name)));
         global.set_linkage(linkage);
         LLVMSetVisibility(global, HIDDEN);
         global
@@ -157,21 +154,26 @@ impl Module {
 
     /// Declares the intrinsic `name`, overloaded on `types`.
     pub fn intrinsic(&self, name: &str, types: &[Type]) -> Value {
-        let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
-        LLVMGetIntrinsicDeclaration(self.0, id, types.as_ptr(), types.len())
+        let id = LLVMLookupIntrinsicID(name);
+        LLVMGetIntrinsicDeclaration(self.0, id, types)
     }
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
-        LLVMDisposeModule(self.0);
+        // SAFETY: this value owns it.
+        unsafe { LLVMDisposeModule(self.0) };
     }
 }
 
-pub(super) fn take_buffer(buffer: Raw) -> Vec<u8> {
-    let bytes = copy_bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-    LLVMDisposeMemoryBuffer(buffer);
-    bytes
+pub(super) fn take_buffer(buffer: Buffer) -> Vec<u8> {
+    let (start, length) = (LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    // SAFETY: the buffer has that many bytes, and each caller has just been given it.
+    unsafe {
+        let bytes = std::slice::from_raw_parts(start, length).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
 }
 
 /// Bitcode errors name their producer, and text from clang names it in `llvm.ident`.
@@ -182,7 +184,7 @@ fn explain_parse_error(name: &str, message: &str, input: &[u8]) -> anyhow::Error
     let producer = major_after(message, "Producer: 'LLVM")
         .or_else(|| major_after(&String::from_utf8_lossy(input), "clang version "));
     let (mut reader, mut minor, mut patch) = (0, 0, 0);
-    LLVMGetVersion(&raw mut reader, &raw mut minor, &raw mut patch);
+    LLVMGetVersion(&mut reader, &mut minor, &mut patch);
     match producer {
         Some(producer) if producer > reader => anyhow!(
             "{name} is too new: LLVM {producer} wrote it, and LLVM {reader} cannot read it. \

@@ -60,7 +60,7 @@ impl Type {
     }
 
     pub fn structure(fields: &[Self]) -> Self {
-        LLVMStructTypeInContext(context(), fields.as_ptr(), fields.len() as u32, 0)
+        LLVMStructTypeInContext(context(), fields, 0)
     }
 
     pub fn array(self, count: u64) -> Self {
@@ -68,7 +68,7 @@ impl Type {
     }
 
     pub fn function(result: Self, parameters: &[Self]) -> Self {
-        LLVMFunctionType(result, parameters.as_ptr(), parameters.len() as u32, 0)
+        LLVMFunctionType(result, parameters, 0)
     }
 
     pub fn kind(self) -> TypeKind {
@@ -148,7 +148,10 @@ impl Type {
 
     /// The fields of a struct.
     pub fn fields(self) -> Vec<Self> {
-        filled(LLVMCountStructElementTypes(self), |fields| LLVMGetStructElementTypes(self, fields))
+        // SAFETY: this is a struct, and the array has room for all.
+        filled(LLVMCountStructElementTypes(self), |fields| unsafe {
+            LLVMGetStructElementTypes(self, fields)
+        })
     }
 
     pub fn field(self, index: usize) -> Self {
@@ -166,8 +169,7 @@ impl Type {
 
     /// Whether clang made this type for a C or C++ union.
     pub fn is_union(self) -> bool {
-        self.kind() == TypeKind::Struct
-            && copy_c_string(LLVMGetStructName(self)).starts_with("union.")
+        self.kind() == TypeKind::Struct && LLVMGetStructName(self).copy().starts_with("union.")
     }
 
     /// Whether this is a struct with no name.

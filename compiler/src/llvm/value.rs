@@ -111,11 +111,11 @@ impl Value {
     }
 
     pub fn metadata_node(operands: &[Self]) -> Self {
-        LLVMMDNodeInContext(context(), operands.as_ptr(), operands.len() as u32)
+        LLVMMDNodeInContext(context(), operands)
     }
 
     pub fn metadata_string(text: &str) -> Self {
-        LLVMMDStringInContext(context(), text.as_ptr().cast(), text.len() as u32)
+        LLVMMDStringInContext(context(), text)
     }
 
     /// The operands of a metadata node; nothing for any other value.
@@ -130,7 +130,7 @@ impl Value {
 }
 
 fn metadata_kind(name: &str) -> u32 {
-    LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32)
+    LLVMGetMDKindIDInContext(context(), name)
 }
 
 impl fmt::Display for Value {
