@@ -17,7 +17,14 @@ use crate::target::Target;
 const JUMP: &str = "rootle-jump";
 const FLOAT_REGISTERS: usize = 8;
 
-pub fn choose(function: Value, safepoints: &Safepoints, layout: Layout, target: Target) {
+/// `is_wary`: LLVM has failed on the function, so only the jumps that it must make are kept.
+pub fn choose(
+    function: Value,
+    safepoints: &Safepoints,
+    layout: Layout,
+    target: Target,
+    is_wary: bool,
+) {
     let calls = function.calls();
     let may_jump = !calls.iter().any(|&call| returns_twice(call))
         && function
@@ -25,6 +32,7 @@ pub fn choose(function: Value, safepoints: &Safepoints, layout: Layout, target: 
             .is_none_or(|disabled| disabled.as_text() != "true");
     for call in calls {
         if may_jump
+            && (!is_wary || call.convention().guarantees_tail_calls())
             && call.tail_kind() == TailKind::Tail
             && safepoints.contains(call)
             && is_last(call)
@@ -139,9 +147,19 @@ fn fits(call: Value, caller: Value, target: Target) -> bool {
     let (convention, arguments) = (call.convention(), call.arguments());
     let is_special = |holder: Value, count| {
         (0..count).any(|index| {
-            ["byval", "sret", "inalloca", "nest", "swifterror"]
-                .iter()
-                .any(|name| holder.attribute(Place::Parameter(index), name).is_some())
+            [
+                "byval",
+                "sret",
+                "inalloca",
+                "nest",
+                "swifterror",
+                "inreg",
+                "swiftself",
+                "swiftasync",
+                "preallocated",
+            ]
+            .iter()
+            .any(|name| holder.attribute(Place::Parameter(index), name).is_some())
         })
     };
     let extends_alike = ["zeroext", "signext"].iter().all(|name| {

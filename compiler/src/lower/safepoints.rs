@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{jumps, thunks};
 use crate::analysis::call_graph::Safepoints;
 use crate::analysis::callee::{LEAF, returns_twice};
-use crate::job::Job;
+use crate::job::{Caution, Job};
 use crate::llvm::{Place, TailKind, Value};
 use crate::strategy;
 
@@ -13,7 +13,13 @@ pub fn settle(job: &Job) -> Result<()> {
     let (module, target) = (job.module, job.options.target);
     let (safepoints, mut thunks) = (Safepoints::new(module), thunks::Thunks::new(module, target));
     for function in strategy::statepoint_functions(module) {
-        jumps::choose(function, &safepoints, module.layout(), target);
+        jumps::choose(
+            function,
+            &safepoints,
+            module.layout(),
+            target,
+            job.cautions.of(function) > Caution::None,
+        );
         for call in function.calls() {
             if returns_twice(call) && !call.callee().is_intrinsic() {
                 call.add_flag("returns_twice");
