@@ -22,8 +22,8 @@ const BORROWING: &str = "accept accept4 access asprintf atof atoi atol atoll bcm
     explicit_bzero faccessat fchmodat fdopen fgetpos fnmatch fopen fprintf fputs fputws fread free \
     freopen frexp fscanf fsetpos fstat fstatat fwprintf fwrite getaddrinfo getdelim getdents \
     getentropy getenv getgrnam gethostbyname gethostname getline getnameinfo getpeername getpwnam \
-    getrandom getrlimit getrusage getsockname getsockopt gettimeofday getxattr gmtime inet_addr \
-    inet_aton inet_pton link linkat localtime lstat malloc mblen mbrlen mbrtowc mbstowcs mbtowc \
+    getrandom getrlimit getrusage getsockname getsockopt gettimeofday getxattr gmtime iconv inet_addr \
+    inet_aton inet_pton link linkat localtime lstat malloc mblen mbrlen mbrtowc mbsrtowcs mbstowcs mbtowc \
     memcmp mkdir mkdirat mkfifo mkstemp mktime modf mq_receive mq_send mq_timedreceive \
     mq_timedsend msgrcv msgsnd nanosleep open openat opendir perror pipe pipe2 poll popen \
     posix_spawn posix_spawnp ppoll pread preadv preadv2 printf pselect pthread_cond_broadcast \
@@ -46,7 +46,7 @@ const RETURNING: [(usize, &str); 3] = [
         0,
         "basename dirname fgets fgetws getcwd index memccpy memchr memcpy memmem memmove mempcpy \
          memrchr memset mkdtemp rawmemchr rindex stpcpy stpncpy strcasestr strcat strchr strchrnul \
-         strcpy strncat strncpy strpbrk strptime strrchr strstr wcscat wcschr wcscpy wcsncat \
+         strcpy strncat strncpy strpbrk strptime strrchr strsep strstr strtok wcscat wcschr wcscpy wcsncat \
          wcsncpy wcspbrk wcsrchr wcsstr wmemchr wmemcpy wmemmove wmempcpy wmemset",
     ),
     (
@@ -125,9 +125,7 @@ pub fn borrowing(call: Value) -> Option<Borrowing> {
 
 /// The argument that the callee's result, or its own state, may point into afterwards.
 pub fn argument_pointed_into(call: Value) -> Option<Value> {
-    let index = match borrowing(call) {
-        Some(Borrowing { returned, end }) => returned.or(end.map(|_| 0))?,
-        None => (call.callee_name() == "strtok").then_some(0)?,
-    };
+    let Borrowing { returned, end } = borrowing(call)?;
+    let index = returned.or(end.map(|_| 0))?;
     call.arguments().get(index).copied()
 }

@@ -172,6 +172,8 @@ impl Search<'_> {
             // `strtok_r` finds its string through its last argument.
             if returned == Some(index) || (returned.is_some() && end.is_some() && leads_to_it) {
                 self.reach(call, if leads_to_it { Role::Reloaded } else { role });
+                // `strtok` goes on with this string until it is given another.
+                self.fate.reloads.extend((call.callee_name() == "strtok").then_some(call));
             }
         } else if !markers::only_marks(call) {
             let is_harmless = Callee::of(call) == Callee::Leaf

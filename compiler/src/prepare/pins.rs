@@ -45,7 +45,9 @@ pub fn add(job: &Job) -> Result<()> {
         });
         let is_repeated = repeated.contains(&pointer.block());
         pins.entry(function).or_default().push((pointer, is_repeated && fate.is_kept));
-        if is_repeated && !fate.is_kept {
+        // A caller's variable outlives the pin, and takes it over.
+        let is_handed_out = fate.variables.iter().any(|variable| variable.function() != function);
+        if (is_repeated && !fate.is_kept) || is_handed_out {
             // Only a phi that comes before the cast can be live when it runs again.
             let is_earlier = |phi: &Value| cfg.number(phi.block()) <= cfg.number(pointer.block());
             for copy in fate.phis.into_iter().filter(is_earlier).chain(fate.reloads) {

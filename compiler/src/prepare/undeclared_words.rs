@@ -109,9 +109,9 @@ impl Shape {
         for store in accesses(object).into_iter().filter(|access| access.is(Opcode::Store)) {
             let value = call.map_or(store.operand(0), |call| passed_by(call, store.operand(0)));
             if (call.is_none() || store.block() == store.function().entry())
-                && may_be_object(value)
                 && (store.metadata(COPIED).is_none() || is_allocation(value))
                 && let Some(word) = self.undeclared_word(store, layout)
+                && may_be_object(value)
             {
                 found.push(self.mistake(store, word));
             }

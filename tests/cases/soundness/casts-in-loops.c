@@ -38,6 +38,7 @@ LOOP(by_recv, CHECK(send(ends[1], buffer, 1, 0) == 1 && recv(ends[0], buffer, BY
 LOOP(by_fgets, CHECK(fgets(buffer, 8, zeros) == buffer))
 LOOP(by_snprintf, snprintf(buffer, BYTES, "%d", turn); CHECK(atoi(buffer) == turn))
 LOOP(by_strtol, strcpy(buffer, "12x"); CHECK(strtol(buffer, &end, 10) == 12 && *end == 'x'))
+LOOP(by_strtok, strcpy(buffer, "a b"); strtok(buffer, " "); CHECK(*strtok(NULL, " ") == 'b'))
 LOOP(by_a_helper, sink = length_of(buffer))
 LOOP(by_readv, struct iovec part = {buffer, 1}; CHECK(writev(ends[1], &part, 1) == 1 && readv(ends[0], &part, 1) == 1))
 LOOP(with_the_previous, sprintf(buffer, "%d", turn + 1); rootle_collect_minor(); CHECK(atoi(previous) == turn); previous = buffer)
@@ -63,7 +64,7 @@ int main(void) {
   rootle_init(NULL);
   survivor = count_to(2);
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && (zeros = fopen("/dev/zero", "r")));
-  by_recv(), by_fgets(), by_snprintf(), by_strtol(), by_a_helper(), by_readv(), with_the_previous();
+  by_recv(), by_fgets(), by_snprintf(), by_strtol(), by_strtok(), by_a_helper(), by_readv(), with_the_previous();
   keeps_what_is_in_use();
   CHECK(sum(survivor) == 3);
   puts("done");

@@ -36,6 +36,15 @@ NOINLINE static void keeps_an_accessors_result(void) {
   CHECK(*value == 7 && *other == 8);
 }
 
+static void get_value(List list, long **value) { *value = (long *)&list->value; }
+
+NOINLINE static void keeps_an_out_parameter(void) {
+  long *value;
+  get_value(cons(9, 0), &value);
+  rootle_collect();
+  CHECK(*value == 9);
+}
+
 NOINLINE static void subtracts(long length) {
   char ROOTLE_GC *start = rootle_alloc(length, 0);
   long expected = 0;
@@ -67,6 +76,7 @@ int main(int one, char **words) {
   CHECK(sum(list) == 5 && moves(list));
   pins_in_a_loop(39 + one);
   keeps_an_accessors_result();
+  keeps_an_out_parameter();
   subtracts(20 + one);
   points_outside_the_heap(one);
   CHECK(sum((List)through_void((void *)list)) == 6);
