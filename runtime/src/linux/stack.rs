@@ -106,8 +106,8 @@ fn ask_glibc() -> Option<Range<usize>> {
     Some(start.addr()..start.addr() + bytes)
 }
 
-/// A part of the first thread's stack that holds its outermost frames, found without `/proc`.
-pub fn surely_of_first_thread() -> Option<Range<usize>> {
+/// A part of the first thread's stack that holds its outermost frames, if the caller's own `frame` is there.
+pub fn surely_of_first_thread(frame: usize) -> Option<Range<usize>> {
     /// The kernel maps nothing else within twice this of the stack's top.
     const LEAST_GAP: usize = 64 << 20;
     // Arguments and the environment lie above the stack's end, and take up to a quarter of the limit.
@@ -115,5 +115,5 @@ pub fn surely_of_first_thread() -> Option<Range<usize>> {
     let limit = LEAST_GAP.min(whole.len() / 2);
     let stack = whole.end - limit..whole.end;
     // The only thread of a forked child counts as the first, whichever it was.
-    stack.contains(&(&raw const limit).addr()).then_some(stack)
+    stack.contains(&frame).then_some(stack)
 }

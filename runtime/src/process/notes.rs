@@ -39,7 +39,7 @@ impl Runtime {
     pub(crate) fn find_own_frames(&self, thread: &Thread, start: &Start) {
         if thread.frames().is_empty() {
             let frames = match Task::current().is_first() {
-                true => stack::surely_of_first_thread(),
+                true => stack::surely_of_first_thread(start.stack_pointer().0),
                 // glibc keeps a thread's variables in the same mapping, above its outermost frame.
                 false => {
                     let own = thread.own_stack();
