@@ -7,16 +7,20 @@
 @far_ahead = internal global i64 20000
 @far_behind = internal global i64 -20000
 
-@thread_number = internal thread_local global i64 0
+@support_thread_number = external thread_local global i64
 @decimal = private constant [4 x i8] c"%lu\00"
-@support_collects = external global i8
 @_ZTIl = external constant ptr
 
 declare void @observe_integer(i64) nounwind "gc-leaf-function"
 declare void @observe_node(ref) nounwind "gc-leaf-function"
 declare void @observe_array(ref) nounwind
-declare void @support_start()
-declare void @support_finish()
+declare void @support_start(i64, i64)
+declare void @support_collect_by_mistake()
+declare ptr @support_same_pointer(ptr)
+declare ref @support_alloc_interior(i64, i64)
+declare ref @support_new_nodes(i64)
+declare ref @support_next_node(ptr)
+declare i64 @support_next_integer(ptr)
 declare ref @support_call_back(ptr, ref, ref, ref)
 declare ref @support_run_threads(ptr, ref, i64)
 
@@ -33,6 +37,27 @@ declare i64 @rootle_hash(ref)
 declare ref @rootle_weak_new(ref)
 declare ref @rootle_weak_get(ref)
 
+declare noalias ptr @malloc(i64)
+declare noalias ptr @calloc(i64, i64)
+declare noalias ptr @realloc(ptr, i64)
+declare noalias ptr @aligned_alloc(i64, i64)
+declare void @free(ptr)
+declare ptr @_Znwm(i64)
+declare ptr @_Znam(i64)
+declare void @_ZdlPv(ptr)
+declare void @_ZdaPv(ptr)
+
+declare i32 @_setjmp(ptr) returns_twice
+declare i32 @__sigsetjmp(ptr, i32) returns_twice
+declare i32 @getcontext(ptr) returns_twice
+declare i32 @setcontext(ptr)
+declare void @longjmp(ptr, i32) noreturn
+declare void @_longjmp(ptr, i32) noreturn
+declare void @siglongjmp(ptr, i32) noreturn
+
+declare ptr @memcpy(ptr, ptr, i64)
+declare ptr @memmove(ptr, ptr, i64)
+declare ptr @mempcpy(ptr, ptr, i64)
 declare void @qsort(ptr, i64, i64, ptr)
 declare i32 @snprintf(ptr, i64, ptr, ...)
 declare i64 @write(i32, ptr, i64)
@@ -43,25 +68,6 @@ declare void @__cxa_throw(ptr, ptr, ptr)
 declare ptr @__cxa_begin_catch(ptr)
 declare void @__cxa_end_catch()
 
-declare ptr @llvm.threadlocal.address.p0(ptr)
 declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.lifetime.end.p0(i64, ptr)
-declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
-declare void @llvm.memcpy.p0.p1.i64(ptr, ref, i64, i1)
-declare void @llvm.memcpy.p1.p0.i64(ref, ptr, i64, i1)
-declare void @llvm.memmove.p1.p1.i64(ref, ref, i64, i1)
 
-; For qsort. It allocates while qsort holds pointers into the heap.
-define internal i32 @compare(ptr %a, ptr %b) {
-  %box = call ref @rootle_alloc(i64 8, i64 0)
-  %x = load i64, ptr %a
-  store i64 %x, ref %box
-  call ref @rootle_alloc(i64 8, i64 0)
-  %left = load i64, ref %box
-  %right = load i64, ptr %b
-  %above = icmp ugt i64 %left, %right
-  %below = icmp ult i64 %left, %right
-  %one = zext i1 %above to i32
-  %order = select i1 %below, i32 -1, i32 %one
-  ret i32 %order
-}

@@ -1,8 +1,11 @@
-// The foreign code of every generated program: its checksum, callbacks and threads.
+// The foreign code of every generated program: its start, checksum, callbacks and threads.
+#include <dlfcn.h>
 #include <pthread.h>
 #include <rootle.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Node {
   struct Node *left;
@@ -20,9 +23,7 @@ typedef Node *Procedure(Node *, Node *);
 
 enum { NODE_REFS = 5, OBSERVED_DEPTH = 3, MAX_THREADS = 3 };
 
-// False in the run that never collects.
-_Bool support_collects;
-
+__thread uint64_t support_thread_number;
 static __thread uint64_t checksum;
 
 void observe_integer(uint64_t value) {
@@ -51,6 +52,44 @@ static Node *new_node(uint64_t first) {
   node->first = first;
   return node;
 }
+
+Array *support_new_nodes(uint64_t count) {
+  rootle_no_collection_begin();
+  Array *array = rootle_alloc_array(8, 0, count);
+  array->length = count;
+  for (uint64_t i = 0; i < count; i++) rootle_store((rootle_ref *)&array->items[i], new_node(i));
+  rootle_no_collection_end();
+  return array;
+}
+
+// As rootle_alloc, but the references may point inside their objects.
+void *support_alloc_interior(size_t bytes, uint64_t ref_words) {
+  size_t offsets[64];
+  rootle_layout_spec spec = {.prefix = {.bytes = bytes, .interior_refs = offsets}};
+  for (size_t word = 0; word < 64; word++)
+    if (ref_words >> word & 1) offsets[spec.prefix.interior_ref_count++] = 8 * word;
+  return rootle_alloc_layout(rootle_layout_new(&spec), 0);
+}
+
+void *support_same_pointer(void *pointer) { return pointer; }
+void support_collect_by_mistake(void) { rootle_collect(); }
+
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): generated code starts the list.
+Node *support_next_node(va_list *list) { return va_arg(*list, Node *); }
+uint64_t support_next_integer(va_list *list) { return va_arg(*list, uint64_t); }
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
+
+#ifdef __x86_64__
+// Rounds a float to a bfloat, which libgcc cannot before GCC 13. A _Float16 has the same register.
+_Float16 __truncsfbf2(float number) {
+  uint32_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  uint16_t high = number != number ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  _Float16 result;
+  memcpy(&result, &high, sizeof result);
+  return result;
+}
+#endif
 
 // Holds two references and an interior pointer across an allocation and a call of managed code.
 Node *support_call_back(Procedure *procedure, Node *a, Node *b, uint64_t *word) {
@@ -101,12 +140,17 @@ Array *support_run_threads(Procedure *procedure, Node *shared, uint64_t count) {
   return array;
 }
 
-void support_start(void) {
-  if (rootle_init(NULL) != 0) abort();
-  support_collects = !getenv("NEVER_COLLECT");
-  if (!support_collects) rootle_no_collection_begin();
+void support_start(uint64_t address_mask, uint64_t test_mask) {
+  rootle_config config = {.tagging = {.address_mask = address_mask, .test_mask = test_mask}};
+  if (rootle_init(&config) != 0) abort();
   // A frame with a dynamic alloca may pin every other object, and by a stale word one of these.
   for (int i = 0; i < 4; i++) rootle_handle_new(new_node(0));
 }
 
-void support_finish(void) { printf("%016llx\n", (unsigned long long)checksum); }
+// The argument names the program to run, of all those that are linked in.
+int main(int count, char **arguments) {
+  void (*program)(void) = count == 2 ? dlsym(dlopen(NULL, RTLD_LAZY), arguments[1]) : NULL;
+  if (!program) return 2;
+  program();
+  printf("%016llx\n", (unsigned long long)checksum);
+}

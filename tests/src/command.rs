@@ -87,6 +87,14 @@ impl Command {
         self
     }
 
+    /// Has `SIGXCPU` end each of its processes that computes for longer, and leaves no core file.
+    /// Unlike the time limit, that is an outcome which a test may weigh.
+    pub fn cpu_limit(mut self, seconds: u32) -> Self {
+        let limits = ["prlimit", "--core=0", &format!("--cpu={seconds}:{}", seconds + 1)];
+        self.words.splice(..0, limits.map(OsString::from));
+        self
+    }
+
     /// Runs it and checks that it exits with status 0.
     #[track_caller]
     pub fn succeeds(self) -> Outcome {

@@ -1,20 +1,19 @@
-//! Builds one generated program in a random way, and compares its runs.
+//! Builds a batch of generated programs with and without Rootle, and compares their runs.
 
-use crate::product::cargo_target_folder;
-use crate::{Command, Outcome, Scratch, Target, checkout, release_folder};
-use fastrand::Rng;
-use std::fmt;
+use super::settings::{CPU_SECONDS, Settings, report_fallbacks};
+use super::spelling::{self, MISTAKE, PLAIN_LLVM, Program};
+use crate::{Command, Outcome, Scratch, Target, checkout};
 use std::sync::OnceLock;
+use std::{env, fmt};
 
-/// How a program is built and stressed.
+/// LLVM 22 crashes when it lists the registers that are live after a patchpoint.
+const LLC_FLAGS: &str =
+    "-global-isel=false -enable-patchpoint-liveness=false -relocation-model=pic -filetype=obj";
+const LINK_FLAGS: &str = "support.o -rdynamic -lstdc++ -lm";
+
 pub struct Trial<'a> {
-    scratch: &'a Scratch,
-    flags: String,
-    stress: String,
-    /// Both runs share one build, so now and then a build with no part of Rootle checks that one.
-    checks_compiler: bool,
-    /// Linking the static runtime takes longer than all other steps together, so few trials do.
-    has_static_runtime: bool,
+    pub scratch: &'a Scratch,
+    pub settings: &'a Settings,
 }
 
 /// The step that went wrong, and what its process did.
@@ -23,85 +22,132 @@ pub struct Failure {
     outcome: Outcome,
 }
 
-impl<'a> Trial<'a> {
-    pub fn choose(scratch: &'a Scratch, random: &mut Rng) -> Self {
-        let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
-        let flags = [
-            pick(&["-O0", "-O0", "-O1", "-O2", "-O2", "-O2", "-O3"]),
-            pick(&["--llvm=19", "--llvm=22"]),
-            pick(&["", "", "-mllvm -spp-rematerialization-threshold=0"]),
-            pick(&[
-                "",
-                "",
-                "",
-                "-mllvm -max-registers-for-gc-values=4 -mllvm -fixup-allow-gcptr-in-csr",
-            ]),
-        ];
-        let stress = [
-            pick(&["ROOTLE_STRESS=1", "ROOTLE_STRESS=1", "ROOTLE_STRESS=2", "ROOTLE_STRESS=3"]),
-            pick(&["ROOTLE_WORKERS=1", "ROOTLE_WORKERS=1", "ROOTLE_WORKERS=2"]),
-        ];
-        let [checks_compiler, has_static_runtime] = [(); 2].map(|()| random.u8(..20) == 0);
-        let (flags, stress) = (flags.join(" "), stress.join(" "));
-        Self { scratch, flags, stress, checks_compiler, has_static_runtime }
+impl Trial<'_> {
+    pub fn run(&self, program: &Program) -> Result<(), Box<Failure>> {
+        self.build(std::slice::from_ref(program))?;
+        self.compare_runs(program)
     }
 
-    pub fn run(&self, program: &str) -> Result<(), Box<Failure>> {
+    /// All the programs go into one executable, whose argument says which to run.
+    pub fn build(&self, programs: &[Program]) -> Result<(), Box<Failure>> {
         let scratch = self.scratch;
-        scratch.write("program.ll", program).write("support.o", support_object(scratch));
-        let libraries = if program.contains("personality ptr") { "-lstdc++" } else { "" };
-        let build = format!("{} program.ll support.o -o program {libraries}", self.flags);
-        let mut build = scratch.link(&build);
-        if !self.has_static_runtime {
-            let folder = match Target::current() {
-                Target::Host => release_folder(),
-                Target::EmulatedAarch64 => {
-                    cargo_target_folder().join("aarch64-unknown-linux-gnu/release")
-                }
-            };
-            build = build.arguments("-fuse-ld=gold -lrootle -L").argument(&folder);
-            build = build.arguments("-Xlinker -rpath -Xlinker").argument(&folder);
-        }
-        step("the build", build, |_| true)?;
+        let [support, plain_heap] = support_objects(scratch);
+        scratch.write("support.o", support).write("plain_heap.o", plain_heap);
+        self.build_plain(programs)?;
+        self.build_managed(programs)
+    }
 
-        let run = |settings: &str| scratch.program("program").env(settings).timeout(20);
-        let expected = step("the run that never collects", run("NEVER_COLLECT=1"), |outcome| {
-            outcome.stat("collections") == 0
-        })?
-        .stdout;
-        if self.checks_compiler {
-            step("the build by plain clang", self.plain_build(libraries), |_| true)?;
-            step("the run without Rootle", scratch.program("plain"), |plain| {
-                plain.stdout == expected
-            })?;
+    /// Whether the optimiser and code generator get the program wrong with no part of Rootle too.
+    /// There are no such tools for LLVM 23, so those of 22 stand in.
+    pub fn is_fault_of_llvm(&self, program: &Program) -> bool {
+        let Settings { llvm, level, .. } = *self.settings;
+        let (llvm, programs) = (llvm.min(PLAIN_LLVM), std::slice::from_ref(program));
+        let Ok(expected) = self.build_plain(programs).and_then(|()| self.run_plain(program)) else {
+            return false;
+        };
+        self.scratch.write("plain.ll", spelling::plain_module(programs, llvm));
+        let optimise = format!("opt-{llvm} {level} {} plain.ll -S -o plain.ll", triple_flag());
+        let outcome = step("opt", self.scratch.command(&optimise).cpu_limit(CPU_SECONDS), |_| true)
+            .and_then(|_| self.compile_plain(llvm, &level.replace("-Os", "-O2")))
+            .and_then(|()| self.run_plain(program));
+        !outcome.is_ok_and(|checksum| checksum == expected)
+    }
+
+    fn build_plain(&self, programs: &[Program]) -> Result<(), Box<Failure>> {
+        let module = spelling::plain_module(programs, PLAIN_LLVM);
+        self.scratch.write("plain.ll", spelling::with_c_convention(&module));
+        self.compile_plain(PLAIN_LLVM, "-O0")
+    }
+
+    fn compile_plain(&self, llvm: u32, level: &str) -> Result<(), Box<Failure>> {
+        let compile = format!("llc-{llvm} {level} {} {LLC_FLAGS} plain.ll", triple_flag());
+        let compile = self.scratch.command(&compile).cpu_limit(CPU_SECONDS);
+        step("the build by plain llc", compile, |_| true)?;
+        let link = format!("-fuse-ld=gold -no-pie plain.o plain_heap.o {LINK_FLAGS} -o plain");
+        step("the link without Rootle", self.scratch.foreign("gcc", &link), |_| true).map(drop)
+    }
+
+    fn run_plain(&self, program: &Program) -> Result<String, Box<Failure>> {
+        Ok(step("the run without Rootle", self.start("plain", program), |_| true)?.stdout)
+    }
+
+    fn start(&self, executable: &str, program: &Program) -> Command {
+        self.scratch.program(&format!("{executable} {}", program.entry())).cpu_limit(CPU_SECONDS)
+    }
+
+    fn build_managed(&self, programs: &[Program]) -> Result<(), Box<Failure>> {
+        let mut files = String::new();
+        for program in programs {
+            let mut written = self.write(program);
+            if program.text.contains(MISTAKE) && self.is_refused(&written) {
+                let text = program.text.replace(MISTAKE, "");
+                written = self.write(&Program { text, ..*program });
+            }
+            files += &written;
         }
-        let agrees =
-            |outcome: &Outcome| outcome.stdout == expected && outcome.stat("collections") > 0;
-        // Without stress, allocation takes its inline path and objects grow old where they are.
-        step("the run with explicit collections", run("ROOTLE_VERIFY=1"), agrees)?;
-        step("the run under stress", run("ROOTLE_VERIFY=1").env(&self.stress), |outcome| {
-            agrees(outcome) && outcome.stat("objects_moved") > 0
-        })?;
+        let arguments = format!("{files} {} {LINK_FLAGS} -o program", self.scratch.probe());
+        report_fallbacks(&step("the build", self.settings.link(self.scratch, &arguments), |_| {
+            true
+        })?);
+        if env::var_os("ROOTLE_TEST_INSPECT").is_some() {
+            let emit = self.settings.compile(self.scratch, &format!("-c -emit-llvm {files}"));
+            step("the build of bitcode", emit, |_| true)?;
+            let check = format!("rootle check --llvm={} program", self.settings.llvm);
+            let check = self.scratch.command(&check).arguments(&files.replace(".ll", ".bc"));
+            step("the check", check, |_| true)?;
+        }
         Ok(())
     }
 
-    fn plain_build(&self, libraries: &str) -> Command {
-        let target = Target::current().clang_flags();
-        self.scratch
-            .command(&format!("clang-22 {target} -w -funwind-tables program.ll support.o -o plain"))
-            .argument(checkout().join("tests/generated/plain_heap.c"))
-            .argument("-I")
-            .argument(checkout().join("ffi/include"))
-            .arguments(libraries)
+    /// Returns the names of the program's files.
+    fn write(&self, program: &Program) -> String {
+        let modules = program.modules(self.settings.llvm, self.settings.has_debug_info);
+        let write = |(module, letter)| {
+            let name = format!("{}{letter}.ll", program.seed);
+            self.scratch.write(&name, module);
+            name + " "
+        };
+        modules.iter().zip(["", "b"]).map(write).collect()
+    }
+
+    fn is_refused(&self, files: &str) -> bool {
+        let build = self.settings.compile(self.scratch, &format!("-c {files}")).run();
+        build.status.code() == Some(1)
+            && build.stderr.contains("an integer is turned back into a reference")
+    }
+
+    pub fn compare_runs(&self, program: &Program) -> Result<(), Box<Failure>> {
+        let expected = self.run_plain(program)?;
+        let agrees =
+            |outcome: &Outcome| outcome.stdout == expected && outcome.stat("collections") > 0;
+        let workers = if program.seed.is_multiple_of(4) { 2 } else { 1 };
+        let verified = || {
+            self.start("program", program).env(&format!("ROOTLE_VERIFY=1 ROOTLE_WORKERS={workers}"))
+        };
+        // Without stress, allocation takes its inline path and objects grow old where they are.
+        step("the run with explicit collections", verified(), agrees)?;
+        let period = [1, 1, 1, 2, 3][(program.seed % 5) as usize];
+        step(
+            "the run under stress",
+            verified().env(&format!("ROOTLE_STRESS={period}")),
+            |outcome| agrees(outcome) && outcome.stat("objects_moved") > 0,
+        )
+        .map(drop)
     }
 }
 
-fn support_object(scratch: &Scratch) -> &'static [u8] {
-    static OBJECT: OnceLock<Vec<u8>> = OnceLock::new();
-    OBJECT.get_or_init(|| {
-        let source = checkout().join("tests/generated/support.c");
-        scratch.foreign("gcc", "-c -o support.o").argument(source).succeeds();
-        scratch.read("support.o")
+fn triple_flag() -> String {
+    format!("-mtriple={}-linux-gnu", Target::current().architecture())
+}
+
+fn support_objects(scratch: &Scratch) -> &'static [Vec<u8>; 2] {
+    static OBJECTS: OnceLock<[Vec<u8>; 2]> = OnceLock::new();
+    OBJECTS.get_or_init(|| {
+        ["support.c", "plain_heap.c"].map(|file| {
+            let source = checkout().join("tests/generated").join(file);
+            scratch.foreign("gcc", "-c -o object.o").argument(source).succeeds();
+            scratch.read("object.o")
+        })
     })
 }
 

@@ -1,7 +1,9 @@
 //! Allocation, pointers into objects, and every kind of store into the heap.
 
 use super::builder::{Builder, compute, perform};
-use super::types::{MIN_ARRAY_LENGTH, Type};
+use super::features::Feature::{Aggregates, Atomics, Casts, Vectors};
+use super::memory::Pointer;
+use super::types::{I64, MIN_ARRAY_LENGTH, Type};
 
 /// Long enough for the large-object space.
 const LARGE_ARRAY_LENGTH: usize = 1100;
@@ -18,11 +20,11 @@ impl Builder<'_> {
 
     /// One reference is computed before the allocation and one after, when the node may be old.
     pub fn new_node(&mut self, depth: u32) -> String {
-        let left = self.value(&Type::Node, depth);
+        let left = self.value(&Type::Node, depth / 2);
         let node = self.bare_node();
         perform!(self, "store ref {left}, ref {node}");
         if self.one_in(2) {
-            let (field, right) = (self.field(&node, 2), self.value(&Type::Node, depth));
+            let (field, right) = (self.field(&node, 2), self.young_value(&Type::Node, depth));
             perform!(self, "store ref {right}, ref {field}");
         }
         let (field, number) = (self.field(&node, 1), self.random.u32(..));
@@ -57,6 +59,10 @@ impl Builder<'_> {
     }
 
     pub fn word(&mut self, depth: u32) -> String {
+        if depth > 0 && self.has(Casts) && self.one_in(4) {
+            let plain = self.value(&Type::Pinned, depth - 1);
+            return compute!(self, "addrspacecast ptr {plain} to ref");
+        }
         // Reading a row's member takes an index, which takes a word: here that recursion ends.
         let node = if depth == 0 { self.plain_node() } else { self.value(&Type::Node, depth) };
         let index = self.pick(&[1, 3]);
@@ -66,10 +72,10 @@ impl Builder<'_> {
     /// The value of a variable that is just a node. Every function has one.
     fn plain_node(&mut self) -> String {
         let nodes: Vec<_> =
-            self.places.iter().filter(|place| place.kind == Type::Node).cloned().collect();
+            self.function.places.iter().filter(|place| place.kind == Type::Node).cloned().collect();
         let place = self.pick(&nodes);
         let address = self.address(&place);
-        compute!(self, "load ref, ptr {address}")
+        self.load(&Type::Node, &address)
     }
 
     pub fn slot(&mut self, depth: u32) -> String {
@@ -94,23 +100,19 @@ impl Builder<'_> {
     pub fn mutate_heap(&mut self, depth: u32) {
         match self.random.u8(..12) {
             0 => {
-                let (word, value) =
-                    (self.value(&Type::Word, depth), self.value(&Type::Integer, depth));
+                let (word, value) = (self.value(&Type::Word, depth), self.value(&I64, depth));
                 perform!(self, "store i64 {value}, ref {word}");
             }
-            1 | 2 if self.features.atomics => self.exchange(depth),
-            3 | 4 if self.features.vectors => {
-                let kind = Type::Vector(Type::Node.into(), self.pick(&[2, 4]));
-                let (array, nodes) = (self.value(&Type::Array, depth), self.value(&kind, depth));
-                let items = self.item(&array, "0");
-                perform!(self, "store {kind} {nodes}, ref {items}, align 8");
-            }
-            5 | 6 if self.features.aggregates => self.copy_node(depth),
+            1 | 2 if self.has(Atomics) => self.exchange(depth),
+            3 | 4 if self.has(Vectors) => self.store_nodes(depth),
+            5 if self.has(Aggregates) => self.copy_node(depth),
+            6 | 9 => self.copy_slot(depth),
             7 => self.shift_items(depth),
             8 => self.fill_array(depth),
             _ => {
-                let (slot, node) = (self.value(&Type::Slot, depth), self.value(&Type::Node, depth));
-                perform!(self, "store ref {node}, ref {slot}");
+                let (slot, node) =
+                    (self.value(&Type::Slot, depth), self.young_value(&Type::Node, depth));
+                self.write(&Pointer { space: "ref", name: slot }, &Type::Node, &node);
             }
         }
     }
@@ -118,7 +120,7 @@ impl Builder<'_> {
     fn exchange(&mut self, depth: u32) {
         let slot = self.value(&Type::Slot, depth);
         let expected = compute!(self, "load atomic ref, ref {slot} acquire, align 8");
-        let node = self.value(&Type::Node, depth);
+        let node = self.young_value(&Type::Node, depth);
         let old = if self.one_in(2) {
             compute!(self, "atomicrmw xchg ref {slot}, ref {node} seq_cst")
         } else {
@@ -150,6 +152,17 @@ impl Builder<'_> {
         }
     }
 
+    /// Copies a young reference from a new node into any slot.
+    fn copy_slot(&mut self, depth: u32) {
+        let (slot, holder, young) =
+            (self.value(&Type::Slot, depth), self.bare_node(), self.bare_node());
+        perform!(self, "store ref {young}, ref {holder}");
+        let [to, from] = [slot, holder].map(|name| Pointer { space: "ref", name });
+        self.copy(&to, &from, &Type::Node);
+        self.pause();
+        self.observe(&Type::Slot, &to.name);
+    }
+
     fn shift_items(&mut self, depth: u32) {
         let [to, from] = ["1", "0"].map(|index| {
             let array = self.value(&Type::Array, depth);
@@ -164,7 +177,7 @@ impl Builder<'_> {
 
     /// A loop that LLVM may vectorise.
     fn fill_array(&mut self, depth: u32) {
-        let (array, node) = (self.value(&Type::Array, depth), self.value(&Type::Node, depth));
+        let (array, node) = (self.value(&Type::Array, depth), self.young_value(&Type::Node, depth));
         let length = compute!(self, "load i64, ref {array}");
         self.count_up(&length, 1, |this, index| {
             let item = this.item(&array, index);
@@ -186,7 +199,7 @@ impl Builder<'_> {
             perform!(this, "store ref {next}, ptr {cursor}");
             this.bind(Type::Slot, &slot);
             body(this);
-            this.places.pop();
+            this.function.places.pop();
             compute!(this, "icmp ne ref {next}, {end}")
         });
     }

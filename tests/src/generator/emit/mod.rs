@@ -1,195 +1,121 @@
-//! Writes a random program as LLVM IR. `tests/generated` holds the parts that all programs share.
+//! Writes a random program as LLVM IR, in the shorthand that [`super::spelling`] spells out.
+//! `tests/generated` holds the parts that all programs share.
 
 mod builder;
 mod calls;
+mod casts;
+mod checksum;
+mod control;
+mod copies;
 mod features;
 mod foreign;
+mod functions;
 mod heap;
+mod intrinsics;
+mod memory;
+mod numbers;
 mod places;
+mod shapes;
+mod signatures;
 mod statements;
+mod tags;
 mod types;
+mod unwinding;
 mod values;
+mod vectors;
 
 use builder::{Builder, compute, perform};
-use calls::{Passing, Signature};
 use fastrand::Rng;
-use features::Features;
-use places::{Place, Storage, THREADS};
-use types::{Allowed, Type};
+use features::{Feature, Features};
+use places::THREADS;
+use std::ops::Range;
+use tags::Tagging;
+use types::Type;
 
-/// The text of a whole program.
-pub fn program(random: &mut Rng) -> String {
-    let features = Features::random(random);
-    let mut program = Program { random, features, globals: Vec::new(), callees: Vec::new() };
-    let mut text = String::from(include_str!("../../../generated/prelude.ll"));
-    for index in 0..program.random.u8(..3) {
-        text += &program.global(format!("@global{index}"));
+/// How many instructions a program has before it starts to wind up. Many short programs find more
+/// faults in a second than a few long ones, and their faults are easier to read.
+const LENGTH: Range<usize> = 150..450;
+
+/// The program of this seed, which has none of the features named in `without`.
+pub fn program(seed: u64, architecture: &'static str, without: &[&str]) -> String {
+    let mut random = Rng::with_seed(seed);
+    let features = Features::random(&mut random, without);
+    let mut builder = Builder::new(&mut random, features, architecture);
+    for _ in 0..builder.random.u8(..2) {
+        builder.add_global();
     }
-    text += &program.initialise();
-    // A function calls only those before it, so every program ends.
-    for index in 0..program.random.u8(2..5) {
-        text += &program.function(format!("@function{index}"));
-    }
-    if features.threads {
-        text += &program.worker();
-    }
-    text += &program.main();
-    spell_out_references(&text)
+    builder.initialiser();
+    builder.limit = builder.instructions + builder.random.usize(LENGTH);
+    builder.main();
+    builder.text
 }
 
-struct Program<'a> {
-    random: &'a mut Rng,
-    features: Features,
-    globals: Vec<Place>,
-    callees: Vec<Signature>,
-}
-
-impl Program<'_> {
-    fn builder(&mut self) -> Builder<'_> {
-        Builder::new(self.random, self.features, &self.callees, &self.globals)
-    }
-
-    fn global(&mut self, name: String) -> String {
-        let kind = Type::random(self.random, Allowed { interior: false, ..self.features.types() });
-        let (storage, definition) = match self.random.bool() {
-            true => (Storage::ThreadLocal, format!("thread_local global {kind}")),
-            false if self.features.threads => {
-                (Storage::PerThread, format!("global [{THREADS} x {kind}]"))
+impl Builder<'_> {
+    /// `@.initialise` gives the calling thread's globals their first values.
+    fn initialiser(&mut self) {
+        self.define("@.initialise", "void @.initialise(ref %node)", "", |this| {
+            let globals = std::mem::take(&mut this.function.places);
+            this.bind(Type::Node, "%node");
+            for global in &globals {
+                let (value, address) = (this.value(&global.kind, 0), this.address(global));
+                this.store(&global.kind, &value, &address);
             }
-            false => (Storage::Direct, format!("global {kind}")),
-        };
-        let linkage = if self.random.bool() { "internal " } else { "" };
-        let text = format!("{name} = {linkage}{definition} zeroinitializer\n");
-        self.globals.push(Place { name, kind, storage });
-        text
-    }
-
-    /// `@initialise` gives the calling thread's globals their first values.
-    fn initialise(&mut self) -> String {
-        let features = Features { exceptions: false, ..self.features };
-        let mut builder = Builder::new(self.random, features, &[], &[]);
-        builder.bind(Type::Node, "%node");
-        for global in &self.globals {
-            let (value, address) = (builder.value(&global.kind, 1), builder.address(global));
-            perform!(builder, "store {} {value}, ptr {address}", global.kind);
-        }
-        builder.perform("ret void");
-        builder.finish("internal void @initialise(ref %node)")
-    }
-
-    fn function(&mut self, name: String) -> String {
-        let mut signature = Signature::random(self.random, self.features, name);
-        let names: Vec<_> =
-            (0..signature.parameters.len()).map(|index| format!("%parameter{index}")).collect();
-        let mut builder = self.builder();
-        let globals = builder.places.len();
-        for ((kind, passing), name) in signature.parameters.iter().zip(&names) {
-            match passing {
-                Passing::Value => builder.bind(kind.clone(), name),
-                Passing::Address | Passing::ByVal => {
-                    builder.add_variable(name.clone(), kind.clone())
-                }
-            }
-        }
-        let count = builder.random.u8(1..4);
-        builder.statements(count, 2);
-        let result = builder.value(&signature.result, 2);
-        builder.close_scope(globals);
-        perform!(builder, "ret {} {result}", signature.result);
-        signature.cost = builder.cost;
-        let (linkage, inlining) =
-            (builder.pick(&["", "internal "]), builder.pick(&["", " noinline", " noinline"]));
-        let text = builder.finish(&format!("{linkage}{}{inlining}", signature.apply(&names)));
-        let mut text = removable(&signature.name, &text);
-
-        let can_forward =
-            signature.parameters.iter().all(|(_, passing)| *passing != Passing::ByVal)
-                && signature.convention != "preserve_mostcc";
-        if can_forward && signature.result.members().is_empty() && self.random.u8(..6) == 0 {
-            let call = signature.apply(&names);
-            signature.name += ".forward";
-            let mut builder = self.builder();
-            builder.bare_node();
-            let result = compute!(builder, "musttail call {call}");
-            perform!(builder, "ret {} {result}", signature.result);
-            text += &removable(
-                &signature.name,
-                &builder.finish(&format!("{} noinline", signature.apply(&names))),
-            );
-        }
-        self.callees.push(signature);
-        text
-    }
-
-    /// What each thread runs. It never stores `%shared`, so no thread changes what another reads.
-    fn worker(&mut self) -> String {
-        let mut builder = self.builder();
-        let field = builder.field("%node", 1);
-        let number = compute!(builder, "load i64, ref {field}");
-        perform!(builder, "store i64 {number}, ptr @thread_number");
-        run_outermost(&mut builder, "%node", |builder| builder.block(2, 1));
-        builder.observe(&Type::Node, "%shared");
-        builder.perform("ret ref %node");
-        removable("@worker", &builder.finish("internal ref @worker(ref %node, ref %shared)"))
-    }
-
-    fn main(&mut self) -> String {
-        let mut builder = self.builder();
-        builder.perform("call void @support_start()");
-        let node = builder.bare_node();
-        let child = builder.bare_node();
-        perform!(builder, "store ref {child}, ref {node}");
-        builder.collect();
-        run_outermost(&mut builder, &node, |builder| {
-            let outer = builder.places.len();
-            builder.statements(2, 2);
-            if builder.features.threads {
-                builder.removable("", run_threads);
-            }
-            builder.statements(2, 1);
-            builder.close_scope(outer);
+            this.perform("ret void");
         });
-        builder.perform("call void @support_finish()");
-        builder.perform("ret i32 0");
-        builder.finish("i32 @main()")
     }
-}
 
-/// The life of a thread: sets its globals, runs `body`, catches all, and reads its globals.
-fn run_outermost<'a>(builder: &mut Builder<'a>, node: &str, body: impl FnOnce(&mut Builder<'a>)) {
-    perform!(builder, "call void @initialise(ref {node})");
-    builder.bind(Type::Node, node);
-    let call = |builder: &mut Builder<'a>| builder.removable("", Builder::call_and_observe);
-    if builder.features.exceptions {
-        builder.catch(call, |_| {});
-        builder.catch(body, |_| {});
-    } else {
-        call(builder);
-        body(builder);
+    fn main(&mut self) {
+        self.define("@.main", "void @.main()", "", |this| {
+            let Tagging { address_mask, test_mask } = this.tagging;
+            perform!(this, "call void @support_start(i64 {address_mask}, i64 {test_mask})");
+            let node = this.bare_node();
+            this.perform("call void @rootle_collect()");
+            this.run_outermost(&node, |this| {
+                if this.has(Feature::Threads) {
+                    this.removable("", Self::run_threads);
+                }
+                match this.has(Feature::Crowds) {
+                    true => this.amid_crowd(Self::fill_up),
+                    false => this.fill_up(),
+                }
+            });
+            this.perform("ret void");
+        });
     }
-    builder.close_scope(0);
-}
 
-fn run_threads(builder: &mut Builder) {
-    let (shared, count) = (builder.value(&Type::Node, 1), builder.random.usize(2..THREADS));
-    let results =
-        builder.invoke(format!("ref @support_run_threads(ptr @worker, ref {shared}, i64 {count})"));
-    builder.collect();
-    builder.observe(&Type::Array, &results);
-}
-
-fn removable(name: &str, function: &str) -> String {
-    format!("\n; {{ {name}\n{function}; }}\n")
-}
-
-/// Replaces the word `ref`, which keeps the generator's instructions short.
-fn spell_out_references(text: &str) -> String {
-    let words = text.split_inclusive(|letter: char| !letter.is_alphanumeric() && letter != '`');
-    let spelt = words.map(|word| match word.strip_prefix("ref") {
-        Some(rest) if !rest.starts_with(|letter: char| letter.is_alphanumeric()) => {
-            format!("ptr addrspace(1){rest}")
+    /// Writes statements until the program is long enough.
+    fn fill_up(&mut self) {
+        while !self.is_full() {
+            if self.has(Feature::Exceptions) && self.one_in(2) {
+                self.removable("", |this| this.catch(|this| this.block(2, 1), |_| {}));
+            } else {
+                self.statements(1, 2);
+            }
         }
-        _ => word.to_owned(),
-    });
-    spelt.collect()
+    }
+
+    /// The life of a thread: sets its globals, runs `body`, and reads its variables.
+    fn run_outermost(&mut self, node: &str, body: impl FnOnce(&mut Self)) {
+        perform!(self, "call void @.initialise(ref {node})");
+        self.bind(Type::Node, node);
+        body(self);
+        self.close_scope(0);
+    }
+
+    /// No thread stores `%shared`, so none changes what another reads.
+    fn run_threads(&mut self) {
+        self.define("@.worker", "ref @.worker(ref %node, ref %shared)", "", |this| {
+            let field = this.field("%node", 1);
+            let number = compute!(this, "load i64, ref {field}");
+            perform!(this, "store i64 {number}, ptr @support_thread_number");
+            this.run_outermost("%node", |this| this.block(3, 1));
+            this.observe(&Type::Node, "%shared");
+            this.perform("ret ref %node");
+        });
+        let (shared, count) = (self.value(&Type::Node, 0), self.random.usize(2..THREADS));
+        let results = self
+            .invoke(format!("ref @support_run_threads(ptr @.worker, ref {shared}, i64 {count})"));
+        self.pause();
+        self.observe(&Type::Array, &results);
+    }
 }

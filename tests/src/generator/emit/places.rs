@@ -1,7 +1,8 @@
 //! Variables: locals, globals, and the members of both.
 
 use super::builder::{Builder, compute, perform};
-use super::types::Type;
+use super::features::Feature::{DynamicFrames, Packed, Threads};
+use super::types::{Reach, Type};
 
 /// The main thread and its workers.
 pub const THREADS: usize = 4;
@@ -24,6 +25,33 @@ pub struct Place {
 }
 
 impl Builder<'_> {
+    /// Defines a global of a random type, of which each thread sees its own.
+    pub fn add_global(&mut self) {
+        let kind = self.random_type(Reach::Anywhere);
+        let (storage, nature) = match self.one_in(2) {
+            true => (Storage::ThreadLocal, format!("thread_local global {kind}")),
+            false if self.has(Threads) => {
+                (Storage::PerThread, format!("global [{THREADS} x {kind}]"))
+            }
+            false => (Storage::Direct, format!("global {kind}")),
+        };
+        let name = self.define_global(&nature, "zeroinitializer");
+        self.globals.push(Place { name, kind, storage });
+    }
+
+    pub fn load(&mut self, kind: &Type, address: &str) -> String {
+        compute!(self, "load {kind}, ptr {address}, align {}", self.known_alignment(kind))
+    }
+
+    pub fn store(&mut self, kind: &Type, value: &str, address: &str) {
+        perform!(self, "store {kind} {value}, ptr {address}, align {}", self.known_alignment(kind));
+    }
+
+    /// What holds for any variable or member of this type.
+    fn known_alignment(&self, kind: &Type) -> usize {
+        if self.has(Packed) { 1 } else { kind.alignment().min(8) }
+    }
+
     pub fn address(&mut self, place: &Place) -> String {
         let Place { name, kind, .. } = place;
         match place.storage {
@@ -32,7 +60,7 @@ impl Builder<'_> {
                 compute!(self, "call ptr @llvm.threadlocal.address.p0(ptr {name})")
             }
             Storage::PerThread => {
-                let thread = compute!(self, "load i64, ptr @thread_number");
+                let thread = compute!(self, "load i64, ptr @support_thread_number");
                 compute!(self, "getelementptr inbounds {kind}, ptr {name}, i64 {thread}")
             }
         }
@@ -41,20 +69,20 @@ impl Builder<'_> {
     /// The address of some variable or member of this type, if one is in scope.
     pub fn find_address(&mut self, wanted: &Type) -> Option<String> {
         let places: Vec<_> =
-            self.places.iter().filter(|place| place.kind.holds(wanted)).cloned().collect();
+            self.function.places.iter().filter(|place| place.kind.holds(wanted)).cloned().collect();
         let place = (!places.is_empty()).then(|| self.pick(&places))?;
         let (mut address, mut kind) = (self.address(&place), place.kind);
         while kind != *wanted {
             let (index, member) = self.member_holding(&kind, wanted);
             // An index known only at run time keeps the variable in memory.
-            let is_dynamic = matches!(kind, Type::Row(..)) && self.one_in(2);
-            let index = if is_dynamic {
-                format!("i64 {}", self.index_below(2))
-            } else {
-                format!("i32 {index}")
+            let step = match kind {
+                Type::Row(_, 2..) if self.one_in(2) => {
+                    format!("{member}, ptr {address}, i64 {}", self.index_below(2))
+                }
+                Type::Vector(..) => format!("{member}, ptr {address}, i64 {index}"),
+                _ => format!("{kind}, ptr {address}, i32 0, i32 {index}"),
             };
-            address =
-                compute!(self, "getelementptr inbounds {kind}, ptr {address}, i32 0, {index}");
+            address = compute!(self, "getelementptr inbounds {step}");
             kind = member;
         }
         Some(address)
@@ -68,21 +96,22 @@ impl Builder<'_> {
 
     /// The type of some variable in scope, or of a member of one.
     pub fn type_in_scope(&mut self) -> Type {
-        let mut kind = self.pick(&self.places.clone()).kind;
+        let mut kind = self.pick(&self.function.places.clone()).kind;
         while !kind.members().is_empty() && self.one_in(2) {
-            kind = self.pick(&kind.members());
+            kind =
+                Some(self.pick(&kind.members())).filter(|member| member.size() > 0).unwrap_or(kind);
         }
         kind
     }
 
     pub fn add_variable(&mut self, name: String, kind: Type) {
-        self.places.push(Place { name, kind, storage: Storage::Direct });
+        self.function.places.push(Place { name, kind, storage: Storage::Direct });
     }
 
     /// Declares a variable that starts with this value.
     pub fn bind(&mut self, kind: Type, value: &str) {
         let name = self.alloca(&kind);
-        perform!(self, "store {kind} {value}, ptr {name}");
+        self.store(&kind, value, &name);
         self.add_variable(name, kind);
     }
 
@@ -91,10 +120,10 @@ impl Builder<'_> {
         let kind = if self.one_in(6) {
             Type::Far(self.pick(&["@far_ahead", "@far_behind"]))
         } else {
-            Type::random(self.random, self.features.types())
+            self.random_type(Reach::Frame)
         };
         let is_row = matches!(kind, Type::Row(..));
-        let dynamic = self.features.dynamic_frames && !matches!(kind, Type::Far(_));
+        let dynamic = self.has(DynamicFrames) && !matches!(kind, Type::Far(_));
         let name = if dynamic && self.one_in(3) {
             let extra = self.index_below(4);
             let count = compute!(self, "add i64 {extra}, 1");
@@ -109,17 +138,19 @@ impl Builder<'_> {
             if name.starts_with("%local") {
                 perform!(this, "call void @llvm.lifetime.start.p0(i64 -1, ptr {name})");
             }
-            perform!(this, "store {kind} {value}, ptr {name}");
+            this.store(&kind, &value, &name);
         });
         self.add_variable(name, kind);
     }
 
     /// Ends the scope of all but the first `kept` variables. Most are read, to keep them live.
     pub fn close_scope(&mut self, kept: usize) {
-        for place in self.places.split_off(kept) {
+        for index in kept..self.function.places.len() {
             if !self.one_in(4) {
-                self.removable("", |this| this.observe_place(&place));
+                self.removable("", |this| this.observe_place(&this.function.places[index].clone()));
             }
+        }
+        for place in self.function.places.split_off(kept) {
             if place.name.starts_with("%local") {
                 self.removable("", |this| {
                     perform!(this, "call void @llvm.lifetime.end.p0(i64 -1, ptr {})", place.name)
@@ -128,9 +159,9 @@ impl Builder<'_> {
         }
     }
 
-    pub fn observe_place(&mut self, place: &Place) {
+    fn observe_place(&mut self, place: &Place) {
         let address = self.address(place);
-        let value = compute!(self, "load {}, ptr {address}", place.kind);
+        let value = self.load(&place.kind, &address);
         self.observe(&place.kind, &value);
     }
 
@@ -141,7 +172,7 @@ impl Builder<'_> {
             return;
         }
         let [to, from] = [(); 2].map(|()| self.find_address(&kind).expect("the type is in scope"));
-        let size = format!("ptrtoint (ptr getelementptr ({kind}, ptr null, i32 1) to i64)");
+        let size = kind.size();
         perform!(
             self,
             "call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {from}, i64 {size}, i1 false)"

@@ -1,13 +1,19 @@
-//! The types of a generated program's values.
+//! The types of a generated program's values, and how they lie in memory.
 
-use fastrand::Rng;
 use std::fmt;
 
-/// No reference of any of these types is null; only the fields of heap objects may be.
+/// No pointer of any of these types is null, bar `Tag`; the fields of heap objects may be.
 #[derive(Clone, PartialEq, Debug)]
 pub enum Type {
-    Integer,
-    Float,
+    Integer(u32),
+    /// A number in LLVM 23's byte type.
+    Bytes(u32),
+    /// Its name, and its width.
+    Float(&'static str, u32),
+    /// A plain pointer to a constant integer.
+    Static,
+    /// A function from a node and an integer to an integer.
+    Code,
     /// A `%Node` in the heap.
     Node,
     /// An `%Array` in the heap, of at least [`MIN_ARRAY_LENGTH`] nodes.
@@ -18,52 +24,41 @@ pub enum Type {
     Slot,
     /// A node's address plus or minus the named global, so far outside its object.
     Far(&'static str),
-    /// An LLVM vector of nodes or of words.
+    /// A node with tag bits, or an immediate.
+    Tagged,
+    /// What is left of a `Tagged` when a mask has cleared its address.
+    Tag,
+    /// A `Word` cast to a plain pointer.
+    Pinned,
+    /// Points at an integer in a node, in a frame or in a constant.
+    Borrowed,
     Vector(Box<Type>, usize),
     /// An LLVM array.
     Row(Box<Type>, usize),
     Struct(Vec<Type>),
+    Packed(Vec<Type>),
 }
 
+pub const I64: Type = Type::Integer(64);
 pub const MIN_ARRAY_LENGTH: usize = 4;
 
-/// What a random type may be made of.
-#[derive(Clone, Copy)]
-pub struct Allowed {
-    pub interior: bool,
-    pub vectors: bool,
-    pub nesting: u32,
+/// How far a value may travel from the instruction that made it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Registers,
+    /// To memory and to callees, until its function returns.
+    Frame,
+    Anywhere,
 }
 
 impl Type {
-    /// Never `Far`, which must stay within its function.
-    pub fn random(random: &mut Rng, allowed: Allowed) -> Self {
-        let inner = Allowed { nesting: allowed.nesting.saturating_sub(1), ..allowed };
-        match random.u8(..14) {
-            0 => Self::Integer,
-            1 => Self::Float,
-            2 => Self::Array,
-            3 | 4 if allowed.interior => Self::Word,
-            5 if allowed.interior => Self::Slot,
-            6 | 7 if allowed.vectors => {
-                let lane = if allowed.interior && random.bool() { Self::Word } else { Self::Node };
-                Self::Vector(lane.into(), 2 << random.u8(..2))
-            }
-            8 if allowed.nesting > 0 => Self::Row(Self::random(random, inner).into(), 2),
-            9 | 10 if allowed.nesting > 0 => {
-                Self::Struct((0..random.u8(1..4)).map(|_| Self::random(random, inner)).collect())
-            }
-            _ => Self::Node,
-        }
-    }
-
     /// The members of a vector, row or struct; none for the other types.
     pub fn members(&self) -> Vec<Type> {
         match self {
             Self::Vector(member, count) | Self::Row(member, count) => {
                 vec![(**member).clone(); *count]
             }
-            Self::Struct(members) => members.clone(),
+            Self::Struct(members) | Self::Packed(members) => members.clone(),
             _ => Vec::new(),
         }
     }
@@ -72,20 +67,109 @@ impl Type {
     pub fn holds(&self, wanted: &Type) -> bool {
         self == wanted || self.members().iter().any(|member| member.holds(wanted))
     }
+
+    pub fn reach(&self) -> Reach {
+        match self {
+            Self::Far(_) => Reach::Registers,
+            Self::Pinned | Self::Borrowed => Reach::Frame,
+            _ => self.members().iter().map(Self::reach).min().unwrap_or(Reach::Anywhere),
+        }
+    }
+
+    pub fn is_reference(&self) -> bool {
+        self.to_string() == "ref"
+    }
+
+    /// Whether it is a pointer or an `i64`.
+    pub fn is_word(&self) -> bool {
+        matches!(self.to_string().as_str(), "ref" | "ptr" | "i64")
+    }
+
+    /// Whether a vector may be made of it.
+    pub fn is_lane(&self) -> bool {
+        let is_number = matches!(
+            self,
+            Self::Integer(8 | 16 | 32 | 64) | Self::Bytes(8 | 64) | Self::Float(_, 32 | 64)
+        );
+        is_number || self.is_word()
+    }
+
+    /// The bytes from one such value to the next, on both architectures.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Integer(bits) | Self::Bytes(bits) | Self::Float(_, bits) => {
+                (bits.div_ceil(8) as usize).next_power_of_two()
+            }
+            Self::Vector(lane, count) => (lane.size() * count).next_power_of_two(),
+            Self::Row(..) | Self::Struct(_) | Self::Packed(_) => {
+                let last = self.placed_members().pop();
+                let end = last.map_or(0, |(offset, member)| offset + member.size());
+                end.next_multiple_of(self.alignment())
+            }
+            _ => 8,
+        }
+    }
+
+    pub fn alignment(&self) -> usize {
+        match self {
+            Self::Vector(..) => self.size(),
+            Self::Row(member, _) => member.alignment(),
+            Self::Struct(members) => members.iter().map(Self::alignment).max().unwrap_or(1),
+            Self::Packed(_) => 1,
+            _ => self.size().min(16),
+        }
+    }
+
+    /// The offset of each reference and each pinned pointer, with its type.
+    pub fn heap_pointers(&self) -> Vec<(usize, Type)> {
+        if self.is_reference() || *self == Self::Pinned {
+            return vec![(0, self.clone())];
+        }
+        let within = |(start, member): (usize, Type)| {
+            member.heap_pointers().into_iter().map(move |(offset, kind)| (start + offset, kind))
+        };
+        self.placed_members().into_iter().flat_map(within).collect()
+    }
+
+    fn placed_members(&self) -> Vec<(usize, Type)> {
+        let mut end = 0_usize;
+        let place = |member: Type| {
+            let alignment = if matches!(self, Self::Packed(_)) { 1 } else { member.alignment() };
+            let offset = end.next_multiple_of(alignment);
+            end = offset + member.size();
+            (offset, member)
+        };
+        self.members().into_iter().map(place).collect()
+    }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |members: &[Type]| members.iter().map(Type::to_string).collect::<Vec<_>>();
         match self {
-            Self::Integer => write!(out, "i64"),
-            Self::Float => write!(out, "double"),
-            Self::Node | Self::Array | Self::Word | Self::Slot | Self::Far(_) => write!(out, "ref"),
+            Self::Integer(bits) => write!(out, "i{bits}"),
+            Self::Bytes(bits) => write!(out, "b{bits}"),
+            Self::Float(name, _) => write!(out, "{name}"),
+            Self::Static | Self::Code | Self::Pinned => write!(out, "ptr"),
             Self::Vector(lane, count) => write!(out, "<{count} x {lane}>"),
             Self::Row(member, count) => write!(out, "[{count} x {member}]"),
-            Self::Struct(members) => {
-                let members: Vec<_> = members.iter().map(Type::to_string).collect();
-                write!(out, "{{ {} }}", members.join(", "))
-            }
+            Self::Struct(members) => write!(out, "{{ {} }}", list(members).join(", ")),
+            Self::Packed(members) => write!(out, "<{{ {} }}>", list(members).join(", ")),
+            _ => write!(out, "ref"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn members_are_aligned_unless_packed() {
+        let members = vec![Type::Integer(7), Type::Node, Type::Integer(65), Type::Word];
+        let (plain, packed) = (Type::Struct(members.clone()), Type::Packed(members));
+        assert_eq!(plain.heap_pointers(), [(8, Type::Node), (32, Type::Word)]);
+        assert_eq!(packed.heap_pointers(), [(1, Type::Node), (25, Type::Word)]);
+        assert_eq!((plain.size(), packed.size()), (48, 33));
     }
 }
