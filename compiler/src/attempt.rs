@@ -110,9 +110,13 @@ impl Attempt<'_> {
         llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
         let (target, is_medium) = (options.target, options.code_model == CodeModel::Medium);
-        let machine =
-            Machine::new(target.backend(), target.triple(), &options.cpu, level, is_medium)?;
+        let new_machine =
+            |level| Machine::new(target.backend(), target.triple(), &options.cpu, level, is_medium);
+        let mut machine = new_machine(level)?;
         let module = Module::parse_valid(self.source.ir, name)?;
+        if level == 0 && is_miscompiled_unoptimised(&module) {
+            machine = new_machine(1)?;
+        }
         let mut uses = module.calls_of("rootle_alloc").into_iter().flat_map(Value::users);
         let casts_allocations = uses.any(|user| user.is(Opcode::AddrSpaceCast));
         let keeps_variables = options.level == '0' && module.describes_variables();
@@ -160,6 +164,12 @@ impl Attempt<'_> {
             rest.flat_map(Value::blocks).for_each(prepare::dead_code::empty);
         }
     }
+}
+
+/// Where `asm goto` jumps to, the quick register allocator of LLVM 19 reloads its result before saving it.
+fn is_miscompiled_unoptimised(module: &Module) -> bool {
+    let mut calls = module.definitions().into_iter().flat_map(Value::calls);
+    llvm::major_version() < 22 && calls.any(|call| call.is(Opcode::CallBr) && call.is_used())
 }
 
 fn set_target(job: &Job) -> Result<()> {

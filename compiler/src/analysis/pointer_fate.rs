@@ -118,6 +118,12 @@ impl Search<'_> {
             Opcode::PtrToInt | Opcode::PtrToAddr if role == Role::Derived => {
                 self.reach(user, Role::Guessed)
             }
+            // Unless the member holds all of the pointers, it may hold only others.
+            Opcode::ExtractValue if role == Role::Derived => match pointers_in(user.ty()) {
+                0 => {}
+                count if count == pointers_in(value.ty()) => self.reach(user, role),
+                _ => self.reach(user, Role::Guessed),
+            },
             Opcode::Sub if user.operand(1).is(Opcode::PtrToInt) => {}
             Opcode::Add | Opcode::Sub => self.reach(user, role),
             _ if flow(user, value) != Flow::Ends => self.reach(user, role),
@@ -186,6 +192,14 @@ impl Search<'_> {
                 self.reach(call, if is_harmless { role } else { Role::Guessed });
             }
         }
+    }
+}
+
+fn pointers_in(ty: Type) -> u64 {
+    match ty.kind() {
+        TypeKind::Struct => ty.fields().into_iter().map(pointers_in).sum(),
+        TypeKind::Array => ty.length().saturating_mul(pointers_in(ty.element())),
+        _ => may_be_pointer(ty).into(),
     }
 }
 

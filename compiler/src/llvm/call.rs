@@ -10,6 +10,8 @@ pub struct CallingConvention(pub(super) u32);
 impl CallingConvention {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
+    pub const CXX_FAST_TLS: Self = Self(17);
+    pub const SWIFT_TAIL: Self = Self(20);
 
     /// `tailcc` or `swifttailcc`.
     pub fn guarantees_tail_calls(self) -> bool {

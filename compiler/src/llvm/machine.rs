@@ -88,9 +88,7 @@ impl Machine {
 
     /// The pipeline for `-Os` or `-Oz`. Since LLVM 23 the functions' attributes alone say that.
     pub fn pipeline_for_size(&self, level: char) -> String {
-        let (mut major, mut minor, mut patch) = (0, 0, 0);
-        LLVMGetVersion(&mut major, &mut minor, &mut patch);
-        format!("default<O{}>", if major < 23 { level } else { '2' })
+        format!("default<O{}>", if major_version() < 23 { level } else { '2' })
     }
 
     pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Vec<u8>> {
@@ -123,6 +121,13 @@ extern "C" fn record_diagnostic(info: Diagnostic, _: usize) {
         1 => eprintln!("rootle: warning: {}", describe()),
         _ => {}
     }
+}
+
+/// Of the library that is loaded.
+pub fn major_version() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    LLVMGetVersion(&mut major, &mut minor, &mut patch);
+    major
 }
 
 /// Sets LLVM's own command-line options. Call it at most once.

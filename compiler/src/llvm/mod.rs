@@ -30,7 +30,7 @@ pub use call::{Bundle, CallingConvention, TailKind};
 pub use global::Linkage;
 pub use instruction::{Opcode, Predicate};
 pub use locate::Llvm;
-pub use machine::{FileKind, Machine, set_options};
+pub use machine::{FileKind, Machine, major_version, set_options};
 pub use module::Module;
 pub use types::{Layout, Type, TypeKind};
 pub use value::{Value, ValueKind};

@@ -183,8 +183,7 @@ fn explain_parse_error(name: &str, message: &str, input: &[u8]) -> anyhow::Error
     };
     let producer = major_after(message, "Producer: 'LLVM")
         .or_else(|| major_after(&String::from_utf8_lossy(input), "clang version "));
-    let (mut reader, mut minor, mut patch) = (0, 0, 0);
-    LLVMGetVersion(&mut reader, &mut minor, &mut patch);
+    let reader = super::major_version();
     match producer {
         Some(producer) if producer > reader => anyhow!(
             "{name} is too new: LLVM {producer} wrote it, and LLVM {reader} cannot read it. \

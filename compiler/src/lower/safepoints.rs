@@ -6,7 +6,7 @@ use super::{jumps, thunks};
 use crate::analysis::call_graph::Safepoints;
 use crate::analysis::callee::{LEAF, returns_twice};
 use crate::job::{Caution, Job};
-use crate::llvm::{Place, TailKind, Value};
+use crate::llvm::{Builder, CallingConvention, Place, TailKind, Value};
 use crate::strategy;
 
 pub fn settle(job: &Job) -> Result<()> {
@@ -23,6 +23,9 @@ pub fn settle(job: &Job) -> Result<()> {
         for call in function.calls() {
             if returns_twice(call) && !call.callee().is_intrinsic() {
                 call.add_flag("returns_twice");
+                // The jump restores registers as they were, and a caller may keep roots in them.
+                // This has the function save them all in its frame, where they are updated.
+                Builder::before(call).call(module.intrinsic("llvm.eh.unwind.init", &[]), &[]);
             }
             if jumps::is_jump(call) || !safepoints.contains(call) {
                 call.add_flag(LEAF);
@@ -38,6 +41,10 @@ pub fn settle(job: &Job) -> Result<()> {
     }
     for function in module.definitions() {
         function.remove_attribute(Place::Function, LEAF);
+        // With both, LLVM saves the caller's registers where no CFI says.
+        if function.function_convention() == CallingConvention::CXX_FAST_TLS {
+            function.remove_attribute(Place::Function, "nounwind");
+        }
     }
     Ok(())
 }
