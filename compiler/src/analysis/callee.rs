@@ -35,7 +35,8 @@ pub enum Callee {
 impl Callee {
     pub fn of(call: Value) -> Self {
         if let Some((text, _)) = call.assembly() {
-            let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let mut words =
+                text.split(|letter: char| letter.is_whitespace() || ";:,*$#{}|".contains(letter));
             let leaves = words.any(|word| LEAVING_INSTRUCTIONS.contains(&&*word.to_lowercase()));
             return if leaves { Self::Unknown } else { Self::Leaf };
         }

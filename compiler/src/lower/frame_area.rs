@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::callee::returns_twice;
 use crate::analysis::cfg::Cfg;
-use crate::analysis::pointers::{derivations, is_static_alloca, variable_type};
+use crate::analysis::pointers::{derivations, is_static_alloca, origin, variable_type};
 use crate::analysis::runs::{self, Run, WORD};
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, Value};
 use crate::markers;
@@ -39,6 +39,7 @@ pub fn gather(
     let layout = module.layout();
     let alignments = variables.iter().map(|variable| variable.alloca.alignment().max(WORD as u32));
     let Some(alignment) = alignments.max() else { return Default::default() };
+    drop_unclear_lifetimes(function);
     let scopes = Scopes::new(function, &variables);
     let (mut size, mut zeroed, mut runs, mut offsets) = (0_u64, 0, Vec::<Run>::new(), Vec::new());
     for group in group_alike(variables, layout) {
@@ -79,7 +80,9 @@ pub fn gather(
 }
 
 fn is_zeroed(variable: &Variable, layout: Layout) -> bool {
-    !variable.is_raw() || layout.size(variable.ty) <= CLEARED_BYTES
+    !variable.is_raw()
+        || variable.ty.holds_references()
+        || layout.size(variable.ty) <= CLEARED_BYTES
 }
 
 /// Groups of one size, alignment and runs. Those that are roots throughout come last, where they join.
@@ -87,7 +90,12 @@ fn group_alike(variables: Vec<Variable>, layout: Layout) -> Vec<Vec<Variable>> {
     let mut groups: Vec<Vec<Variable>> = Vec::new();
     let mut numbers = FxHashMap::default();
     for variable in variables {
-        let key = (layout.size(variable.ty), variable.alloca.alignment(), variable.runs.clone());
+        let key = (
+            is_zeroed(&variable, layout),
+            layout.size(variable.ty),
+            variable.alloca.alignment(),
+            variable.runs.clone(),
+        );
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push(variable);
@@ -106,6 +114,22 @@ fn group_alike(variables: Vec<Variable>, layout: Layout) -> Vec<Vec<Variable>> {
 fn lifetime_markers(alloca: Value) -> Vec<Value> {
     let users = derivations(alloca).into_iter().flat_map(Value::users);
     users.filter(|user| user.callee_name().starts_with("llvm.lifetime.")).collect()
+}
+
+/// Makes a variable live throughout its function, so that it shares its place with no other.
+pub fn drop_lifetime(alloca: Value) {
+    lifetime_markers(alloca).into_iter().for_each(Value::erase);
+}
+
+/// A marker on a phi of variables may stand for any of them, and so for the whole area.
+fn drop_unclear_lifetimes(function: Value) {
+    let mut markers = function.calls();
+    markers.retain(|call| call.callee_name().starts_with("llvm.lifetime."));
+    let is_clear =
+        |marker: &Value| marker.arguments().into_iter().any(|it| origin(it).is(Opcode::Alloca));
+    if !markers.iter().all(is_clear) {
+        markers.into_iter().for_each(Value::erase);
+    }
 }
 
 fn is_end(marker: Value) -> bool {

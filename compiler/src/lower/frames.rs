@@ -35,6 +35,8 @@ pub fn describe(job: &Job) -> Result<()> {
     }
     let mut pin_lists = FxHashMap::<Value, Vec<Value>>::default();
     for list in markers::take_marked(module, markers::PIN_LIST) {
+        // Every record reads it as a list.
+        frame_area::drop_lifetime(list);
         let lists = pin_lists.entry(list.function()).or_default();
         lists.extend((!lists.contains(&list)).then_some(list));
     }

@@ -58,6 +58,20 @@ NOINLINE static void keeps_what_is_in_use(void) {
   for (int turn = 0; turn < TURNS; turn++) CHECK(*kept[turn] == turn);
 }
 
+// Once this is inlined, its list of pins has a scope, and the size of the buffer that follows.
+__attribute__((always_inline)) static inline void keep_some(int count) {
+  for (int turn = 0; turn < count; turn++) keep(turn, (long *)&cons(turn, 0)->value);
+}
+
+NOINLINE static void beside_a_buffer(int count) {
+  keep_some(count);
+  _Alignas(8) char buffer[24];
+  memset(buffer, 0x7F, sizeof buffer);
+  keep(0, (long *)buffer);
+  rootle_collect();
+  CHECK(buffer[23] == 0x7F);
+}
+
 static List survivor;
 
 int main(void) {
@@ -66,6 +80,7 @@ int main(void) {
   CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && (zeros = fopen("/dev/zero", "r")));
   by_recv(), by_fgets(), by_snprintf(), by_strtol(), by_strtok(), by_a_helper(), by_readv(), with_the_previous();
   keeps_what_is_in_use();
+  beside_a_buffer(sink + 3);
   CHECK(sum(survivor) == 3);
   puts("done");
 }
