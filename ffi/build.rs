@@ -1,4 +1,4 @@
-//! Gives `librootle.so` its soname.
+//! Gives `librootle.so` its soname and its marks.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -10,6 +10,10 @@ fn main() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{SONAME}");
     // Workers, fork handlers and rebound imports all point into the library.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // The runtime suits a shadow stack, and glibc gives a process none unless every library says so.
+    if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|name| name == "x86_64") {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,shstk");
+    }
 
     // The loader looks for the soname, so programs linked against a build tree need it there.
     let scratch = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -1,6 +1,6 @@
 //! Stack maps and CFI survive every linker, in every kind of output.
 
-use rootle_tests::{Command, Scratch};
+use rootle_tests::{Command, Scratch, release_folder};
 
 pub const LINKERS: [&str; 4] = ["bfd", "gold", "lld", "mold"];
 
@@ -134,4 +134,19 @@ fn the_maps_of_many_objects_are_all_found() {
     let loose: String = (0..10).rev().map(|index| format!("link{index}.o ")).collect();
     scratch.link(&format!("main.c {loose} -L. -lchain -Wl,--gc-sections -o program")).succeeds();
     scratch.program("program").stress().succeeds().prints("210").collected_and_moved();
+}
+
+#[test]
+fn the_runtime_costs_a_program_no_shadow_stack_mark() {
+    let scratch = Scratch::new();
+    scratch.copy("tests/scripted/inputs/linkers");
+    scratch.rootle_cc("-fcf-protection -c main.c other.c").succeeds();
+    let notes = |file: &std::path::Path| scratch.command("readelf -n").argument(file).succeeds();
+    notes("main.o".as_ref()).prints("...\n...x86 feature: IBT, SHSTK\n...");
+    notes(&release_folder().join("librootle.so")).prints("...\n...x86 feature: SHSTK\n...");
+    // Debian 12's own start files have no mark, so ask the linker who lacks it.
+    let link = scratch.rootle_cc("-Wl,-z,cet-report=warning main.o other.o -o program").succeeds();
+    let mut runtime = link.stderr.lines().filter(|line| line.contains("librootle")).peekable();
+    assert!(runtime.peek().is_some() && !runtime.any(|line| line.contains("SHSTK")), "{link}");
+    scratch.program("program").stress().succeeds().prints("55 10 336");
 }

@@ -13,11 +13,16 @@ pub fn stop(session: &Session) -> Result<Table> {
     let programs = [session.rootle(source, &[])?, session.boehm(source)?];
     let mut table =
         Table::new(["other threads", "Rootle, median", "Boehm", "Rootle, mean", "Boehm"]);
-    for (state, running) in [("running", 1), ("blocked", 0)] {
-        for threads in [1, 8, 64] {
+    let states: [(_, _, &[u64]); 3] = [
+        ("running", 1, &[1, 8, 64]),
+        ("blocked", 0, &[1, 8, 64]),
+        ("spinning in foreign code", 2, &[1]),
+    ];
+    for (state, number, counts) in states {
+        for &threads in counts {
             // Between collections, every running thread must get a turn on a core.
-            let collections = if running == 1 { 12 + 100 / threads } else { 100 };
-            let sizes = [threads, running, session.scaled(collections)];
+            let collections = if number != 0 { 12 + 100 / threads } else { 100 };
+            let sizes = [threads, number, session.scaled(collections)];
             let runs = session.compare(&programs.clone().map(|program| program.sizes(&sizes)))?;
             let mut row = vec![format!("{threads} {state}")];
             for name in ["median_us", "mean_us"] {

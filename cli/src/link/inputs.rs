@@ -22,6 +22,8 @@ pub struct Inputs {
     pub needs_cxx_library: bool,
     /// Whether one holds Rust's standard library.
     pub has_rust: bool,
+    /// Whether every object is marked as fit for x86-64's shadow stack. `None` if there is none.
+    pub have_shadow_stack_mark: Option<bool>,
     /// Whether the user chose a runtime library, so that none is to be added.
     pub names_runtime: bool,
     /// For a static program all of them, and else only an allocator's.
@@ -48,6 +50,7 @@ impl Inputs {
             arguments: Vec::new(),
             needs_cxx_library: false,
             has_rust: false,
+            have_shadow_stack_mark: None,
             names_runtime: false,
             defined_symbols: FxHashSet::default(),
             target,
@@ -178,6 +181,7 @@ impl Inputs {
             self.target.gnu_triple()
         );
         self.needs_cxx_library |= object.needs_cxx_library;
+        *self.have_shadow_stack_mark.get_or_insert(true) &= object.has_shadow_stack_mark;
         self.has_rust |= object.defined_symbols.contains(&RUST_PERSONALITY);
         let is_static = self.kind == OutputKind::StaticProgram;
         let names =

@@ -4,6 +4,7 @@ mod inputs;
 mod object_file;
 mod output;
 mod runtime;
+mod shadow_stack_mark;
 mod wrapping;
 
 use std::ffi::OsString;
@@ -90,12 +91,12 @@ fn cannot_run(driver: &str) -> String {
 }
 
 fn driver_name(target: Target, cxx: bool) -> String {
-    match (target == Target::HOST, cxx) {
-        (true, false) => "cc".to_owned(),
-        (true, true) => "c++".to_owned(),
-        (false, false) => format!("{}-gcc", target.gnu_triple()),
-        (false, true) => format!("{}-g++", target.gnu_triple()),
-    }
+    let names = if target == Target::HOST { ["cc", "c++"] } else { ["gcc", "g++"] };
+    tool_name(target, names[usize::from(cxx)])
+}
+
+fn tool_name(target: Target, tool: &str) -> String {
+    if target == Target::HOST { tool.to_owned() } else { format!("{}-{tool}", target.gnu_triple()) }
 }
 
 fn runtime_flags(
@@ -117,6 +118,9 @@ fn runtime_flags(
         let archive = crate::isolate::read_isolated(&library)?;
         library = scratch.join("librootle.a");
         std::fs::write(&library, archive)?;
+    }
+    if inputs.have_shadow_stack_mark == Some(true) {
+        library = shadow_stack_mark::marked_copy(&library, &tool_name(target, "objcopy"), scratch)?;
     }
     let mut flags = Vec::new();
     if kind == OutputKind::StaticProgram {

@@ -2,6 +2,8 @@
 // instruction in turn, the handler jumps out, collects, or has another thread collect.
 // ARCH: x86_64
 // OPT: O2
+// VARIANT: statepoints
+// VARIANT: no-stack-maps --roots=ambiguous
 // FLAGS: -pthread -fuse-ld=mold -Wl,-z,now
 // ENV: ROOTLE_VERIFY=1
 // TIMEOUT: 60
@@ -23,6 +25,7 @@ extern int rootle_stop_requested;
 static List ROOTLE_GC *table, ROOTLE_GC *copy;
 static volatile int way, steps_left, is_stepping;
 static volatile size_t copied_slots = 8;
+static rootle_ref (*volatile allocate)(size_t, uint64_t) = rootle_alloc;
 static sigjmp_buf top;
 static sem_t wanted;
 static int served;
@@ -60,6 +63,10 @@ static void step(int signal, siginfo_t *info, void *context) {
 NOINLINE static void work(unsigned slot) {
   // A collection has emptied the buffer, so the first allocation is slow, and the second inline.
   put(table, slot), put(table, slot ^ 1);
+  List cell = allocate(sizeof *cell, 1);
+  cell->value = slot;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  table[slot] = cell;
   memcpy(copy + slot / 8 * 8, table + slot / 8 * 8, copied_slots * sizeof *table);
   rootle_store((rootle_ref ROOTLE_GC *)&copy[slot], table[slot]);
   CHECK(write(1, "", 0) == 0 && getppid() > 0);
