@@ -83,6 +83,7 @@ impl Runtime {
             .started
             .get_or_init(|| Started {
                 heap,
+                stop_flag: exports.stop_flag,
                 hooks,
                 observers,
                 inline_allocator: exports.inline_allocator as usize,

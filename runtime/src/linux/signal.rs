@@ -6,6 +6,7 @@ use std::ptr::null;
 
 pub use libc::{sigaction as Action, siginfo_t as Info};
 
+use super::context::system_call;
 use super::task::Task;
 
 pub const LAST_SIGNAL: c_int = 64;
@@ -77,7 +78,7 @@ impl Mask {
         let mut before = Self(0);
         // SAFETY: both sets have the kernel's size.
         unsafe {
-            super::context::system_call(
+            system_call(
                 libc::SYS_rt_sigprocmask,
                 [
                     how as usize,
@@ -122,13 +123,36 @@ pub fn is_single_step(info: &Info) -> bool {
     info.si_signo == libc::SIGTRAP && info.si_code == libc::TRAP_TRACE
 }
 
+/// A record for [`queue`], as `sigqueue` makes it.
+pub fn info(signal: c_int, code: c_int, value: usize) -> Info {
+    /// Where `si_value` is, in words.
+    const VALUE: usize = 3;
+    // SAFETY: any bits are a valid record.
+    let mut info: Info = unsafe {
+        let mut words = [0; size_of::<Info>() / size_of::<usize>()];
+        words[VALUE] = value;
+        std::mem::transmute::<[usize; _], Info>(words)
+    };
+    (info.si_signo, info.si_code) = (signal, code);
+    info
+}
+
+/// Whether [`info`] made this record, with `SI_QUEUE` and `value`.
+pub fn carries(info: &Info, value: usize) -> bool {
+    // SAFETY: a signal with this code has a value.
+    info.si_code == libc::SI_QUEUE && unsafe { info.si_value() }.sival_ptr.addr() == value
+}
+
 /// Queues the signal that `info` describes. Returns false if that fails.
 pub fn queue(task: Task, info: &Info) -> bool {
+    let arguments = [
+        std::process::id() as usize,
+        task.id() as usize,
+        info.si_signo as usize,
+        std::ptr::from_ref(info).expose_provenance(),
+    ];
     // SAFETY: the kernel only reads `info`.
-    unsafe {
-        libc::syscall(libc::SYS_rt_tgsigqueueinfo, libc::getpid(), task.id(), info.si_signo, info)
-            == 0
-    }
+    unsafe { system_call(libc::SYS_rt_tgsigqueueinfo, arguments) == 0 }
 }
 
 /// Has any signal that is on its way to the calling thread arrive now.

@@ -10,7 +10,7 @@ use super::context::system_call;
 use super::signal::{self, Info, Mask};
 use super::task::Task;
 
-const SIGNAL: c_int = 33;
+pub const SIGNAL: c_int = 33;
 /// glibc's own have `SI_TKILL`. `execve` discards a pending signal that has this code, and any other
 /// would kill the new program.
 const CODE: c_int = libc::SI_TIMER;
@@ -70,14 +70,16 @@ impl StopSignal {
                 return false;
             }
         }
-        // SAFETY: zeroes are a valid record.
-        let mut info: Info = unsafe { std::mem::zeroed() };
-        (info.si_signo, info.si_code) = (SIGNAL, CODE);
-        signal::queue(task, &info)
+        send_again(task)
     }
 
     /// The function that should get this signal, if [`Self::send`] did not send it.
     pub fn other_handler(&self, info: &Info) -> Option<usize> {
         (info.si_code != CODE).then(|| self.displaced.load(Acquire))
     }
+}
+
+/// For a thread that has been sent the signal, so that the handler is in place.
+pub fn send_again(task: Task) -> bool {
+    signal::queue(task, &signal::info(SIGNAL, CODE, 0))
 }

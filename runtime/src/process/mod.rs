@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
-use rootle_collector::{Heap, Mutator};
+use rootle_collector::{Heap, Mutator, StopFlag};
 use rootle_stackmap::Walker;
 use rustix_futex_sync::{Mutex, RwLock, RwLockReadGuard};
 
@@ -78,6 +78,7 @@ pub struct Runtime {
 /// What there is once the program has asked for a heap.
 pub(crate) struct Started {
     pub heap: &'static Heap,
+    pub stop_flag: &'static StopFlag,
     pub hooks: Hooks,
     pub observers: Observers,
     /// The address of `rootle_alloc`, which allocates as managed code does.

@@ -5,9 +5,6 @@ use crate::linux::signal::{self, Action, Info, Mask};
 use crate::linux::task::Task;
 use crate::thread::Thread;
 
-/// In `si_errno`, which Linux passes on and does not use.
-const PLACEHOLDER: i32 = 0x526F_6F74;
-
 /// Queues the signal again, and keeps it and all others blocked until the thread leaves the runtime.
 pub fn put_off(thread: &Thread, info: &Info, context: Context, trampoline: usize) {
     let number = info.si_signo;
@@ -25,10 +22,12 @@ pub fn put_off(thread: &Thread, info: &Info, context: Context, trampoline: usize
 
     // Queued again, a real-time signal would fall behind later ones. So the thread keeps it, and a
     // placeholder adds one to the deliveries.
-    let (mut queued, is_kept) = (*info, info.si_errno != PLACEHOLDER && thread.postponed.put(info));
-    if is_kept {
-        queued.si_errno = PLACEHOLDER;
-    }
+    let is_kept = !is_placeholder(thread, info) && thread.postponed.put(info);
+    let queued = if is_kept {
+        signal::info(number, libc::SI_QUEUE, placeholder_value(thread))
+    } else {
+        *info
+    };
     if !signal::queue(Task::current(), &queued) && is_kept {
         thread.postponed.take(number);
     }
@@ -41,10 +40,19 @@ pub fn restore_order(thread: &Thread, info: &mut Info) {
     }
     let newly_blocked = !Mask::ALL.block();
     if let Some(older) = thread.postponed.take(info.si_signo) {
-        if info.si_errno != PLACEHOLDER {
+        if !is_placeholder(thread, info) {
             thread.postponed.put(info);
         }
         *info = older;
     }
     newly_blocked.unblock();
+}
+
+/// An address that no program has a reason to send.
+fn placeholder_value(thread: &Thread) -> usize {
+    (&raw const thread.postponed).addr()
+}
+
+fn is_placeholder(thread: &Thread, info: &Info) -> bool {
+    signal::carries(info, placeholder_value(thread))
 }

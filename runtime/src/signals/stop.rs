@@ -11,6 +11,8 @@ use rootle_stackmap::Situation;
 use super::handling;
 use crate::fatal;
 use crate::linux::context::{self, Context, Unfinished};
+use crate::linux::signal::Mask;
+use crate::linux::stop_signal;
 use crate::linux::task::Task;
 use crate::process::{RUNTIME, Runtime};
 use crate::scan::stacks::Stacks;
@@ -50,7 +52,13 @@ fn begin(frame: &StubFrame) -> Step {
     }
     let thread = Thread::current();
     let Some(request) = thread.hold.request() else { return Step::ReturnNothing };
-    let can_answer = thread.mode().is_running() || thread.mode() == Mode::Waiting;
+    if thread.mode() == Mode::Runtime {
+        // A loop around a call such as `rootle_stat` is nearly always here.
+        thread.defer(Mask::of(&[stop_signal::SIGNAL]));
+        return Step::ReturnNothing;
+    }
+    let can_answer = (thread.mode().is_running() || thread.mode() == Mode::Waiting)
+        && RUNTIME.started.get().is_some_and(|it| it.stop_flag.is_raised());
     let Some(handler) = Handler::of(frame).filter(|_| can_answer) else {
         thread.hold.reset();
         return Step::ReturnNothing;

@@ -114,8 +114,8 @@ impl Watch {
             }
             return;
         }
-        if !(mode.is_running()
-            || mode == Mode::Waiting && (is_overdue || waited >= HANDLER_PATIENCE))
+        if mode == Mode::Blocked
+            || mode == Mode::Waiting && !is_overdue && waited < HANDLER_PATIENCE
         {
             return;
         }
@@ -129,6 +129,8 @@ impl Watch {
             return;
         }
         let call = match task.activity() {
+            // It waits for a lock, or a hook sleeps.
+            Activity::Asleep(_) if mode == Mode::Runtime => return,
             Activity::Asleep(call) => Some(call),
             Activity::Hidden if waited >= BLIND_WAIT => None,
             _ if has_run || is_overdue => None,

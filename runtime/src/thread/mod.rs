@@ -21,6 +21,7 @@ use crate::linux::context;
 use crate::linux::signal::{self, Mask};
 use crate::linux::signal_store::SignalStore;
 use crate::linux::stack::MappedStack;
+use crate::linux::stop_signal;
 use crate::linux::task::Task;
 use crate::stub::{self, StubFrame};
 
@@ -172,7 +173,11 @@ impl Thread {
     #[inline(never)]
     fn deliver_signals(&self) {
         let was_stepping = self.was_stepping.take();
-        Mask(self.deferred_signals.swap(0, Relaxed)).unblock();
+        let deferred = Mask(self.deferred_signals.swap(0, Relaxed));
+        deferred.unblock();
+        if deferred.has(stop_signal::SIGNAL) && self.hold.is_asked() {
+            stop_signal::send_again(self.task.get());
+        }
         if was_stepping {
             context::start_stepping();
         }

@@ -20,7 +20,7 @@
 #include <signal.h>
 
 typedef long Straggle(List list, int *go);
-Straggle spin, spin_with_a_vector, spin_with_a_distance, copy_for_ever, wait_on_a_raw_futex, spin_in_assembly;
+Straggle spin, spin_with_a_vector, spin_with_a_distance, copy_for_ever, ask_for_ever, wait_on_a_raw_futex, spin_in_assembly;
 long store_and_spin(rootle_ref old, int *go), sleep_raw(long milliseconds), read_raw(int file, char *to);
 long call_as_leaf(void (*function)(long), long argument);
 
@@ -94,8 +94,8 @@ static void *call_leaf(void *function) {
 int main(void) {
   rootle_init(NULL);
   CHECK(pipe(ends) == 0);
-  Straggle *ways[] = {spin, spin_with_a_vector, spin_with_a_distance, copy_for_ever, wait_on_a_raw_futex, spin_in_assembly};
-  for (int i = 0; i < 6; i++) CHECK(collect_during(straggle, ways[i]) == 65);
+  Straggle *ways[] = {spin, spin_with_a_vector, spin_with_a_distance, copy_for_ever, ask_for_ever, wait_on_a_raw_futex, spin_in_assembly};
+  for (int i = 0; i < 7; i++) CHECK(collect_during(straggle, ways[i]) == 65);
   puts("every thread stopped");
 
   old_cell = rootle_alloc(8, 1);

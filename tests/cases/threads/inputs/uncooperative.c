@@ -36,6 +36,12 @@ long copy_for_ever(List list, int *go) {
   return sum(list);
 }
 
+// It is nearly always in the runtime, but at no safepoint.
+long ask_for_ever(List list, int *go) {
+  while (!LOAD(*go)) rootle_stat("pause_max_ns");
+  return sum(list);
+}
+
 long wait_on_a_raw_futex(List list, int *go) {
   while (!LOAD(*go)) raw_call(SYS_futex, (long)go, FUTEX_WAIT_PRIVATE, 0, 0);
   return sum(list);
