@@ -69,7 +69,7 @@ static void mapping(void) {
 }
 
 int main(void) {
-  rootle_init(NULL);
+  start_heap();
   freeing();
   resizing();
   mapping();

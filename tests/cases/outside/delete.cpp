@@ -18,7 +18,7 @@ static void *filled(void *memory) {
 }
 
 int main() {
-  rootle_init(nullptr);
+  start_heap();
   const std::align_val_t aligned{64};
   operator delete(filled(operator new(64)));
   operator delete(filled(operator new(64)), 64);

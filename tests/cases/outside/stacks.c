@@ -51,7 +51,7 @@ static void in_fiber(void) {
 }
 
 int main(void) {
-  rootle_init(NULL);
+  start_heap();
   in_frames(NULL);
   on_thread(in_frames, NULL);
 

@@ -12,11 +12,12 @@
 enum { BYTES = 1 << 16 };
 
 int main(void) {
-  rootle_init(NULL);
+  start_heap();
   char *pages = mmap(NULL, 2L * BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   fill(pages, 0, 100);
   store_box(pages + BYTES - 3, 7);
-  CHECK(mprotect(pages, 2L * BYTES, PROT_NONE) == 0);
+  // Under qemu, /proc shows other addresses than the program sees.
+  CHECK(mprotect(pages, 2L * BYTES, IS_EMULATED ? PROT_READ : PROT_NONE) == 0);
   churn();
   CHECK(living() == 101 && mprotect(pages, 2L * BYTES, PROT_READ) == 0);
   CHECK(is_filled(pages, 100) && stored_value(pages + BYTES - 3) == 7);

@@ -2,7 +2,7 @@
 #include "inputs/watch.h"
 
 int main(void) {
-  rootle_init(NULL);
+  start_heap();
   void *words = NULL;
   for (long count = 100; count <= 3000; count += 100) {
     void *moved = realloc(words, 8 * count);
