@@ -1,4 +1,6 @@
-// An array of references grows by realloc.
+// An array of references grows by realloc. Scripted tests also run this on other allocators.
+// FOREIGN: inputs/store.c
+// STDOUT: done
 #include "inputs/watch.h"
 
 int main(void) {
