@@ -36,6 +36,7 @@ NOINLINE static long descend(void) {
 NOINLINE static long recurse(long bytes) {
   long ROOTLE_GC *box = rootle_alloc(bytes, 0);
   *box = bytes;
+  if (round_number < 0) return 0;
   if (bytes % 3 == 0) sched_yield();
   return recurse(bytes) + *(volatile long ROOTLE_GC *)box;
 }

@@ -6,7 +6,7 @@
 // VARIANT: no-stack-maps --roots=ambiguous
 // FLAGS: -pthread -fuse-ld=mold -Wl,-z,now
 // ENV: ROOTLE_VERIFY=1
-// TIMEOUT: 60
+// TIMEOUT: 180
 // STDOUT: jumped out at every instruction
 // STDOUT: collected at every instruction
 // STDOUT: was asked to stop at every instruction

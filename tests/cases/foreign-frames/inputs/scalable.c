@@ -1,4 +1,5 @@
 // It spills a vector across the call, so its frame's size depends on the processor.
+#ifdef __ARM_FEATURE_SVE
 #include <arm_sve.h>
 
 long with_scalable_frame(long (*callback)(void)) {
@@ -8,3 +9,4 @@ long with_scalable_frame(long (*callback)(void)) {
   long result = callback();
   return result + svaddv(svptrue_b64(), vector);
 }
+#endif
