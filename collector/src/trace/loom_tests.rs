@@ -73,7 +73,9 @@ const HEADER: Header = Header::new(Kind::Bitmap, 2, 0);
 fn race<T: 'static, U>(theirs: impl FnOnce() -> T, ours: impl FnOnce() -> U) -> (T, U) {
     let theirs: Box<dyn FnOnce() -> T + '_> = Box::new(theirs);
     // SAFETY: only the lifetime changes, and the thread is joined below.
-    let theirs = unsafe { std::mem::transmute::<_, Box<dyn FnOnce() -> T>>(theirs) };
+    let theirs = unsafe {
+        std::mem::transmute::<Box<dyn FnOnce() -> T + '_>, Box<dyn FnOnce() -> T>>(theirs)
+    };
     let (other, ours) = (thread::spawn(theirs), ours());
     (other.join().unwrap(), ours)
 }
