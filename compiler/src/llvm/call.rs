@@ -18,6 +18,11 @@ impl CallingConvention {
         matches!(self.0, 18 | 20)
     }
 
+    /// `ghccc`, `cc 11` or `preserve_nonecc`, whose callees keep neither the frame nor the base pointer.
+    pub fn destroys_frame_registers(self) -> bool {
+        matches!(self.0, 10 | 11 | 21)
+    }
+
     /// `coldcc`, `preserve_mostcc` or `preserve_allcc`.
     pub fn preserves_arguments(self) -> bool {
         matches!(self.0, 9 | 14 | 15)

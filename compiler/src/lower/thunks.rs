@@ -42,7 +42,13 @@ impl<'a> Thunks<'a> {
             .called_function()
             .is_some_and(|callee| callee.is_declaration() && callee.has_flag(LEAF));
         let is_assembly = call.assembly().is_some();
-        if !(call.signature().is_variadic() || is_in_memory || claims_leaf || is_assembly)
+        // The caller's slots may be found from such a register, which the thunk saves with CFI.
+        let hides_frame = call.convention().destroys_frame_registers();
+        if !(call.signature().is_variadic()
+            || is_in_memory
+            || claims_leaf
+            || is_assembly
+            || hides_frame)
             || !can_be_moved(call)
         {
             return call;

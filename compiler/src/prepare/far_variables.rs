@@ -70,8 +70,10 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
     while let Some(pointer) = pending.pop() {
         for user in pointer.users() {
             match user.opcode() {
-                Opcode::Gep | Opcode::Phi | Opcode::Select
-                    if user.ty().is_reference() && seen.insert(user) =>
+                opcode
+                    if (opcode == Opcode::Gep || passes_on(opcode))
+                        && user.ty().holds_references()
+                        && seen.insert(user) =>
                 {
                     pending.push(user)
                 }
@@ -92,10 +94,25 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
     variables
 }
 
-/// Whatever merges pointers gets a twin that merges their bases.
+fn passes_on(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        Phi | Select
+            | Freeze
+            | InsertValue
+            | ExtractValue
+            | InsertElement
+            | ExtractElement
+            | ShuffleVector
+    )
+}
+
+/// Whatever passes pointers on gets a twin that passes on their bases.
 fn base_of(pointer: Value, twins: &mut FxHashMap<Value, Value>) -> Value {
-    let source = origin(pointer);
-    if !matches!(source.opcode(), Opcode::Phi | Opcode::Select) {
+    // A vector of pointers may be derived from a single one.
+    let source = Some(origin(pointer)).filter(|it| it.ty() == pointer.ty()).unwrap_or(pointer);
+    if !passes_on(source.opcode()) {
         return source;
     }
     if let Some(&twin) = twins.get(&source) {
@@ -103,7 +120,9 @@ fn base_of(pointer: Value, twins: &mut FxHashMap<Value, Value>) -> Value {
     }
     let twin = Builder::before(source).copy_of(source);
     twins.insert(source, twin);
-    for (index, operand) in source.operands().enumerate().filter(|(_, it)| it.ty().is_reference()) {
+    for (index, operand) in
+        source.operands().enumerate().filter(|(_, it)| it.ty().holds_references())
+    {
         twin.set_operand(index, base_of(operand, twins));
     }
     twin
