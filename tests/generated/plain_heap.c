@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Aligned to 8 bytes and no more, as in Rootle's heap, so that code which assumes more fails here too.
+static void *allocate(size_t bytes) { return (char *)calloc(1, bytes + 8) + 8; }
+
 int rootle_init(const rootle_config *config) { return 0; }
 int rootle_thread_attach(void) { return 0; }
 void rootle_thread_detach(void) {}
@@ -12,15 +15,15 @@ void rootle_collect(void) {}
 void rootle_collect_minor(void) {}
 void rootle_store(rootle_ref *slot, rootle_ref value) { *slot = value; }
 
-rootle_ref rootle_alloc(size_t bytes, uint64_t ref_words) { return calloc(1, bytes); }
+rootle_ref rootle_alloc(size_t bytes, uint64_t ref_words) { return allocate(bytes); }
 rootle_ref rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, size_t count) {
-  return calloc(1, prefix_bytes + count * sizeof(rootle_ref));
+  return allocate(prefix_bytes + count * sizeof(rootle_ref));
 }
 rootle_layout rootle_layout_new(const rootle_layout_spec *spec) {
   return (rootle_layout)spec->prefix.bytes;
 }
 rootle_ref rootle_alloc_layout(rootle_layout layout, size_t element_count) {
-  return calloc(1, (size_t)layout);
+  return allocate((size_t)layout);
 }
 
 void __llvm_memcpy_element_unordered_atomic_8(void *to, const void *from, size_t bytes) {
