@@ -8,6 +8,7 @@ pub mod call_graph;
 pub mod callee;
 pub mod cfg;
 pub mod counted_loop;
+pub mod flow;
 mod graph;
 pub mod hidden_references;
 pub mod library;

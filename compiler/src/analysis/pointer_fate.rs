@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callee::{Callee, only_borrows};
+use super::flow::{Flow, flow};
 use super::library::{self, Borrowing};
 use super::pointees::Pointees;
-use super::provenance::{Flow, flow};
 use super::writes;
 use crate::llvm::{Opcode, TailKind, Type, TypeKind, Value};
 use crate::markers;

@@ -76,7 +76,7 @@ impl Calls {
     pub fn is_safepoint(&self, instruction: Value) -> bool {
         if self.is_rewritten && uses_statepoints(instruction.function()) {
             // That is how a statepoint is marked once it has been undone.
-            return is_statepoint(instruction)
+            return instruction.is_statepoint()
                 || (instruction.is_call() && instruction.has_flag("statepoint-id"));
         }
         instruction.is_call()
@@ -130,17 +130,13 @@ fn is_passed_on(function: Value) -> bool {
     function.users().into_iter().any(|user| !user.is_call() || target(user) != Some(function))
 }
 
-pub fn is_statepoint(value: Value) -> bool {
-    value.callee_name().starts_with("llvm.experimental.gc.statepoint")
-}
-
 pub fn has_flag(call: Value, name: &str) -> bool {
     call.call_attribute(Place::Function, name).is_some()
 }
 
 /// The function that a direct call, or a statepoint, really calls.
 pub fn target(call: Value) -> Option<Value> {
-    if is_statepoint(call) {
+    if call.is_statepoint() {
         return Some(call.operand(CALLEE)).filter(|callee| callee.kind() == ValueKind::Function);
     }
     call.called_function()
@@ -154,7 +150,7 @@ pub fn target_name(call: Value) -> String {
 /// What the callee gets, each with the place of its attributes.
 pub fn arguments(call: Value) -> Vec<(Value, Place)> {
     let all = call.arguments().into_iter().zip((0..).map(Place::Parameter));
-    if !is_statepoint(call) {
+    if !call.is_statepoint() {
         return all.collect();
     }
     let count = call.operand(ARGUMENT_COUNT).integer().unwrap_or(0);
@@ -174,7 +170,7 @@ pub fn describe(call: Value) -> String {
 
 /// An instruction as LLVM prints it. A statepoint, which fills several lines, shows only its callee.
 pub fn excerpt(value: Value) -> String {
-    if is_statepoint(value) {
+    if value.is_statepoint() {
         return format!("statepoint: {}", describe(value));
     }
     let text = value.to_string();

@@ -45,7 +45,7 @@ static MISSING_STATEPOINT: Rule = Rule::error(
 pub fn check(body: &Body, report: &mut Report) {
     let Body { subject, .. } = body;
     let is_skipped = |call: &Value| {
-        !calls::is_statepoint(*call)
+        !call.is_statepoint()
             && (subject.calls.is_rewritten || !subject.calls.would_be_rewritten(*call))
     };
     for call in body.calls().filter(is_skipped).filter(|&call| !is_jump(call)) {

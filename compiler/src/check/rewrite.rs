@@ -89,7 +89,7 @@ pub fn check_strategies(subject: &Subject, report: &mut Report) {
 pub fn check_function(body: &Body, report: &mut Report) {
     check_unwind_table(body, report);
     let subject = body.subject;
-    for call in body.calls().filter(|&call| !calls::is_statepoint(call)) {
+    for call in body.calls().filter(|&call| !call.is_statepoint()) {
         if call.bundles().iter().any(|bundle| bundle.tag == "gc-live") {
             let what = "an ordinary call has a \"gc-live\" bundle";
             report.add(&DROPPED_BUNDLE, || subject.finding(call, what, &[call]));

@@ -189,7 +189,7 @@ impl<'a> Variable<'a> {
             let has_runs =
                 bundle.values.last().and_then(|last| last.integer()) == Some(TRAILER_MAGIC as i64);
             let is_whole_frame = |value: Value| has_runs && value == Type::pointer().zero();
-            (has_runs || (bundle.tag == "gc-live" && calls::is_statepoint(safepoint)))
+            (has_runs || (bundle.tag == "gc-live" && safepoint.is_statepoint()))
                 && bundle
                     .values
                     .iter()

@@ -26,7 +26,7 @@ static MASKED_ADDRESS: Rule = Rule::error(
 
 pub fn check(body: &Body, report: &mut Report) {
     for mask in body.calls().filter(|&call| clears_address(call)) {
-        let listing = || mask.users().into_iter().find(|&user| calls::is_statepoint(user));
+        let listing = || mask.users().into_iter().find(|&user| user.is_statepoint());
         if let Some(safepoint) = body.crossings.crossed_by(mask).or_else(listing) {
             report.add(&MASKED_ADDRESS, || {
                 let what = format!(

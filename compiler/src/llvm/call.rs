@@ -116,6 +116,11 @@ impl Value {
         self.callee_name().starts_with("llvm.experimental.gc.statepoint")
     }
 
+    /// Whether this is a call for which the code generator writes a statepoint's record.
+    pub fn has_record(self) -> bool {
+        self.is_statepoint() || (self.is_call() && self.has_bundle("deopt"))
+    }
+
     pub fn has_bundle(self, tag: &str) -> bool {
         self.bundles().iter().any(|bundle| bundle.tag == tag)
     }

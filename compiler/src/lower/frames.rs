@@ -10,6 +10,7 @@ use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
 use rustc_hash::FxHashMap;
 
 use super::frame_area::{self, Variable};
+use super::scopes;
 use crate::analysis::callee::is_settled_safepoint;
 use crate::analysis::hidden_references::Ambiguity;
 use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
@@ -36,7 +37,7 @@ pub fn describe(job: &Job) -> Result<()> {
     let mut pin_lists = FxHashMap::<Value, Vec<Value>>::default();
     for list in markers::take_marked(module, markers::PIN_LIST) {
         // Every record reads it as a list.
-        frame_area::drop_lifetime(list);
+        scopes::drop_lifetime(list);
         let lists = pin_lists.entry(list.function()).or_default();
         lists.extend((!lists.contains(&list)).then_some(list));
     }

@@ -10,11 +10,9 @@ use crate::strategy::LEAF;
 const RECORDS_IN_BLOCK: usize = 64;
 
 pub fn cut(job: &Job) -> Result<()> {
-    let has_record =
-        |call: &Value| call.is_statepoint() || (call.is_call() && call.has_bundle("deopt"));
     let mut count = 0;
     for block in job.module.definitions().into_iter().flat_map(Value::blocks) {
-        for call in block.instructions().into_iter().filter(has_record) {
+        for call in block.instructions().into_iter().filter(|it| it.has_record()) {
             count += 1;
             if count % RECORDS_IN_BLOCK == 0 {
                 let branch = block.split_before(call).terminator();

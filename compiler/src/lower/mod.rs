@@ -2,6 +2,7 @@
 
 mod address_tests;
 pub mod aggregates;
+mod barrier_code;
 pub mod barriers;
 pub mod bases;
 pub mod callbacks;
@@ -22,6 +23,7 @@ pub mod polls;
 pub mod reloads;
 pub mod rewrite;
 pub mod safepoints;
+mod scopes;
 pub mod sections;
 pub mod shadow_chain;
 pub mod slots;

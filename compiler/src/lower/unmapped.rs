@@ -27,10 +27,8 @@ pub fn mark(job: &Job) -> Result<()> {
         // These only make one call, which may be assembly that waits for ever.
         let is_thunk = function.name().starts_with("rootle.call.");
         let instructions = function.instructions();
-        let is_statepoint =
-            |it: &Value| it.callee_name().starts_with("llvm.experimental.gc.statepoint");
         if !is_thunk
-            && !instructions.iter().any(is_statepoint)
+            && !instructions.iter().any(|it| it.has_record())
             && instructions.iter().any(handles_references)
         {
             function.set_prefix_if_free(prefix(function.alignment() as usize));
