@@ -20,3 +20,6 @@ pub const DEFAULT_STATEPOINT_ID: u64 = 0xABCD_EF00;
 /// What lies just before a managed function that has no stack map. A signal never stops a thread
 /// in such a function, where an allocation or a barrier may be half done.
 pub const MANAGED_FUNCTION_PREFIX: [u8; 16] = *b"rootle: managed\0";
+/// The same for such a function that has no safepoint. Nor is a thread stopped in what it calls,
+/// which may be a copy that a barrier follows.
+pub const LEAF_FUNCTION_PREFIX: [u8; 16] = *b"rootle: leaf\0\0\0\0";

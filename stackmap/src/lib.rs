@@ -46,6 +46,6 @@ mod walker;
 pub use error::WalkError;
 pub use frame_view::FrameView;
 pub use rootle_unwind as unwind;
-pub use survey::{Situation, Survey};
+pub use survey::{Situation, Survey, Unmapped};
 pub use visitor::{Root, RootVisitor};
 pub use walker::{Session, Walker};

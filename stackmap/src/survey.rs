@@ -28,9 +28,20 @@ pub struct Survey {
     pub managed_frame_end: Option<Cfa>,
 }
 
+/// What is known of a function that has no stack map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unmapped {
+    /// Nothing.
+    Foreign,
+    /// It is managed, and any of its calls may be a safepoint.
+    Managed,
+    /// It is managed, and none is.
+    Leaf,
+}
+
 struct Surveyor<'a> {
     session: &'a Session<'a, Sections>,
-    is_managed: &'a dyn Fn(usize) -> bool,
+    classify: &'a dyn Fn(usize) -> Unmapped,
     found: Option<Survey>,
 }
 
@@ -39,9 +50,9 @@ struct Surveyor<'a> {
 pub(crate) unsafe fn survey(
     session: &Session<'_, Sections>,
     start: &Start,
-    is_managed: &dyn Fn(usize) -> bool,
+    classify: &dyn Fn(usize) -> Unmapped,
 ) -> Survey {
-    let mut surveyor = Surveyor { session, is_managed, found: None };
+    let mut surveyor = Surveyor { session, classify, found: None };
     // SAFETY: the caller's promise.
     let walked = unsafe { session.walk(start, &mut surveyor) };
     surveyor.found.unwrap_or_else(|| {
@@ -63,8 +74,16 @@ impl Surveyor<'_> {
             && self.session.with_call_site(address, |site| {
                 let annotation = self.session.annotator().annotate(site);
                 !annotation.is_ok_and(|it| matches!(it.note, FrameRoots::Foreign))
-                    || !site.code.is_empty() && (self.is_managed)(site.code.as_ptr().addr())
+                    || self.kind_of(site.code) != Unmapped::Foreign
             }) == Ok(true)
+    }
+
+    fn is_in_leaf(&self, address: CodeAddress) -> bool {
+        self.session.with_call_site(address, |site| self.kind_of(site.code)) == Ok(Unmapped::Leaf)
+    }
+
+    fn kind_of(&self, code: &[u8]) -> Unmapped {
+        if code.is_empty() { Unmapped::Foreign } else { (self.classify)(code.as_ptr().addr()) }
     }
 }
 
@@ -80,6 +99,7 @@ impl FrameVisitor<Sections> for Surveyor<'_> {
     fn frame(&mut self, frame: Frame, roots: &FrameRoots) -> Result<(), WalkError> {
         let situation = match roots {
             _ if self.interrupts_managed_code(frame.address) => Situation::Managed,
+            FrameRoots::Foreign if self.is_in_leaf(frame.address) => Situation::UnderLeafCall,
             FrameRoots::Foreign => return Ok(()),
             FrameRoots::Unrecorded => Situation::UnderLeafCall,
             _ => Situation::Foreign,

@@ -117,14 +117,18 @@ impl Session<'_> {
         unsafe { self.0.walk_to_obstacle(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
     }
 
-    /// Steps from `start`, at any instruction, to the nearest managed frame. `is_managed` gets the
-    /// address of an interrupted function that has no stack map.
+    /// Steps from `start`, at any instruction, to the nearest managed frame. `classify` gets the
+    /// address of a function that has no stack map.
     ///
     /// # Safety
     /// The bounds of `start` must be readable.
-    pub unsafe fn survey(&self, start: &Start, is_managed: &dyn Fn(usize) -> bool) -> Survey {
+    pub unsafe fn survey(
+        &self,
+        start: &Start,
+        classify: &dyn Fn(usize) -> survey::Unmapped,
+    ) -> Survey {
         // SAFETY: the caller's promise.
-        unsafe { survey::survey(&self.0, start, is_managed) }
+        unsafe { survey::survey(&self.0, start, classify) }
     }
 
     /// Whether a frame that returns to `address` may be walked: false only for a call without a

@@ -238,6 +238,7 @@ functions! {
         fn LLVMGetMDString(value: Value, length: &mut Length<u32>) -> Counted;
         fn LLVMIsAMDNode(value: Value) -> Option<Value>;
         fn LLVMInstructionGetDebugLoc(value: Value) -> Option<Metadata> where is_instruction(value);
+        fn LLVMInstructionSetDebugLoc(value: Value, location: Option<Metadata>) where is_instruction(value);
         fn LLVMGetDebugLocLine(value: Value) -> u32 where is_global(value) || is_instruction(value);
         fn LLVMGetDebugLocFilename(value: Value, length: &mut Length<u32>) -> Counted where is_global(value) || is_instruction(value);
         fn LLVMGetSubprogram(value: Value) -> Option<Metadata> where is_function(value);

@@ -96,6 +96,10 @@ impl Value {
         (line != 0).then(|| (counted_text(|length| LLVMGetDebugLocFilename(self, length)), line))
     }
 
+    pub fn forget_source_line(self) {
+        LLVMInstructionSetDebugLoc(self, None);
+    }
+
     /// An instruction's metadata of one kind.
     pub fn metadata(self, kind: &str) -> Option<Self> {
         LLVMGetMetadata(self, metadata_kind(kind))

@@ -33,3 +33,4 @@ mod thunks;
 pub mod undefined;
 pub mod unmapped;
 pub mod variables;
+pub mod whole_copies;

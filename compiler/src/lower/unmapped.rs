@@ -5,8 +5,10 @@
 use anyhow::Result;
 use rootle_contract::barrier;
 use rootle_contract::heap_bounds::{self, REMEMBER_RANGE_SYMBOL};
-use rootle_contract::stack_maps::MANAGED_FUNCTION_PREFIX;
+use rootle_contract::stack_maps::{LEAF_FUNCTION_PREFIX, MANAGED_FUNCTION_PREFIX};
 
+use crate::analysis::callee::is_settled_safepoint;
+use crate::analysis::pointers::origin;
 use crate::job::Job;
 use crate::llvm::{Type, Value};
 
@@ -21,7 +23,7 @@ pub fn mark(job: &Job) -> Result<()> {
             || instruction.callee_name() == "llvm.gcroot"
             || instruction
                 .operands()
-                .any(|it| it.ty().holds_references() || barrier_parts.contains(&it))
+                .any(|it| it.ty().holds_references() || barrier_parts.contains(&origin(it)))
     };
     for function in job.module.definitions() {
         // These only make one call, which may be assembly that waits for ever.
@@ -31,15 +33,17 @@ pub fn mark(job: &Job) -> Result<()> {
             && !instructions.iter().any(|it| it.has_record())
             && instructions.iter().any(handles_references)
         {
-            function.set_prefix_if_free(prefix(function.alignment() as usize));
+            let is_leaf = !instructions.iter().any(|&it| is_settled_safepoint(it));
+            let mark = if is_leaf { LEAF_FUNCTION_PREFIX } else { MANAGED_FUNCTION_PREFIX };
+            function.set_prefix_if_free(prefix(mark, function.alignment() as usize));
         }
     }
     Ok(())
 }
 
 /// LLVM aligns the start of the prefix, so its length must keep the function aligned.
-fn prefix(alignment: usize) -> Value {
-    let (byte, padding) = (Type::int(8), alignment.saturating_sub(MANAGED_FUNCTION_PREFIX.len()));
-    let bytes = std::iter::repeat_n(0, padding).chain(MANAGED_FUNCTION_PREFIX);
+fn prefix(mark: [u8; 16], alignment: usize) -> Value {
+    let (byte, padding) = (Type::int(8), alignment.saturating_sub(mark.len()));
+    let bytes = std::iter::repeat_n(0, padding).chain(mark);
     Value::array(byte, &bytes.map(|it| byte.constant(it.into())).collect::<Vec<_>>())
 }

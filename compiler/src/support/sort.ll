@@ -21,7 +21,9 @@ allocate:
 in_place:
   ; With no memory for a buffer either, glibc swaps within the array.
   call void @qsort_r(ptr %base, i64 %count, i64 %size, ptr %compare, ptr %data)
-  br label %remember
+  %bytes = mul i64 %count, %size
+  call void @{{remember_range}}(ptr %base, i64 %bytes)
+  br label %done
 list:
   %i = phi i64 [ 0, %allocate ], [ %next_i, %list ]
   %element_offset = mul i64 %i, %size
@@ -33,10 +35,21 @@ list:
   br i1 %lists_more, label %list, label %sort
 sort:
   call void @qsort_r(ptr %addresses, i64 %count, i64 8, ptr @rootle.compare_at, ptr %comparison)
+  call void @rootle.arrange(ptr %base, i64 %count, i64 %size, ptr %addresses)
+  call void @free(ptr %addresses)
+  br label %done
+done:
+  ret void
+}
+
+; Puts the elements in the order of `addresses`, by way of the room that follows those. All its calls
+; are leaves, so no signal stops the thread while references lie there.
+define linkonce_odr hidden void @rootle.arrange(ptr %base, i64 %count, i64 %size, ptr %addresses) noinline uwtable {
+entry:
   %sorted = getelementptr ptr, ptr %addresses, i64 %count
   br label %gather
 gather:
-  %j = phi i64 [ 0, %sort ], [ %next_j, %gather ]
+  %j = phi i64 [ 0, %entry ], [ %next_j, %gather ]
   %entry_j = getelementptr ptr, ptr %addresses, i64 %j
   %source = load ptr, ptr %entry_j
   %target_offset = mul i64 %j, %size
@@ -46,15 +59,9 @@ gather:
   %gathers_more = icmp ult i64 %next_j, %count
   br i1 %gathers_more, label %gather, label %copy_back
 copy_back:
-  %sorted_bytes = mul i64 %count, %size
-  call void @llvm.memcpy.p0.p0.i64(ptr %base, ptr %sorted, i64 %sorted_bytes, i1 false)
-  call void @free(ptr %addresses)
-  br label %remember
-remember:
   %bytes = mul i64 %count, %size
-  call void @{{remember_range}}(ptr %base, i64 %bytes)
-  br label %done
-done:
+  call void @llvm.memcpy.p0.p0.i64(ptr %base, ptr %sorted, i64 %bytes, i1 false)
+  call void @{{remember_range}}(ptr %base, i64 %bytes) "gc-leaf-function"
   ret void
 }
 

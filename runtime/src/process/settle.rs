@@ -5,8 +5,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use rootle_contract::stack_maps::MANAGED_FUNCTION_PREFIX;
-use rootle_stackmap::Situation;
+use rootle_contract::stack_maps::{LEAF_FUNCTION_PREFIX, MANAGED_FUNCTION_PREFIX};
+use rootle_stackmap::{Situation, Unmapped};
 
 use super::Runtime;
 use crate::linux::context::Context;
@@ -91,14 +91,20 @@ impl Runtime {
     pub(crate) fn situation(&self, thread: &Thread, context: Context) -> Situation {
         let (code, mut start) = (self.code().read(), context.start());
         Stacks::of_thread(thread, &self.fibers.read()).confine(&mut start);
-        let is_managed = |function: usize| {
-            self.started.get().is_some_and(|it| it.inline_allocator == function)
-                || has_bytes(
-                    function.wrapping_sub(MANAGED_FUNCTION_PREFIX.len()),
-                    &MANAGED_FUNCTION_PREFIX,
-                )
+        let classify = |function: usize| {
+            let follows =
+                |prefix: &[u8; 16]| has_bytes(function.wrapping_sub(prefix.len()), prefix);
+            if follows(&LEAF_FUNCTION_PREFIX) {
+                Unmapped::Leaf
+            } else if follows(&MANAGED_FUNCTION_PREFIX)
+                || self.started.get().is_some_and(|it| it.inline_allocator == function)
+            {
+                Unmapped::Managed
+            } else {
+                Unmapped::Foreign
+            }
         };
         // SAFETY: the bounds have just been set.
-        unsafe { code.walker.session().survey(&start, &is_managed) }.situation
+        unsafe { code.walker.session().survey(&start, &classify) }.situation
     }
 }

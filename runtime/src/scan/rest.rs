@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use rootle_collector::Origin;
 use rootle_stackmap::Session;
+use rootle_stackmap::Unmapped;
 use rootle_stackmap::unwind::{Start, Words};
 
 use super::RootSink;
@@ -54,7 +55,7 @@ impl<'a, S: StoreSink> Rest<'a, S> {
             }
         }
         // SAFETY: the bounds have just been set.
-        let survey = unsafe { self.session.survey(&start, &|_| false) };
+        let survey = unsafe { self.session.survey(&start, &|_| Unmapped::Foreign) };
         let end = survey.managed_frame_end.map_or(stack.end, |cfa| cfa.0.min(stack.end));
         for slot in Words::between(stack.start, end).slots() {
             // SAFETY: the word is in the stack.
