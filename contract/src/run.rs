@@ -25,6 +25,9 @@ pub const WHOLE_FRAME: u64 = 2;
 pub const THREAD_LOCAL: u64 = 4;
 /// Flag: the word is the head of a shadow stack.
 pub const SHADOW_CHAIN: u64 = 8;
+/// Flag, of a record's first run: the call passes nothing on the stack, so a foreign callee keeps
+/// nothing at the bottom of this frame.
+pub const NO_STACK_ARGUMENTS: u64 = 16;
 
 const FLAGS: BitField = BitField { shift: 0, bits: 8 };
 const STRIDE: BitField = BitField { shift: 8, bits: 24 };

@@ -77,8 +77,12 @@ impl Sections {
                 may_resize |= TAIL_CONVENTIONS.contains(&statepoint.calling_convention)
                     && uses_stack_pointer(site, &list);
                 is_disputed |= found.as_ref().is_some_and(|(other, _)| *other != list);
-                found =
-                    Some((list, lowest_slot(site, digest.lowest_slots, entry.function.stack_size)));
+                let above_arguments = if statepoint.may_have_stack_arguments() {
+                    lowest_slot(site, digest.lowest_slots, entry.function.stack_size)
+                } else {
+                    Some(Place::new(site, site.architecture.stack_pointer, 0))
+                };
+                found = Some((list, above_arguments));
             }
             Ok(())
         })?;
@@ -134,6 +138,11 @@ fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
         return None;
     }
     let anchor = list.bases.first().map_or(Anchor::Cfa, |base| base.anchor);
+    // A bitmap cannot say that the arguments end lower than it starts.
+    let has_no_arguments = Place { anchor: Anchor::StackPointer, offset: 0 };
+    if anchor != Anchor::StackPointer && list.above_arguments.contains(&has_no_arguments) {
+        return None;
+    }
     let start = list.above_arguments.iter().find(|place| place.anchor == anchor)?.offset;
     let mut words = 0u64;
     for base in &list.bases {

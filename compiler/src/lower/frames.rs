@@ -5,12 +5,12 @@
 //! the rewrite does not see, that bundle alone makes LLVM write the call's record.
 
 use anyhow::Result;
-use rootle_contract::run::{TRAILER_MAGIC, VALUES_PER_RUN, WHOLE_FRAME};
+use rootle_contract::run::{NO_STACK_ARGUMENTS, TRAILER_MAGIC, VALUES_PER_RUN, WHOLE_FRAME};
 use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
 use rustc_hash::FxHashMap;
 
 use super::frame_area::{self, Variable};
-use super::scopes;
+use super::{jumps, scopes};
 use crate::analysis::callee::is_settled_safepoint;
 use crate::analysis::hidden_references::Ambiguity;
 use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
@@ -57,9 +57,12 @@ pub fn describe(job: &Job) -> Result<()> {
         match strategy::lowering(function) {
             Lowering::Statepoints if frame.runs.is_empty() => {}
             Lowering::Ambiguous => {}
-            Lowering::Statepoints | Lowering::Slots => {
-                safepoints.into_iter().for_each(|call| frame.describe_at(call))
-            }
+            Lowering::Statepoints => safepoints.into_iter().for_each(|it| frame.describe_at(it, 0)),
+            // Dead copies lie below the slots, and would be taken for a foreign callee's arguments.
+            Lowering::Slots => safepoints.into_iter().for_each(|call| {
+                let is_in_registers = jumps::passes_in_registers(call, job.options.target);
+                frame.describe_at(call, if is_in_registers { NO_STACK_ARGUMENTS } else { 0 })
+            }),
         }
     }
     Ok(())
@@ -129,8 +132,12 @@ impl Frame {
         }
     }
 
-    fn describe_at(&self, call: Value) {
+    /// `flags` are added to the first run's.
+    fn describe_at(&self, call: Value, flags: u64) {
         let mut values = self.runs.clone();
+        if let Some(shape) = values.get_mut(VALUES_PER_RUN - 1) {
+            *shape = Value::word(shape.integer().expect("a shape is constant") as u64 | flags);
+        }
         for &list in &self.pin_lists {
             let builder = Builder::before(call);
             let [_, shape] = Run::ambiguous(0).encoded().expect("it has no offset");

@@ -142,26 +142,36 @@ fn is_last(call: Value) -> bool {
     exit.is(Opcode::Return) && result.is_none_or(|result| result == call)
 }
 
+/// Whether `call` surely passes all its arguments in the usual registers.
+pub fn passes_in_registers(call: Value, target: Target) -> bool {
+    let arguments = call.arguments();
+    let count = |test: fn(Type) -> bool| arguments.iter().filter(|it| test(it.ty())).count();
+    let (integers, floats) = (count(is_integer), count(|ty| ty.kind() == TypeKind::Float));
+    is_usual(call.convention())
+        && !has_special_parameters(call, arguments.len())
+        && integers + floats == arguments.len()
+        && integers <= target.argument_registers()
+        && floats <= FLOAT_REGISTERS
+}
+
+fn is_usual(convention: CallingConvention) -> bool {
+    [CallingConvention::C, CallingConvention::FAST].contains(&convention)
+}
+
+fn is_integer(ty: Type) -> bool {
+    ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64)
+}
+
+fn has_special_parameters(holder: Value, count: usize) -> bool {
+    const SPECIAL: &str =
+        "byval sret inalloca preallocated nest inreg swifterror swiftself swiftasync";
+    let has = |index, name| holder.attribute(Place::Parameter(index), name).is_some();
+    (0..count).any(|index| SPECIAL.split(' ').any(|name| has(index, name)))
+}
+
 /// Whether the code generator is sure to manage the jump.
 fn fits(call: Value, caller: Value, target: Target) -> bool {
     let (convention, arguments) = (call.convention(), call.arguments());
-    let is_special = |holder: Value, count| {
-        (0..count).any(|index| {
-            [
-                "byval",
-                "sret",
-                "inalloca",
-                "nest",
-                "swifterror",
-                "inreg",
-                "swiftself",
-                "swiftasync",
-                "preallocated",
-            ]
-            .iter()
-            .any(|name| holder.attribute(Place::Parameter(index), name).is_some())
-        })
-    };
     let extends_alike = ["zeroext", "signext"].iter().all(|name| {
         caller.attribute(Place::Result, name).is_none()
             || call.call_attribute(Place::Result, name).is_some()
@@ -174,29 +184,19 @@ fn fits(call: Value, caller: Value, target: Target) -> bool {
         && !call.has_flag("statepoint-id")
         && !call.signature().is_variadic()
         && !caller.value_type().is_variadic()
-        && !is_special(call, arguments.len())
-        && !is_special(caller, caller.parameters().len());
+        && !has_special_parameters(call, arguments.len())
+        && !has_special_parameters(caller, caller.parameters().len());
     if !is_plain || !extends_alike {
         return false;
     }
     if convention.guarantees_tail_calls() {
         return convention == caller.function_convention();
     }
-    let is_usual =
-        |convention| [CallingConvention::C, CallingConvention::FAST].contains(&convention);
-    let is_integer =
-        |ty: Type| ty.kind() == TypeKind::Pointer || ty.bits().is_some_and(|bits| bits <= 64);
-    let integers = arguments.iter().filter(|argument| is_integer(argument.ty())).count();
-    let floats =
-        arguments.iter().filter(|argument| argument.ty().kind() == TypeKind::Float).count();
     let result = call.ty();
     let is_scalar =
         |ty: Type| is_integer(ty) || matches!(ty.kind(), TypeKind::Void | TypeKind::Float);
-    is_usual(convention)
+    passes_in_registers(call, target)
         && is_usual(caller.function_convention())
-        && integers + floats == arguments.len()
-        && integers <= target.argument_registers()
-        && floats <= FLOAT_REGISTERS
         && (is_scalar(result)
             || (result.kind() == TypeKind::Struct
                 && result.fields().len() <= 2

@@ -114,6 +114,12 @@ impl<'a> Statepoint<'a> {
         (0..runs.len()).step_by(VALUES_PER_RUN).map(run).collect()
     }
 
+    /// False only if `rootle cc` has said that the call passes all in registers.
+    pub fn may_have_stack_arguments(&self) -> bool {
+        let shape = self.split_trailer().ok().flatten().and_then(|(_, runs)| runs.constant(2));
+        !shape.is_some_and(|shape| Shape::decode(shape).has(run::NO_STACK_ARGUMENTS))
+    }
+
     /// The trailer is (address, count, shape) for each run, the number of runs, and the magic number.
     fn split_trailer(&self) -> Result<Option<(Locations<'a>, Locations<'a>)>, RecordError> {
         let length = self.deopt.len();
