@@ -36,8 +36,8 @@ const PATIENCE: u8 = if cfg!(loom) { 1 } else { 8 };
 const STOP_SPINS: u32 = 200;
 const RESUME_SPINS: u32 = 2000;
 
-/// How long a stop waits before it looks at the stragglers. Threads that have a processor take a
-/// few microseconds to reach a poll.
+/// How long a stop waits for each running thread before it looks at the stragglers. Each needs
+/// a turn on a processor, and waking sooner makes the scheduler slower to give them one.
 const GRACE: Duration = Duration::from_micros(50);
 /// Later looks are this part of the whole wait apart, so that a long wait costs little.
 const BACK_OFF_DIVISOR: u32 = 8;
@@ -204,8 +204,11 @@ impl<'a, T> Turn<'a, T> {
         let (mut running, mut started) = (count(&roster), None);
         while running > 0 {
             let (started, before) = (*started.get_or_insert_with(Instant::now), running);
-            roster =
-                wait_for(&world.arrived, roster, GRACE.max(started.elapsed() / BACK_OFF_DIVISOR));
+            roster = wait_for(
+                &world.arrived,
+                roster,
+                (GRACE * running as u32).max(started.elapsed() / BACK_OFF_DIVISOR),
+            );
             let stragglers = roster.members.iter().filter(|member| member.is_running());
             let stragglers: Vec<&T> = stragglers.map(|member| &member.data).collect();
             running = stragglers.len();
