@@ -7,6 +7,7 @@ pub mod coroutines;
 pub mod dead_code;
 pub mod element_atomic;
 pub mod far_variables;
+pub mod loose_loads;
 pub mod masks;
 pub mod pins;
 pub mod round_trips;
