@@ -73,7 +73,7 @@ pub enum Outcome {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Entry {
+enum Progress {
     Began(Stage, Vec<String>),
     Finished(Result<Compiled, Error>),
 }
@@ -88,14 +88,14 @@ pub struct Attempt<'a> {
 impl Attempt<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let remains = isolation::run(self.source.ir.len(), |journal| {
-            journal.write(&Entry::Finished(self.compile(journal).map_err(Error::from)))
+            journal.write(&Progress::Finished(self.compile(journal).map_err(Error::from)))
         })?;
         let (stage, functions) = match remains.last {
-            Some(Entry::Finished(result)) => {
+            Some(Progress::Finished(result)) => {
                 let printed = remains.printed;
                 return Ok(Outcome::Finished(result.map(|done| Compiled { printed, ..done })));
             }
-            Some(Entry::Began(stage, functions)) => (stage, functions),
+            Some(Progress::Began(stage, functions)) => (stage, functions),
             None => (Stage::Reading, Vec::new()),
         };
         let reason = match (remains.printed.trim(), remains.signal) {
@@ -105,7 +105,7 @@ impl Attempt<'_> {
         Ok(Outcome::Crashed(Crash { stage, functions, reason }))
     }
 
-    fn compile(&self, journal: &Journal<Entry>) -> Result<Compiled> {
+    fn compile(&self, journal: &Journal<Progress>) -> Result<Compiled> {
         let (options, name) = (self.options, self.source.name);
         llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
@@ -133,7 +133,7 @@ impl Attempt<'_> {
         Ok(Compiled { bytes, casts_allocations, ..Compiled::default() })
     }
 
-    fn transform(&self, job: &Job, journal: &Journal<Entry>) -> Result<Vec<u8>> {
+    fn transform(&self, job: &Job, journal: &Journal<Progress>) -> Result<Vec<u8>> {
         let module = job.module;
         set_target(job)?;
         self.begin(Stage::Optimising, module, journal);
@@ -155,10 +155,10 @@ impl Attempt<'_> {
         }
     }
 
-    fn begin(&self, stage: Stage, module: &Module, journal: &Journal<Entry>) {
+    fn begin(&self, stage: Stage, module: &Module, journal: &Journal<Progress>) {
         let mut functions = module.definitions();
         functions.retain(|function| !function.name().starts_with("rootle."));
-        journal.write(&Entry::Began(stage, functions.iter().map(|it| it.name()).collect()));
+        journal.write(&Progress::Began(stage, functions.iter().map(|it| it.name()).collect()));
         if let Some(cut) = self.cut.filter(|cut| cut.stage == stage) {
             let rest = functions.into_iter().skip(cut.functions);
             rest.flat_map(Value::blocks).for_each(prepare::dead_code::empty);

@@ -43,7 +43,7 @@ impl Callee {
         match call.called_function() {
             _ if returns_twice(call) => Self::Leaf,
             Some(function) if function.is_exact_definition() => Self::Defined(function),
-            Some(_) if is_calling_intrinsic(call) => Self::Unknown,
+            Some(_) if is_calling_intrinsic(call) && !call.has_flag(LEAF) => Self::Unknown,
             Some(function) if function.is_intrinsic() || library::is_pure(function) => Self::Leaf,
             // Other pipelines mark variadic calls only because LLVM cannot rewrite them.
             _ if call.call_attribute(Place::Function, LEAF).is_some()

@@ -48,20 +48,22 @@ pub fn describe(job: &Job) -> Result<()> {
             frame_area::clear_small_variables(function, module.layout());
             continue;
         }
-        let frame = Frame::lay_out(
+        let trailer = Trailer::lay_out(
             module,
             function,
             &ambiguities,
             pin_lists.remove(&function).unwrap_or_default(),
         );
         match strategy::lowering(function) {
-            Lowering::Statepoints if frame.runs.is_empty() => {}
+            Lowering::Statepoints if trailer.runs.is_empty() => {}
             Lowering::Ambiguous => {}
-            Lowering::Statepoints => safepoints.into_iter().for_each(|it| frame.describe_at(it, 0)),
+            Lowering::Statepoints => {
+                safepoints.into_iter().for_each(|it| trailer.describe_at(it, 0))
+            }
             // Dead copies lie below the slots, and would be taken for a foreign callee's arguments.
             Lowering::Slots => safepoints.into_iter().for_each(|call| {
                 let is_in_registers = jumps::passes_in_registers(call, job.options.target);
-                frame.describe_at(call, if is_in_registers { NO_STACK_ARGUMENTS } else { 0 })
+                trailer.describe_at(call, if is_in_registers { NO_STACK_ARGUMENTS } else { 0 })
             }),
         }
     }
@@ -69,13 +71,13 @@ pub fn describe(job: &Job) -> Result<()> {
 }
 
 /// The roots in one function's frame, other than its SSA values.
-struct Frame {
+struct Trailer {
     /// The values of the trailer.
     runs: Vec<Value>,
     pin_lists: Vec<Value>,
 }
 
-impl Frame {
+impl Trailer {
     fn lay_out(
         module: &Module,
         function: Value,

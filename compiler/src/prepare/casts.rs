@@ -76,15 +76,15 @@ fn fix_casts(module: &Module, function: Value) {
                 Opcode::Add | Opcode::Sub | Opcode::And | Opcode::PtrToInt | Opcode::AddrSpaceCast
             )
     };
-    let mut pinned_down = Vec::new();
+    let mut fixed = Vec::new();
     for instruction in Cfg::new(function).instructions().into_iter().rev() {
         if is_dead(instruction) {
             instruction.erase();
         } else if depends_on_position(instruction) {
-            pinned_down.push(instruction);
+            fixed.push(instruction);
         }
     }
-    for cast in pinned_down {
+    for cast in fixed {
         let marker = markers::cast(module, &Builder::before(cast), cast.operand(0), cast.ty());
         let is_to_integer = !cast.is(Opcode::IntToPtr) && !cast.is(Opcode::AddrSpaceCast);
         if is_to_integer {

@@ -3,16 +3,25 @@
 ; ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 ; STDOUT: 42
 @format = private constant [5 x i8] c"%ld\0A\00"
+; The frame pins its own objects, so this one shows that others move.
+@bystander = global ptr addrspace(1) null
 
 declare i32 @rootle_init(ptr)
 declare ptr addrspace(1) @rootle_alloc(i64, i64)
 declare void @rootle_collect()
 declare i32 @printf(ptr, ...)
 
+define void @make_bystander() noinline {
+  %object = call ptr addrspace(1) @rootle_alloc(i64 8, i64 0)
+  store ptr addrspace(1) %object, ptr @bystander
+  ret void
+}
+
 define i32 @main() !dbg !3 {
   %variable = alloca ptr addrspace(1)
     #dbg_declare(ptr %variable, !4, !DIExpression(), !DILocation(line: 1, scope: !3))
   call i32 @rootle_init(ptr null)
+  call void @make_bystander()
   %box = call ptr addrspace(1) @rootle_alloc(i64 8, i64 0)
   store i64 42, ptr addrspace(1) %box
   %far = getelementptr i8, ptr addrspace(1) %box, i64 20000

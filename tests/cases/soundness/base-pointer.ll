@@ -4,6 +4,8 @@
 ; ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 ; STDOUT: 42
 @format = private constant [5 x i8] c"%ld\0A\00"
+; The frame pins its own objects, so this one shows that others move.
+@bystander = global ptr addrspace(1) null
 
 declare i32 @rootle_init(ptr)
 declare ptr addrspace(1) @rootle_alloc(i64, i64)
@@ -17,12 +19,19 @@ define preserve_nonecc i64 @read_later(ptr addrspace(1) %box) noinline {
   ret i64 %number
 }
 
+define void @make_bystander() noinline {
+  %object = call ptr addrspace(1) @rootle_alloc(i64 8, i64 0)
+  store ptr addrspace(1) %object, ptr @bystander
+  ret void
+}
+
 define i32 @main(i32 %count) {
   %aligned = alloca i64, align 64
   %sized = alloca i64, i32 %count
   store volatile i64 0, ptr %aligned
   store volatile i64 0, ptr %sized
   call i32 @rootle_init(ptr null)
+  call void @make_bystander()
   %kept = call ptr addrspace(1) @rootle_alloc(i64 8, i64 0)
   store i64 21, ptr addrspace(1) %kept
   %first = call preserve_nonecc i64 @read_later(ptr addrspace(1) %kept)

@@ -30,7 +30,7 @@ pub fn check(site: &Site, row: &Row, report: &mut Report) {
     {
         return;
     }
-    let frame = Frame { site, row, convention: statepoint.calling_convention };
+    let frame = Extent { site, row, convention: statepoint.calling_convention };
     match roots(statepoint) {
         Err(error) => {
             report.add(&UNUSABLE_RECORD, || site.finding(format!("is unusable: {error}")))
@@ -72,13 +72,13 @@ fn roots(statepoint: &Statepoint) -> Result<Vec<Location>, RecordError> {
     Ok(roots)
 }
 
-struct Frame<'a> {
+struct Extent<'a> {
     site: &'a Site<'a>,
     row: &'a Row,
     convention: u16,
 }
 
-impl Frame<'_> {
+impl Extent<'_> {
     fn fault(&self, root: Location) -> Option<&'static str> {
         let callee_saved = self.site.binary.architecture().callee_saved;
         match root {
