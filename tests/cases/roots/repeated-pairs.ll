@@ -37,6 +37,8 @@ define void @collect_and_read(ptr addrspace(1) %base, ptr %results) noinline gc 
 define i32 @main() {
   %results = alloca [4 x i64]
   call i32 @rootle_init(ptr null)
+  ; Under qemu the heap starts at a round address, which words in libc's frames may point just past.
+  call ptr addrspace(1) @rootle_alloc(i64 4000, i64 0)
   %object = call ptr addrspace(1) @rootle_alloc(i64 16, i64 0)
   store [2 x i64] [i64 1, i64 2], ptr addrspace(1) %object
   call void @collect_and_read(ptr addrspace(1) %object, ptr %results)
