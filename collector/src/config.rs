@@ -25,6 +25,17 @@ pub struct Config {
     pub slow_stop: Duration,
     /// How references are tagged.
     pub tagging: Tagging,
+    /// How allocations are sampled for the heap profile, if at all.
+    pub sampling: Option<Sampling>,
+}
+
+/// How many bytes are allocated, on average, from one sample to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampling {
+    /// Few at first, and more as the program goes on.
+    Thinning,
+    /// So many. With 8 or fewer, every object is a sample.
+    Every(usize),
 }
 
 /// A setting that makes no sense.
@@ -58,6 +69,7 @@ impl Default for Config {
             log: false,
             slow_stop: Duration::from_secs(2),
             tagging: Tagging::NONE,
+            sampling: None,
         }
     }
 }
@@ -81,7 +93,12 @@ impl Config {
         let stress = variables.read("ROOTLE_STRESS", period, |text| text.parse::<u64>().ok())?;
         let verify = variables.read("ROOTLE_VERIFY", "1 or 0", parse_switch)?;
         let log = variables.read("ROOTLE_LOG", "1 or 0", parse_switch)?;
+        let sampling =
+            variables.read("ROOTLE_PROFILE_PERIOD", "a size such as 1 or 64k", |text| {
+                parse_size(text).filter(|&bytes| bytes != 0).map(Sampling::Every)
+            })?;
         Ok(Self {
+            sampling: sampling.or(self.sampling),
             max_heap: max_heap.or(self.max_heap),
             workers: workers.or(self.workers),
             stress: stress.or(self.stress).filter(|&period| period != 0),
@@ -164,6 +181,7 @@ mod tests {
             ("ROOTLE_STRESS", "-3"),
             ("ROOTLE_VERIFY", "maybe"),
             ("ROOTLE_LOG", "2"),
+            ("ROOTLE_PROFILE_PERIOD", "0"),
         ] {
             assert!(with(name, value).unwrap_err().to_string().starts_with(name), "{value}");
         }

@@ -9,8 +9,9 @@ use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
 use crate::notes::{NoteTable, Notes};
 use crate::object::Object;
+use crate::policy::dice::Dice;
 use crate::policy::{Memory, machine};
-use crate::registry::{Finalizer, Handle, Registry};
+use crate::registry::{Finalizer, Handle, Pattern, Profile, Registry};
 use crate::report::Totals;
 use crate::space::{Space, mix};
 use crate::sync::Mutex;
@@ -35,6 +36,7 @@ pub struct Heap {
     pub(crate) registry: Mutex<Registry>,
     note_table: NoteTable,
     pub(crate) totals: Totals,
+    pub(crate) dice: Dice,
     /// Open regions without collection. A pause reads it after stopping the threads that write it.
     pub(crate) regions: AtomicUsize,
     pub(crate) workers_started: AtomicBool,
@@ -70,6 +72,7 @@ impl Heap {
             registry: Mutex::default(),
             note_table: NoteTable::default(),
             totals: Totals::default(),
+            dice: Dice::default(),
             regions: AtomicUsize::new(0),
             workers_started: AtomicBool::new(false),
             allocations: AtomicU64::new(0),
@@ -190,6 +193,18 @@ impl Heap {
     pub fn pop_finalizer(&self) -> Option<(Address, Finalizer)> {
         let (object, finalizer) = self.registry.lock().finalizers.pop()?;
         Some((object.address(), finalizer))
+    }
+
+    /// Has profiles, snapshots and messages call the objects that match `pattern` by `name`.
+    pub fn name(&self, pattern: Pattern, name: &str) {
+        self.registry.lock().names.add(pattern, name);
+    }
+
+    /// The heap profile with no collection, so what has died since the last counts as in use.
+    /// [`Snapshot::profile`](crate::Snapshot::profile) does better.
+    pub fn rough_profile(&self) -> Profile {
+        let registry = self.registry.lock();
+        registry.samples.rough_profile(&registry.names)
     }
 
     /// Under stress, the collection that moved or freed the object that was at `address`, if the

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::address::Address;
+use crate::registry::Site;
 use crate::report::Report;
 use crate::trace::Roots;
 use crate::world::Stopped;
@@ -58,6 +59,12 @@ pub trait Host: Send + Sync + 'static {
 
     /// Runs at the end of every stop, whether or not it collected or held anything.
     fn release_stragglers(&self, _world: &Stopped) {}
+
+    /// Says where the calling thread, which is running, has just made an object that the heap
+    /// profile samples. It must not reach a safepoint.
+    fn allocation_site(&self, _top: StackTop) -> Site {
+        Site(0)
+    }
 
     /// Names the frame that resumes at `address`, for a message that ends the process.
     fn describe_frame(&self, address: Address) -> String {

@@ -56,7 +56,7 @@ mod valgrind;
 mod world;
 
 pub use address::{Address, Slot};
-pub use config::{Config, ConfigError};
+pub use config::{Config, ConfigError, Sampling};
 pub use fast_path::{Barrier, HeapBounds, StopFlag, Tlab};
 pub use fork::ForkGuard;
 pub use heap::Heap;
@@ -64,8 +64,10 @@ pub use host::{Host, StackTop, ThreadContext};
 pub use inspect::{EdgeKind, Snapshot, StoppedObject};
 pub use mutator::{Mutator, OutOfMemory};
 pub use notes::{Alignment, Escrow, NoRoomForNotes, Notes};
-pub use object::{Field, Layout, LayoutError, Object, Part, Shape, ShapeError, TraceFn, VisitFn};
-pub use registry::{Finalizer, Handle};
+pub use object::{
+    Field, Form, Layout, LayoutError, Object, Part, Shape, ShapeError, TraceFn, VisitFn,
+};
+pub use registry::{Amount, Finalizer, Handle, Pattern, Profile, Site, Source, Usage};
 pub use report::{Cause, CollectionKind, Report};
 pub use space::POISON;
 pub use tagging::Tagging;

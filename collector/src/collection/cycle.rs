@@ -59,6 +59,7 @@ impl Cycle<'_> {
             threads.map(|thread| Sizing::nursery_for_thread(thread.data.give_up_memory())).sum();
         let allocated_bytes = self.memory.young_bytes;
         self.verify(Moment::Before(number));
+        self.registry.name_new_samples(self.space);
 
         let old_color = self.collector.color;
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };

@@ -57,7 +57,10 @@ pub(crate) enum Request<'a> {
     Collection(CollectionKind),
     Stress,
     /// To look at the heap after a full collection.
-    Inspection(&'a mut dyn FnMut(&Snapshot)),
+    Inspection {
+        inspect: &'a mut dyn FnMut(&Snapshot),
+        may_reuse: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,8 +94,11 @@ impl Cycle<'_> {
                 let full = self.totals.collections.load(Relaxed).is_multiple_of(STRESS_FULL_PERIOD);
                 self.collect(if full { Full } else { due }, Cause::Stress);
             }
-            Request::Inspection(inspect) => {
-                self.collect(Full, Cause::Request);
+            Request::Inspection { inspect, may_reuse } => {
+                let is_settled = self.memory.young_bytes == 0 && self.registry.samples.are_exact();
+                if !(*may_reuse && is_settled) {
+                    self.collect(Full, Cause::Request);
+                }
                 inspect(&self.snapshot());
             }
         }

@@ -1,11 +1,13 @@
 //! Looks at a stopped heap without changing it: for snapshots, and for verification.
 
+mod profile;
 mod verify;
 
 pub(crate) use verify::Moment;
 
 use crate::address::{Address, Slot};
-use crate::object::{Kind, Object, SlotVisitor};
+use crate::object::{Form, Kind, Object, SlotVisitor};
+use crate::registry::Registry;
 use crate::root_sources::RootSources;
 use crate::space::{BlockPool, Locator};
 use crate::tagging::Tagging;
@@ -29,6 +31,7 @@ pub struct Snapshot<'a> {
     locator: Locator<'a>,
     pool: &'a BlockPool,
     tagging: Tagging,
+    registry: &'a Registry,
     roots: Vec<RootRecord>,
 }
 
@@ -37,13 +40,13 @@ impl<'a> Snapshot<'a> {
         locator: Locator<'a>,
         pool: &'a BlockPool,
         tagging: Tagging,
-        sources: &RootSources,
+        sources: &RootSources<'a>,
     ) -> Self {
         let mut roots = Vec::new();
         let mut recorder = Roots::recording(locator, tagging, &mut roots);
         (0..sources.tasks()).for_each(|task| sources.scan(task, &mut recorder));
         sources.scan_notes(&mut recorder);
-        Self { locator, pool, tagging, roots }
+        Self { locator, pool, tagging, registry: sources.registry, roots }
     }
 
     /// Each root that refers to an object, with where it was found.
@@ -102,12 +105,17 @@ impl StoppedObject<'_> {
 
     /// What sort of object it is, in a word or two.
     pub fn kind_name(self) -> &'static str {
-        match self.1.header().kind() {
-            Kind::Array => "array",
-            Kind::Weak => "weak reference",
-            Kind::Ephemeron => "ephemeron",
-            _ => "object",
-        }
+        self.form().kind_name()
+    }
+
+    /// How it was allocated.
+    pub fn form(self) -> Form {
+        self.1.form()
+    }
+
+    /// What the program calls it.
+    pub fn name(self) -> Option<&'static str> {
+        self.0.registry.names.of(self.1)
     }
 
     /// Calls `visit` with the byte offset, kind and target of each of its references to an object.

@@ -41,6 +41,13 @@ enum Overrun {
 impl Mutator<'_> {
     /// The address of a new zeroed object. This is a safepoint.
     pub fn allocate(&self, top: StackTop, shape: &Shape) -> Result<Address, OutOfMemory> {
+        let allocate = || self.allocate_unsampled(top, shape);
+        self.sampling(top, self.member.data.tlab, |it| &mut it.tripwire, allocate)
+            .map(Object::address)
+    }
+
+    #[inline(never)]
+    fn allocate_unsampled(&self, top: StackTop, shape: &Shape) -> Result<Object, OutOfMemory> {
         self.poll(top);
         if self.heap.is_stress_due() {
             self.pause(&mut Request::Stress);
@@ -50,7 +57,6 @@ impl Mutator<'_> {
             None if self.may_use_reserve.get() => self.allocate_with_reserve(top, shape),
             None => self.collect_and_allocate(top, shape),
         }
-        .map(Object::address)
     }
 
     /// Runs `action`, whose allocations report that an earlier one failed. They may take the heap a

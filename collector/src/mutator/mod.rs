@@ -2,6 +2,7 @@
 
 mod allocate;
 mod nursery;
+mod sampling;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::sync::Arc;
@@ -99,7 +100,13 @@ impl Mutator<'_> {
     /// without collection forbids it.
     pub fn inspect(&self, top: StackTop, mut inspect: impl FnMut(&Snapshot)) -> bool {
         self.set_top(top);
-        self.pause(&mut Request::Inspection(&mut inspect))
+        self.pause(&mut Request::Inspection { inspect: &mut inspect, may_reuse: false })
+    }
+
+    /// The same, but a full collection that no allocation has followed is not repeated.
+    pub fn inspect_lazily(&self, top: StackTop, mut inspect: impl FnMut(&Snapshot)) -> bool {
+        self.set_top(top);
+        self.pause(&mut Request::Inspection { inspect: &mut inspect, may_reuse: true })
     }
 
     /// A new weak reference to `target`; see [`Object::weak_target`].

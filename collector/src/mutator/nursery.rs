@@ -1,5 +1,6 @@
 //! A thread's share of the nursery: the holes that its allocation buffer moves through.
 
+use super::sampling::Tripwire;
 use crate::address::{Address, Span, WORD, length};
 use crate::fast_path::Tlab;
 use crate::object::{Object, Shape};
@@ -45,6 +46,7 @@ pub(super) struct Nursery {
     pub stash: Vec<Grant>,
     /// Blocks begun since the last collection.
     pub blocks_begun: usize,
+    pub tripwire: Tripwire,
 }
 
 impl Nursery {

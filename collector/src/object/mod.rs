@@ -1,5 +1,6 @@
 //! Objects: their headers, shapes and references.
 
+mod form;
 pub(crate) mod forwarding;
 mod header;
 mod layout;
@@ -8,6 +9,7 @@ mod shape;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use form::Form;
 pub(crate) use header::{Header, Kind};
 pub use layout::{Field, Layout, LayoutError, Part, TraceFn, VisitFn};
 pub(crate) use scan::SlotVisitor;

@@ -1,5 +1,6 @@
 //! Decisions: how big the nursery and the heap are, when to trace everything, and what to move.
 
+pub(crate) mod dice;
 pub(crate) mod evacuation;
 pub(crate) mod machine;
 mod memory;

@@ -4,13 +4,19 @@
 
 mod finalizers;
 mod handles;
+mod names;
 mod pins;
+mod samples;
 mod side_table;
 
 use rustc_hash::FxHashMap;
 
 pub use finalizers::Finalizer;
 pub use handles::Handle;
+pub(crate) use names::Names;
+pub use names::Pattern;
+pub(crate) use samples::Sample;
+pub use samples::{Amount, Profile, Site, Source, Usage};
 
 use crate::address::Slot;
 use crate::object::Object;
@@ -23,6 +29,8 @@ pub(crate) struct Registry {
     pub handles: handles::Handles,
     pub pins: pins::Pins,
     pub finalizers: finalizers::Finalizers,
+    pub names: Names,
+    pub samples: samples::Samples,
     /// Root slots outside the heap, and how often each was added.
     slots: FxHashMap<Slot, usize>,
     outside: side_table::SideTable<usize>,
@@ -61,10 +69,16 @@ impl Registry {
         self.finalizers.report(kind, roots);
     }
 
+    /// Comes before a trace, while the objects that have died can still be read.
+    pub fn name_new_samples(&mut self, space: &Space) {
+        self.samples.name_new(space, &self.names);
+    }
+
     /// Brings the tables up to date with a finished trace.
     pub fn sweep(&mut self, trace: &Trace) {
         self.handles.promote();
         self.pins.promote();
+        self.samples.sweep(trace);
         let freed = self.outside.sweep(trace).into_iter().map(|(_, bytes)| bytes);
         self.outside_bytes = freed.fold(self.outside_bytes, usize::saturating_sub);
     }

@@ -45,6 +45,17 @@ impl<V: Copy> SideTable<V> {
         }
     }
 
+    /// Gives a value to an object that has none.
+    pub fn insert(&mut self, space: &Space, object: Object, value: V) {
+        let is_young = space.is_young(object.address());
+        if is_young { &mut self.young } else { &mut self.old }.values.push((object, Some(value)));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Object, V)> {
+        let all = self.old.values.iter().chain(&self.young.values);
+        all.filter_map(|&(object, value)| Some((object, value?)))
+    }
+
     /// Follows the objects that moved, and removes and returns the values of the unreached.
     pub fn sweep(&mut self, trace: &Trace) -> Vec<(Object, V)> {
         let mut dead = Vec::new();

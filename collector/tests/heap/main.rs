@@ -6,6 +6,7 @@ mod behaviour;
 mod driver;
 mod graph;
 mod notes;
+mod profile;
 mod random;
 mod rig;
 mod species;

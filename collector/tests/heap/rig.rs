@@ -24,6 +24,11 @@ impl Host for ArrayHost {
         true
     }
 
+    /// The tests leave it in the last slot.
+    fn allocation_site(&self, top: StackTop) -> Site {
+        Site(word_at(top.0.get() + 8 * (STACK_SLOTS - 1)).load())
+    }
+
     fn verification_failed(&self, message: &str) -> ! {
         panic!("{message}")
     }

@@ -1,0 +1,57 @@
+//! Picks allocations for the heap profile, at no cost to those that it passes over.
+//!
+//! Each buffer has a tripwire, an exponentially distributed distance ahead, and its limit is kept
+//! short of that. The allocation that crosses the wire is the sample. Such a distance has no
+//! memory, so a wire may be dropped with its buffer at any time, and buffers need share nothing.
+
+use super::Mutator;
+use super::nursery::Nursery;
+use crate::address::{Address, WORD};
+use crate::fast_path::Tlab;
+use crate::host::StackTop;
+use crate::object::Object;
+use crate::policy::dice::Distance;
+use crate::registry::Sample;
+
+/// The place of one buffer's next sample. It must be reset whenever the buffer is given up.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tripwire(Option<(Address, Distance)>);
+
+impl Mutator<'_> {
+    /// Runs `allocate`, the slow path of `buffer`, whose tripwire `wire` finds. The object counts
+    /// against that wire wherever it is placed.
+    #[inline]
+    pub(super) fn sampling<E>(
+        &self,
+        top: StackTop,
+        buffer: &Tlab,
+        wire: impl Fn(&mut Nursery) -> &mut Tripwire,
+        allocate: impl FnOnce() -> Result<Object, E>,
+    ) -> Result<Object, E> {
+        let Some(sampling) = self.heap.config.sampling else { return allocate() };
+        let dice = &self.heap.dice;
+        let Tripwire(set) = std::mem::take(wire(&mut self.nursery()));
+        let cursor = buffer.cursor();
+        let mut distance = match set {
+            Some((from, it)) => Distance { bytes: it.bytes.saturating_sub(cursor - from), ..it },
+            None => dice.throw(sampling),
+        };
+        let object = allocate()?;
+        // The fast path spends the padding before an aligned object too.
+        let padding = if object.start() == cursor + WORD { WORD } else { 0 };
+        let spent = object.size() + padding;
+        if spent <= distance.bytes {
+            distance.bytes -= spent;
+        } else {
+            let chance = -libm::expm1(-(spent as f64) / distance.period);
+            let sample = Sample { site: self.heap.host.allocation_site(top), weight: 1.0 / chance };
+            self.heap.registry.lock().samples.add(object, sample);
+            dice.count_sample();
+            distance = dice.throw(sampling);
+        }
+        let mut nursery = self.nursery();
+        *wire(&mut nursery) = Tripwire(Some((buffer.cursor(), distance)));
+        buffer.set_limit(buffer.limit().min(buffer.cursor() + distance.bytes));
+        Ok(object)
+    }
+}
