@@ -19,6 +19,8 @@ pub struct Config {
     pub stress: Option<u64>,
     /// Check roots, heap and remembered slots at every collection.
     pub verify: bool,
+    /// Make every collection a full one, so that no store needs a barrier.
+    pub always_full: bool,
     /// Write a line to standard error for each collection.
     pub log: bool,
     /// How long a thread may hold up a pause before the host hears of it.
@@ -66,6 +68,7 @@ impl Default for Config {
             workers: None,
             stress: None,
             verify: false,
+            always_full: false,
             log: false,
             slow_stop: Duration::from_secs(2),
             tagging: Tagging::NONE,
@@ -92,6 +95,7 @@ impl Config {
         let period = "a number of allocations, or 0 for no stress";
         let stress = variables.read("ROOTLE_STRESS", period, |text| text.parse::<u64>().ok())?;
         let verify = variables.read("ROOTLE_VERIFY", "1 or 0", parse_switch)?;
+        let always_full = variables.read("ROOTLE_ALWAYS_FULL", "1 or 0", parse_switch)?;
         let log = variables.read("ROOTLE_LOG", "1 or 0", parse_switch)?;
         let sampling =
             variables.read("ROOTLE_PROFILE_PERIOD", "a size such as 1 or 64k", |text| {
@@ -103,6 +107,7 @@ impl Config {
             workers: workers.or(self.workers),
             stress: stress.or(self.stress).filter(|&period| period != 0),
             verify: verify.unwrap_or(self.verify),
+            always_full: always_full.unwrap_or(self.always_full),
             log: log.unwrap_or(self.log),
             ..self
         })
@@ -180,6 +185,7 @@ mod tests {
             ("ROOTLE_WORKERS", "100000"),
             ("ROOTLE_STRESS", "-3"),
             ("ROOTLE_VERIFY", "maybe"),
+            ("ROOTLE_ALWAYS_FULL", "often"),
             ("ROOTLE_LOG", "2"),
             ("ROOTLE_PROFILE_PERIOD", "0"),
         ] {

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::collection::Collector;
 use crate::heap::Heap;
 use crate::mutator::Mutator;
+use crate::object::Object;
 use crate::policy::Memory;
 use crate::registry::Registry;
 use crate::sync::MutexGuard;
@@ -19,6 +20,7 @@ pub struct ForkGuard<'h> {
     collector: MutexGuard<'h, Collector>,
     _memory: MutexGuard<'h, Memory>,
     _registry: MutexGuard<'h, Registry>,
+    _newly_tracked: Vec<MutexGuard<'h, Vec<Object>>>,
 }
 
 impl Heap {
@@ -30,6 +32,7 @@ impl Heap {
             collector: self.collector.lock(),
             _memory: self.memory.lock(),
             _registry: self.registry.lock(),
+            _newly_tracked: self.newly_tracked.lock_all().into(),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::notes::{NoteTable, Notes};
 use crate::object::Object;
 use crate::policy::dice::Dice;
 use crate::policy::{Memory, machine};
-use crate::registry::{Finalizer, Handle, Pattern, Profile, Registry};
+use crate::registry::{Finalizer, Handle, NewlyTracked, Pattern, Profile, Registry};
 use crate::report::Totals;
 use crate::space::{Space, mix};
 use crate::sync::Mutex;
@@ -29,11 +29,12 @@ pub struct Heap {
     pub(crate) config: Config,
     pub(crate) host: Box<dyn Host>,
     pub(crate) space: Space,
-    // Locks are taken in the order of these four fields.
+    // Locks are taken in the order of these five fields.
     pub(crate) world: World<ThreadRecord>,
     pub(crate) collector: Mutex<Collector>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) registry: Mutex<Registry>,
+    pub(crate) newly_tracked: NewlyTracked,
     note_table: NoteTable,
     pub(crate) totals: Totals,
     pub(crate) dice: Dice,
@@ -70,6 +71,7 @@ impl Heap {
             collector: Mutex::new(Collector::new()),
             memory: Mutex::new(memory),
             registry: Mutex::default(),
+            newly_tracked: NewlyTracked::default(),
             note_table: NoteTable::default(),
             totals: Totals::default(),
             dice: Dice::default(),

@@ -36,6 +36,17 @@ pub trait Host: Send + Sync + 'static {
     /// collection is a full one.
     fn has_barriers(&self, world: &Stopped) -> bool;
 
+    /// Whether stores of numbers into ambiguous words have the barrier too. If not, a minor
+    /// collection reads all such words.
+    fn numbers_have_barriers(&self, _world: &Stopped) -> bool {
+        true
+    }
+
+    /// Calls `run`, which calls the program's release functions. The thread counts as blocked.
+    fn run_releases(&self, run: &mut dyn FnMut()) {
+        run();
+    }
+
     /// Runs first in each pause, on the collecting thread.
     fn world_stopped(&self, _world: &Stopped) {}
 

@@ -65,7 +65,7 @@ pub use inspect::{EdgeKind, Snapshot, StoppedObject};
 pub use mutator::{Mutator, OutOfMemory};
 pub use notes::{Alignment, Escrow, NoRoomForNotes, Notes};
 pub use object::{
-    Field, Form, Layout, LayoutError, Object, Part, Shape, ShapeError, TraceFn, VisitFn,
+    Field, Form, Layout, LayoutError, Object, Part, ReleaseFn, Shape, ShapeError, TraceFn, VisitFn,
 };
 pub use registry::{Amount, Finalizer, Handle, Pattern, Profile, Site, Source, Usage};
 pub use report::{Cause, CollectionKind, Report};

@@ -5,14 +5,20 @@ use std::time::Instant;
 
 use crate::collection::{Answer, Cycle, Request};
 use crate::heap::Heap;
+use crate::registry::Releases;
 use crate::report::Report;
 use crate::thread_record::ThreadRecord;
 use crate::valgrind;
 use crate::world::Member;
 
 impl Heap {
-    /// Stops the world and serves `request`, for the running thread `me`.
-    pub(crate) fn pause(&self, me: &Member<ThreadRecord>, request: &mut Request) -> Answer {
+    /// Stops the world and serves `request`, for the running thread `me`, which must then run `releases`.
+    pub(crate) fn pause(
+        &self,
+        me: &Member<ThreadRecord>,
+        request: &mut Request,
+        releases: &mut Releases,
+    ) -> Answer {
         if self.is_collection_forbidden() {
             return Answer::Forbidden;
         }
@@ -32,6 +38,8 @@ impl Heap {
             self.host.world_stopped(&world);
             let collector = &mut *self.collector.lock();
             let missed = std::mem::take(&mut collector.barriers_missed);
+            let (memory, registry) = (&mut *self.memory.lock(), &mut *self.registry.lock());
+            registry.tracked.adopt(&self.space, &self.newly_tracked);
             let cycle = Cycle {
                 config: &self.config,
                 host: &*self.host,
@@ -39,14 +47,15 @@ impl Heap {
                 totals: &self.totals,
                 notes: self.notes(),
                 world: &world,
-                generational: self.host.has_barriers(&world) && !missed,
+                generational: self.host.has_barriers(&world) && !missed && !self.config.always_full,
                 collector,
-                memory: &mut self.memory.lock(),
-                registry: &mut self.registry.lock(),
+                memory,
+                registry,
                 pause_started: started,
                 reports: &mut reports,
             };
             let answer = valgrind::unreported(|| cycle.serve(request));
+            *releases = std::mem::take(&mut registry.tracked.releases);
             self.host.world_resuming(&world);
             answer
         };

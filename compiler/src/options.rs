@@ -57,6 +57,8 @@ pub struct Options {
     pub data_sections: bool,
     /// Without polls, a program must have only one thread.
     pub polls: bool,
+    /// The module stores numbers in ambiguous words of objects that other modules allocate.
+    pub ambiguous_words: bool,
     /// No function gets an earlier lowering than this one.
     pub lowering: Lowering,
     /// The object goes straight into an executable, beside the static runtime.
@@ -79,6 +81,7 @@ impl Default for Options {
             function_sections: false,
             data_sections: false,
             polls: true,
+            ambiguous_words: false,
             lowering: Lowering::default(),
             beside_runtime: false,
             whole_program: false,

@@ -16,6 +16,7 @@ const PREPARE: &[Pass] = &[
     ("choose strategies", prepare::attributes::choose_strategies),
     ("move stack objects", prepare::stack_objects::move_to_plain_space),
     ("normalise runtime calls", prepare::runtime_calls::normalise),
+    ("mark for ambiguous words", prepare::ambiguous_words::mark_functions),
     ("expand atomic copies", prepare::element_atomic::expand),
     ("protect copies", prepare::copies::normalise),
     ("protect variables", prepare::variables::protect),
@@ -45,6 +46,7 @@ const OPTIMISE: &[Pass] = &[("optimise", |job| {
 
 /// These add polls, barriers and inline allocation, and make every root explicit.
 const LOWER: &[Pass] = &[
+    ("drop type tags", prepare::ambiguous_words::drop_type_tags),
     ("spell out casts again", prepare::spellings::normalise),
     ("split asm goto edges", lower::edges::define_assembly_results),
     ("catch indirect copies", lower::indirect_copies::redirect),
@@ -86,6 +88,8 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("undo statepoints", "choose strategies", "allocations must be plain calls to be seen"),
     ("choose strategies", "normalise runtime calls", "a shadow-stack function may allocate plain pointers"),
     ("move stack objects", "protect variables", "the new variables need protecting too"),
+    ("mark for ambiguous words", "protect variables", "a variable whose integer goes into an object is a root"),
+    ("drop type tags", "pin held words", "a number that is copied between objects may be a reference"),
     ("protect copies", "promote variables", "promotion turns an untyped copy into integers"),
     ("protect variables", "promote variables", "promotion turns a union's reference into an integer"),
     ("promote variables", "keep loose loads whole", "a variable that is read by a volatile load is not promoted"),

@@ -11,6 +11,8 @@ pub const UNREGISTER_SYMBOL: &str = "rootle_unregister_unit";
 
 /// Flag: every store of a reference into the heap has the write barrier.
 pub const HAS_BARRIERS: u32 = 1;
+/// Flag: so has every store of a number that may be an address, as ambiguous words need.
+pub const NUMBERS_HAVE_BARRIERS: u32 = 2;
 
 /// `rootle_unit`.
 #[derive(Clone, Copy, Debug)]

@@ -61,7 +61,9 @@ typedef struct rootle_config {
   void *hook_data;
   /* How long a thread may take to stop before it is reported on standard error. */
   uint64_t stall_report_ms;
-  uint64_t reserved[8];
+  /* 1: every collection is a full one, so no store needs a barrier. */
+  uint64_t always_full;
+  uint64_t reserved[7];
 } rootle_config;
 
 /* NULL: defaults. Returns 0 on success, and attaches the caller. */
@@ -75,6 +77,9 @@ rootle_ref rootle_alloc(size_t bytes, uint64_t ref_words);
 
 /* A prefix (a multiple of 8 bytes, described as above), then count references. */
 rootle_ref rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, size_t count);
+
+/* Every word may or may not be a reference. What one points at or into is kept, and does not move. */
+rootle_ref rootle_alloc_ambiguous(size_t bytes);
 
 /* Calls visit(slot, tracer) for each word of `part` that holds a reference now, and for no word
  * that holds an immediate. It runs during collections, on any thread, and may read only the
@@ -103,6 +108,15 @@ typedef const struct rootle_layout_s *rootle_layout;
 /* Copies the description. A layout lives as long as the process. */
 rootle_layout rootle_layout_new(const rootle_layout_spec *spec);
 rootle_ref rootle_alloc_layout(rootle_layout layout, size_t element_count);
+
+/* The same layout with ambiguous words at these byte offsets from the start of an object. One in
+ * the first element stands for each element. */
+rootle_layout rootle_layout_with_ambiguous(rootle_layout layout, const size_t *offsets, size_t count);
+
+/* The same layout for objects that own memory outside the heap. The prefix's trace function may
+ * read that memory, and visit slots in it. After the collection that finds an object dead, release
+ * gets a copy of its prefix; it must not use the heap. */
+rootle_layout rootle_layout_owning(rootle_layout layout, void (*release)(void *prefix));
 
 /* Says that the object owns this many bytes outside the heap, so that collections keep pace.
  * The count replaces any earlier one, and ends when the object dies. */
@@ -139,6 +153,9 @@ void rootle_store_range(rootle_ref ROOTLE_GC *slots, const rootle_ref ROOTLE_GC 
  * three make the references ambiguous roots until they are overwritten or their memory is freed. */
 void rootle_remember_range(void *start, size_t bytes);
 
+/* The barrier for references just stored in memory that this object owns. */
+void rootle_remember_owner(rootle_ref owner);
+
 /* ---- Threads and fibers --------------------------------------------------------------------- */
 
 /* Returns 0 on success. Calls nest. A thread that exits attached is detached. */
@@ -174,6 +191,8 @@ void rootle_handle_free(rootle_handle handle);
 
 void *rootle_pin(rootle_ref object); /* alive and unmoved until unpinned; pins nest */
 void rootle_unpin(rootle_ref object);
+
+void rootle_keep_alive(rootle_ref object); /* the object lives at least until this call */
 
 /* ---- Identity, weakness and finalizers ------------------------------------------------------ */
 

@@ -1,6 +1,8 @@
 //! Allocation, and layouts.
 
-use rootle_collector::{Address, Field, Layout, Mutator, OutOfMemory, Part, Shape, TraceFn};
+use rootle_collector::{
+    Address, Field, Layout, Mutator, OutOfMemory, Part, ReleaseFn, Shape, TraceFn,
+};
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, bump_or_thunk, export_entry};
 use rootle_runtime::thread::{Mode, Thread};
 use rootle_runtime::{RUNTIME, fatal};
@@ -21,6 +23,7 @@ unsafe extern "C" fn rootle_alloc(bytes: usize, ref_words: u64) -> Ref {
 export_entry! {
     fn rootle_alloc_array(prefix_bytes: usize, prefix_ref_words: u64, count: usize) -> Ref = EntryPoint::new(array);
     fn rootle_alloc_layout(layout: *const Layout, element_count: usize) -> Ref = EntryPoint::new(of_layout);
+    fn rootle_alloc_ambiguous(bytes: usize) -> Ref = EntryPoint::new(ambiguous);
     fn rootle_alloc_slow(header: u64) -> Ref = EntryPoint::new(of_header).preserving_most();
 }
 
@@ -34,10 +37,29 @@ fn array(frame: &StubFrame) -> Step {
 
 fn of_layout(frame: &StubFrame) -> Step {
     let [layout, count] = frame.leading();
-    insist_on(layout, "rootle_alloc_layout", "layout");
-    // SAFETY: it came from `rootle_layout_new`, and layouts are never freed.
-    let layout = unsafe { &*std::ptr::with_exposed_provenance(layout) };
-    allocate(frame, "rootle_alloc_layout", &Shape::of_layout(layout, count))
+    let function = "rootle_alloc_layout";
+    // SAFETY: the program gave a layout.
+    let layout = unsafe { given_layout(function, std::ptr::with_exposed_provenance(layout)) };
+    if layout.is_tracked() {
+        return allocating(frame, function, |it| it.allocate_tracked(frame.top(), layout, count));
+    }
+    allocate(frame, function, &Shape::of_layout(layout, count))
+}
+
+fn ambiguous(frame: &StubFrame) -> Step {
+    let [bytes] = frame.leading();
+    allocating(frame, "rootle_alloc_ambiguous", |mutator| {
+        mutator.allocate_tracked(frame.top(), Layout::ambiguous(), bytes.div_ceil(size_of::<Ref>()))
+    })
+}
+
+/// # Safety
+/// `layout` must be null, or have come from `rootle_layout_new` or its like, and so is never freed.
+#[inline]
+unsafe fn given_layout(function: &str, layout: *const Layout) -> &'static Layout {
+    insist_on(layout.addr(), function, "layout");
+    // SAFETY: the caller's promise.
+    unsafe { &*layout }
 }
 
 fn of_header(frame: &StubFrame) -> Step {
@@ -148,6 +170,37 @@ unsafe extern "C" fn rootle_layout_new(spec: *const LayoutSpec) -> *const Layout
         Layout::new(prefix.part(), element.part(), if *alignment == 0 { 8 } else { *alignment })
     });
     layout.unwrap_or_else(|error| RUNTIME.misuse(format_args!("rootle_layout_new: {error}")))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_layout_with_ambiguous(
+    layout: *const Layout,
+    offsets: *const usize,
+    count: usize,
+) -> *const Layout {
+    let function = "rootle_layout_with_ambiguous";
+    if count != 0 {
+        insist_on(offsets.addr(), function, "offsets");
+    }
+    // SAFETY: the program gave a layout, and an array of that length.
+    let (layout, offsets) = unsafe { (given_layout(function, layout), slice(offsets, count)) };
+    let layout = Thread::current().in_runtime(|| layout.with_ambiguous(offsets));
+    layout.unwrap_or_else(|error| RUNTIME.misuse(format_args!("{function}: {error}")))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_layout_owning(
+    layout: *const Layout,
+    release: Option<ReleaseFn>,
+) -> *const Layout {
+    let function = "rootle_layout_owning";
+    let Some(release) = release else {
+        RUNTIME.misuse(format_args!("{function} was given NULL for its release function"))
+    };
+    // SAFETY: the program gave a layout, and vouches for the function.
+    let layout =
+        Thread::current().in_runtime(|| unsafe { given_layout(function, layout).owning(release) });
+    layout.unwrap_or_else(|error| RUNTIME.misuse(format_args!("{function}: {error}")))
 }
 
 #[unsafe(no_mangle)]

@@ -84,3 +84,7 @@ extern "C" fn rootle_unpin(object: Ref) {
         RUNTIME.misuse(format_args!("rootle_unpin: {object:#x} is not pinned"));
     }
 }
+
+/// Being passed here is all that the object needs.
+#[unsafe(no_mangle)]
+extern "C" fn rootle_keep_alive(_object: Ref) {}

@@ -30,13 +30,14 @@ struct Config {
     after_collection: Option<CollectionHook>,
     hook_data: *mut c_void,
     stall_report_ms: u64,
-    reserved: [u64; 8],
+    always_full: u64,
+    reserved: [u64; 7],
 }
 
 impl Config {
     fn settings(&self) -> Result<Settings, ConfigError> {
         let Tagging { address_mask, test_mask, test_bits, immediate_low_tags } = self.tagging;
-        if self.reserved != [0; 8] {
+        if self.reserved != [0; 7] {
             return Err(ConfigError::Field(
                 "its reserved fields are not zero; start from `rootle_config config = {0};`",
             ));
@@ -49,6 +50,7 @@ impl Config {
         let mut config = collector::Config {
             max_heap: Some(self.max_heap_bytes).filter(|&bytes| bytes != 0),
             workers: Some(self.workers).filter(|&count| count != 0),
+            always_full: self.always_full != 0,
             tagging: collector::Tagging {
                 address_mask: if address_mask == 0 { u64::MAX } else { address_mask },
                 test_mask,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Release};
 
 use rootle_runtime::RUNTIME;
 
-use crate::arguments::Ref;
+use crate::arguments::{Ref, object};
 use crate::copy;
 
 #[unsafe(no_mangle)]
@@ -28,4 +28,13 @@ unsafe extern "C" fn rootle_store_range(slots: *mut Ref, values: *const Ref, cou
 extern "C" fn rootle_remember_range(start: *mut c_void, bytes: usize) {
     // SAFETY: the program has just written that memory.
     unsafe { RUNTIME.remember(start.expose_provenance(), bytes) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_remember_owner(owner: Ref) {
+    // SAFETY: the program gave a reference, and every object has a first word.
+    unsafe {
+        let start = object("rootle_remember_owner", owner).address();
+        RUNTIME.remember(start.get(), size_of::<Ref>());
+    }
 }

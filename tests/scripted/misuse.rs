@@ -2,7 +2,7 @@
 
 use rootle_tests::Scratch;
 
-const MISUSES: [(&str, &str); 31] = [
+const MISUSES: &[(&str, &str)] = &[
     ("early-root", "rootle_add_root was called before rootle_init"),
     ("early-attach", "rootle_thread_attach was called before rootle_init"),
     ("tiny-heap", "max_heap"),
@@ -19,6 +19,8 @@ const MISUSES: [(&str, &str); 31] = [
     ("odd-field", "offset 4 is not aligned"),
     ("field-outside", "offset 16 lies outside"),
     ("alignment", "alignment of 64"),
+    ("exact-and-ambiguous", "offset 8 is listed twice"),
+    ("untraced-owner", "has a trace function can own memory"),
     ("null-layout", "NULL for its layout"),
     ("huge-layout", "out of memory"),
     ("null-function", "rootle_blocking was given NULL"),

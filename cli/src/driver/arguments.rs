@@ -232,6 +232,7 @@ impl Request {
             "-S" => self.stage = self.stage.min(Stage::Assembly),
             "-emit-llvm" => self.emits_ir = true,
             "--no-polls" => self.options.polls = false,
+            "--ambiguous-words" => self.options.ambiguous_words = true,
             "--roots=statepoints" => self.options.lowering = Lowering::Statepoints,
             "--roots=slots" => self.options.lowering = Lowering::Slots,
             "--roots=ambiguous" => self.options.lowering = Lowering::Ambiguous,

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::Collector;
 use super::census::{self, Census};
+use super::{Collector, tracked};
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
@@ -185,6 +185,7 @@ impl Cycle<'_> {
             crew: &collector.crew,
             shared: AtomicBool::new(false),
             movable_roots: Vec::new(),
+            held: Default::default(),
         };
 
         let started = Instant::now();
@@ -197,13 +198,22 @@ impl Cycle<'_> {
         if notes.are_in_use() {
             // A note on a word that is an exact root too would only pin its object.
             trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
+            tracked::forget_notes_of_owners(notes, &registry.tracked, kind);
             trace.find_roots(1, false, |_, roots| {
                 totals.noted_words_read.fetch_add(sources.scan_notes(roots), Relaxed);
             });
         }
         let root_scan = started.elapsed();
 
-        for blocks in [0..extent, memory.large.blocks()] {
+        let all_blocks = [0..extent, memory.large.blocks()];
+        let barriers = host.numbers_have_barriers(world);
+        tracked::hold_ambiguous_targets(
+            &mut trace,
+            &registry.tracked,
+            all_blocks.clone(),
+            barriers,
+        );
+        for blocks in all_blocks {
             let first = &mut *collector.workers[0].lock();
             space.take_dirty_blocks(blocks, |block| {
                 first.dirty_bytes += space.dirty_bytes(block);

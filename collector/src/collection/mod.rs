@@ -2,6 +2,7 @@
 
 mod census;
 mod cycle;
+mod tracked;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;

@@ -6,6 +6,7 @@ mod verify;
 pub(crate) use verify::Moment;
 
 use crate::address::{Address, Slot};
+use crate::notes::Notes;
 use crate::object::{Form, Kind, Object, SlotVisitor};
 use crate::registry::Registry;
 use crate::root_sources::RootSources;
@@ -20,6 +21,8 @@ pub enum EdgeKind {
     Strong,
     /// It keeps it alive, through a field that may point inside it.
     Interior,
+    /// It keeps it alive and in place, through a word that may be a number.
+    Ambiguous,
     /// The target of a weak reference, or the key of an ephemeron.
     Weak,
     /// The value of an ephemeron, which lives while the key does.
@@ -32,6 +35,7 @@ pub struct Snapshot<'a> {
     pool: &'a BlockPool,
     tagging: Tagging,
     registry: &'a Registry,
+    notes: Notes<'a>,
     roots: Vec<RootRecord>,
 }
 
@@ -46,7 +50,7 @@ impl<'a> Snapshot<'a> {
         let mut recorder = Roots::recording(locator, tagging, &mut roots);
         (0..sources.tasks()).for_each(|task| sources.scan(task, &mut recorder));
         sources.scan_notes(&mut recorder);
-        Self { locator, pool, tagging, registry: sources.registry, roots }
+        Self { locator, pool, tagging, registry: sources.registry, notes: sources.notes, roots }
     }
 
     /// Each root that refers to an object, with where it was found.
@@ -69,7 +73,7 @@ impl<'a> Snapshot<'a> {
     fn for_each_pointer(&self, object: Object, mut visit: impl FnMut(Slot, EdgeKind, Address)) {
         let mut slots = EachSlot(|slot: Slot, kind| {
             let pointer = match kind {
-                EdgeKind::Interior => Some(self.tagging.pointee(slot.load())),
+                EdgeKind::Interior | EdgeKind::Ambiguous => Some(self.tagging.pointee(slot.load())),
                 _ if self.tagging == Tagging::NONE => Some(Address::new(slot.load())),
                 _ => self.tagging.target(slot.load()),
             };
@@ -119,11 +123,13 @@ impl StoppedObject<'_> {
     }
 
     /// Calls `visit` with the byte offset, kind and target of each of its references to an object.
+    /// Those in memory that it owns have an offset past its end.
     pub fn for_each_edge(self, mut visit: impl FnMut(usize, EdgeKind, Self)) {
         let Self(snapshot, object) = self;
         snapshot.for_each_pointer(object, |slot, kind, pointer| {
             if let Some(target) = snapshot.locator.find(pointer) {
-                visit(slot.address() - object.address(), kind, Self(snapshot, target));
+                let offset = (slot.address() - object.address()).min(object.size());
+                visit(offset, kind, Self(snapshot, target));
             }
         });
     }
@@ -138,5 +144,9 @@ impl<F: FnMut(Slot, EdgeKind)> SlotVisitor for EachSlot<F> {
 
     fn interior(&mut self, slot: Slot) {
         self.0(slot, EdgeKind::Interior);
+    }
+
+    fn ambiguous(&mut self, slot: Slot) {
+        self.0(slot, EdgeKind::Ambiguous);
     }
 }

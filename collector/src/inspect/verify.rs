@@ -93,10 +93,13 @@ impl Snapshot<'_> {
         let mut fault = None;
         self.for_each_pointer(object, |slot, kind, pointer| {
             fault = fault.take().or_else(|| {
-                let problem = self.slot_fault(slot, kind, pointer, barriers)?;
+                let problem = self.slot_fault(object, slot, kind, pointer, barriers)?;
+                let place = match object.span().contains(&slot.address()) {
+                    true => format!("offset {} of", slot.address() - object.address()),
+                    false => format!("{:?}, in the memory owned by", slot.address()),
+                };
                 Some(format!(
-                    "the slot at offset {} of the {}-byte object at {:?} holds {pointer:?}, {problem}",
-                    slot.address() - object.address(),
+                    "the slot at {place} the {}-byte object at {:?} holds {pointer:?}, {problem}",
                     object.span().end - object.address(),
                     object.address(),
                 ))
@@ -107,12 +110,16 @@ impl Snapshot<'_> {
 
     fn slot_fault(
         &self,
+        object: Object,
         slot: Slot,
         kind: EdgeKind,
         pointer: Address,
         barriers: bool,
     ) -> Option<String> {
         let space = self.locator.space;
+        if kind == EdgeKind::Ambiguous {
+            return None;
+        }
         let Some(target) = self.locator.find(pointer) else {
             return Some(format!(
                 "{}. A stale reference was stored there, or the word is data that the object's \
@@ -125,6 +132,16 @@ impl Snapshot<'_> {
                 "which points inside the object at {:?}. Only a layout's interior fields may",
                 target.address(),
             ));
+        }
+        if !space.contains(slot.address()) {
+            let is_known = space.is_young(object.address())
+                || space.is_remembered(object.address())
+                || self.notes.are_any_in(slot.address()..slot.address() + WORD);
+            return (barriers && space.is_young(target.address()) && !is_known).then(|| {
+                "a young object, but the store missed its write barrier. Foreign code must call \
+                 rootle_remember_owner after it"
+                    .to_owned()
+            });
         }
         let old_to_young = !space.is_young(slot.address()) && space.is_young(target.address());
         (barriers && old_to_young && !space.is_remembered(slot.address())).then(|| {

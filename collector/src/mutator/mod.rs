@@ -17,7 +17,8 @@ use crate::fast_path::Tlab;
 use crate::heap::Heap;
 use crate::host::{StackTop, ThreadContext};
 use crate::inspect::Snapshot;
-use crate::object::{Object, Shape};
+use crate::object::{Layout, Object, Shape};
+use crate::registry::Releases;
 use crate::report::CollectionKind;
 use crate::thread_record::ThreadRecord;
 use crate::world::Member;
@@ -107,6 +108,20 @@ impl Mutator<'_> {
     pub fn inspect_lazily(&self, top: StackTop, mut inspect: impl FnMut(&Snapshot)) -> bool {
         self.set_top(top);
         self.pause(&mut Request::Inspection { inspect: &mut inspect, may_reuse: true })
+    }
+
+    /// As [`allocate`](Self::allocate), for a layout that [is tracked](Layout::is_tracked).
+    #[inline]
+    pub fn allocate_tracked(
+        &self,
+        top: StackTop,
+        layout: &'static Layout,
+        count: usize,
+    ) -> Result<Address, OutOfMemory> {
+        let (object, _) = self.allocate_holding(top, &Shape::of_layout(layout, count), [0; 2])?;
+        let thread = Address::new(Arc::as_ptr(&self.member).addr());
+        self.heap.newly_tracked.add(thread, object);
+        Ok(object.address())
     }
 
     /// A new weak reference to `target`; see [`Object::weak_target`].
@@ -209,7 +224,16 @@ impl Mutator<'_> {
             self.heap.start_workers();
             self.leave_blocking();
         }
-        self.heap.pause(&self.member, request)
+        let mut releases = Releases::default();
+        let answer = self.heap.pause(&self.member, request, &mut releases);
+        if !releases.is_empty() {
+            // They may wait for a lock whose holder waits for the next collection.
+            // SAFETY: a release function does not use the heap.
+            unsafe { self.enter_blocking(self.member.data.top()) };
+            self.heap.host.run_releases(&mut || releases.run());
+            self.leave_blocking();
+        }
+        answer
     }
 
     fn allocate_holding(

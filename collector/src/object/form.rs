@@ -13,6 +13,7 @@ pub enum Form {
     Plain { words: usize, ref_words: u64 },
     Array { prefix_words: usize, ref_words: u64 },
     Layout(Address),
+    Ambiguous,
     Weak,
     Ephemeron,
 }
@@ -32,7 +33,10 @@ impl Form {
 
     /// That of [`Shape::of_layout`](super::Shape::of_layout).
     pub fn of_layout(layout: &'static Layout) -> Self {
-        Self::Layout(Address::new(std::ptr::from_ref(layout).addr()))
+        match std::ptr::eq(layout, Layout::ambiguous()) {
+            true => Self::Ambiguous,
+            false => Self::Layout(Address::new(std::ptr::from_ref(layout).addr())),
+        }
     }
 
     /// What sort of object it is, in a word or two.
@@ -40,6 +44,7 @@ impl Form {
         match self {
             Self::Plain { .. } | Self::Layout(_) => "object",
             Self::Array { .. } => "array",
+            Self::Ambiguous => "ambiguous object",
             Self::Weak => "weak reference",
             Self::Ephemeron => "ephemeron",
         }

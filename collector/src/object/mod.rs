@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use form::Form;
 pub(crate) use header::{Header, Kind};
-pub use layout::{Field, Layout, LayoutError, Part, TraceFn, VisitFn};
+pub use layout::{Field, Layout, LayoutError, Part, ReleaseFn, TraceFn, VisitFn};
 pub(crate) use scan::SlotVisitor;
 pub use shape::{Shape, ShapeError};
 

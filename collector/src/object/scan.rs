@@ -14,6 +14,8 @@ pub(crate) trait SlotVisitor {
     fn reference(&mut self, slot: Slot);
     /// A slot that points outside the heap, or anywhere in an object, or just past one.
     fn interior(&mut self, slot: Slot);
+    /// A word that may hold anything, and must not be written.
+    fn ambiguous(&mut self, slot: Slot);
 }
 
 impl Object {
@@ -34,6 +36,39 @@ impl Object {
         self.scan_words(self.header(), index(span.start)..index(span.end), visitor);
     }
 
+    /// Visits the ambiguous words within `span`.
+    #[inline]
+    pub(crate) fn for_each_ambiguous_word(self, span: &Span, visit: impl FnMut(Slot)) {
+        let header = self.header();
+        let Some(layout) = header.layout().filter(|it| it.has_ambiguous_words()) else { return };
+        let offset = |address: Address| address.get().saturating_sub(self.address().get());
+        let bytes = self.payload_words(header) * WORD;
+        self.scan_ambiguous(layout, offset(span.start)..offset(span.end).min(bytes), visit);
+    }
+
+    #[inline]
+    fn scan_ambiguous(self, layout: &Layout, wanted: Range<usize>, mut visit: impl FnMut(Slot)) {
+        let [in_prefix, in_element] = &layout.ambiguous;
+        let mut visit_at = |offset: usize| visit(self.slot(offset / WORD));
+        let from = in_prefix.partition_point(|&offset| offset < wanted.start);
+        in_prefix[from..].iter().take_while(|&&at| at < wanted.end).for_each(|&at| visit_at(at));
+        let (first, step) = (layout.prefix.bytes, layout.element.bytes);
+        if in_element.is_empty() {
+        } else if step == WORD {
+            (first.max(wanted.start)..wanted.end).step_by(WORD).for_each(visit_at);
+        } else {
+            let from = first + wanted.start.saturating_sub(first) / step * step;
+            let elements = (from..wanted.end).step_by(step);
+            let offsets = elements.flat_map(|start| in_element.iter().map(move |at| start + at));
+            offsets.filter(|offset| wanted.contains(offset)).for_each(visit_at);
+        }
+    }
+
+    #[inline]
+    fn payload_words(self, header: Header) -> usize {
+        self.size_by(header) / WORD - 1 - usize::from(header.has(Header::HASH_STORED))
+    }
+
     /// Whether scanning a stretch of the object costs no more than the stretch is long.
     pub(crate) fn scans_in_pieces(self) -> bool {
         self.header().layout().is_none_or(|layout| layout.prefix.trace.is_none())
@@ -48,8 +83,7 @@ impl Object {
     }
 
     fn scan_words(self, header: Header, wanted: Range<usize>, visitor: &mut impl SlotVisitor) {
-        let stored_hash = usize::from(header.has(Header::HASH_STORED));
-        let words = self.size_by(header) / WORD - 1 - stored_hash;
+        let words = self.payload_words(header);
         let detail = header.detail();
         let (bitmap, tail) = match header.kind() {
             Kind::Bitmap => (detail, 0..0),
@@ -80,6 +114,9 @@ impl Object {
         visitor: &mut impl SlotVisitor,
     ) {
         self.scan_part(&layout.prefix, 0..bytes, &wanted, visitor);
+        if layout.has_ambiguous_words() {
+            self.scan_ambiguous(layout, wanted.clone(), |slot| visitor.ambiguous(slot));
+        }
         if layout.element.has_references() {
             let (first, step) = (layout.prefix.bytes, layout.element.bytes);
             let from = first + wanted.start.saturating_sub(first) / step * step;
@@ -111,6 +148,6 @@ impl Object {
 }
 
 unsafe extern "C" fn visit<V: SlotVisitor>(slot: *mut c_void, context: *mut c_void) {
-    // SAFETY: the trace function passes a slot of its object, and the context that it was given.
+    // SAFETY: the trace function passes a slot that its object has or owns, and the context that it was given.
     unsafe { (*context.cast::<V>()).interior(Slot::new(Address::new(slot.expose_provenance()))) }
 }

@@ -8,6 +8,7 @@ mod names;
 mod pins;
 mod samples;
 mod side_table;
+mod tracked;
 
 use rustc_hash::FxHashMap;
 
@@ -17,6 +18,7 @@ pub(crate) use names::Names;
 pub use names::Pattern;
 pub(crate) use samples::Sample;
 pub use samples::{Amount, Profile, Site, Source, Usage};
+pub(crate) use tracked::{NewlyTracked, Releases, Tracked};
 
 use crate::address::Slot;
 use crate::object::Object;
@@ -31,6 +33,7 @@ pub(crate) struct Registry {
     pub finalizers: finalizers::Finalizers,
     pub names: Names,
     pub samples: samples::Samples,
+    pub tracked: Tracked,
     /// Root slots outside the heap, and how often each was added.
     slots: FxHashMap<Slot, usize>,
     outside: side_table::SideTable<usize>,
@@ -79,6 +82,7 @@ impl Registry {
         self.handles.promote();
         self.pins.promote();
         self.samples.sweep(trace);
+        self.tracked.sweep(trace);
         let freed = self.outside.sweep(trace).into_iter().map(|(_, bytes)| bytes);
         self.outside_bytes = freed.fold(self.outside_bytes, usize::saturating_sub);
     }

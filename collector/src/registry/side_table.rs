@@ -9,7 +9,7 @@ use crate::report::CollectionKind;
 use crate::space::Space;
 use crate::trace::Trace;
 
-pub(super) struct SideTable<V> {
+pub(crate) struct SideTable<V> {
     young: Generation<V>,
     old: Generation<V>,
 }
@@ -56,6 +56,14 @@ impl<V: Copy> SideTable<V> {
         all.filter_map(|&(object, value)| Some((object, value?)))
     }
 
+    pub fn young(&self) -> impl Iterator<Item = Object> {
+        self.young.objects()
+    }
+
+    pub fn old(&self) -> impl Iterator<Item = Object> {
+        self.old.objects()
+    }
+
     /// Follows the objects that moved, and removes and returns the values of the unreached.
     pub fn sweep(&mut self, trace: &Trace) -> Vec<(Object, V)> {
         let mut dead = Vec::new();
@@ -70,6 +78,10 @@ impl<V: Copy> SideTable<V> {
 }
 
 impl<V: Copy> Generation<V> {
+    fn objects(&self) -> impl Iterator<Item = Object> {
+        self.values.iter().filter(|(_, value)| value.is_some()).map(|&(object, _)| object)
+    }
+
     fn sweep(&mut self, trace: &Trace, dead: &mut Vec<(Object, V)>) {
         let (before, mut has_moved) = (self.values.len(), false);
         self.values.retain_mut(|(object, value)| {

@@ -9,7 +9,7 @@ use super::Space;
 use crate::address::{Address, Span};
 use crate::sync::RawAtomic;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Block(u32);
 
 impl Block {
@@ -45,6 +45,8 @@ impl BlockState {
     pub const EVACUATING: Self = Self(8);
     /// Holds no marked object: it was empty when a mutator took it, and nothing in it is pinned.
     pub const UNMARKED: Self = Self(16);
+    /// Is being evacuated, but for the objects that ambiguous words in other objects point at.
+    pub const HELD: Self = Self(32);
 
     #[inline(always)]
     pub(super) fn load(entry: &AtomicU8) -> Self {

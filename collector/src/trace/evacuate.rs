@@ -193,7 +193,9 @@ impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
             if header.has(Header::HASHED) { header.with_stored_hash() } else { header };
         let aligned = header.layout().is_some_and(|layout| layout.aligned_to_16);
         let room = new_header.bytes() + if aligned { WORD } else { 0 };
-        let Some(start) = self.worker.evacuator.take(room, self.trace) else {
+        let may_move = !self.trace.held.covers(space, object.start(), header.bytes());
+        let Some(start) = may_move.then(|| self.worker.evacuator.take(room, self.trace)).flatten()
+        else {
             let block = space.block_of(object.address());
             space.set_state(block, space.state(block).without(BlockState::UNMARKED));
             marks.mark(object);

@@ -139,8 +139,12 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
     /// Where `object` is now, or `None` if it takes more than a copy into the current hole.
     #[inline(always)]
     fn evacuate(&mut self, object: Object, state: BlockState) -> Option<Object> {
-        if !state.has(BlockState::UNMARKED) && self.marks.is_marked(object) {
-            return Some(object);
+        if !state.has(BlockState::UNMARKED) {
+            if self.marks.is_marked(object) {
+                return Some(object);
+            } else if state.has(BlockState::HELD) {
+                return None;
+            }
         }
         let room = length(&self.free);
         let is_easy = |header: Header| header.copies_plainly() && header.bytes() <= room;

@@ -109,6 +109,7 @@ fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + 
             crew: &Crew::new(),
             shared: true.into(),
             movable_roots: Vec::new(),
+            held: Default::default(),
         };
         test(&trace, object);
         shadow::clear();

@@ -3,6 +3,7 @@
 mod crew;
 mod ephemerons;
 mod evacuate;
+mod held;
 mod inner_loop;
 mod item;
 #[cfg(all(test, loom))]
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use crew::Crew;
 pub(crate) use evacuate::Destinations;
+use held::Held;
 use item::Item;
 use roots::ROOTS_IN_BATCH;
 pub use roots::{Contents, Origin, Roots};
@@ -49,6 +51,7 @@ pub(crate) struct Trace<'a> {
     pub shared: AtomicBool,
     /// Empty until all roots have been found.
     pub movable_roots: Vec<MovableRoot>,
+    pub held: Held,
 }
 
 /// Runs `$body` with the tracer that is compiled for this trace's tagging.
@@ -114,6 +117,7 @@ impl Trace<'_> {
     /// Returns the list of roots for reuse, and how many workers hold results.
     pub fn finish(self) -> usize {
         let workers = self.used_workers().len();
+        self.held.end(self.locator.space);
         self.workers[0].lock().movable_roots = self.movable_roots;
         workers
     }

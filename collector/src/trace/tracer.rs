@@ -248,6 +248,15 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
             slot.store(word.wrapping_add(self.reach(object).address() - object.address()));
         }
     }
+
+    fn ambiguous(&mut self, slot: Slot) {
+        let pointer = self.tagging.pointee(slot.load());
+        if self.locator.space.state_at(pointer - 1).has(self.condemned)
+            && let Some(object) = self.locator.find(pointer)
+        {
+            self.reach(object);
+        }
+    }
 }
 
 struct SlotQueue<'q, 't, 'a, const SHARED: bool, const TAGGED: bool>(
@@ -289,5 +298,9 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for SlotQueue<'_, '_, '
 
     fn interior(&mut self, slot: Slot) {
         self.0.interior(slot);
+    }
+
+    fn ambiguous(&mut self, slot: Slot) {
+        self.0.ambiguous(slot);
     }
 }

@@ -7,6 +7,7 @@
 use rootle_contract::heap_bounds::ADDRESS_MASK;
 use rustc_hash::FxHashSet;
 
+use super::ambiguous_words;
 use crate::llvm::{Opcode, Type, Value, ValueKind};
 use crate::markers;
 
@@ -143,6 +144,8 @@ impl<'a> Addresses<'a> {
         pending.extend(
             atomics.flat_map(|atomic| atomic.operands()).filter(|&operand| self.contains(operand)),
         );
+        pending
+            .extend(self.instructions.iter().copied().flat_map(ambiguous_words::stored_integers));
         self.leading_to(pending)
     }
 

@@ -82,7 +82,7 @@ pub fn returns_twice(call: Value) -> bool {
 pub fn is_allocation(value: Value) -> bool {
     matches!(
         value.callee_name().as_str(),
-        "rootle_alloc" | "rootle_alloc_array" | "rootle_alloc_layout"
+        "rootle_alloc" | "rootle_alloc_array" | "rootle_alloc_layout" | "rootle_alloc_ambiguous"
     )
 }
 

@@ -4,6 +4,7 @@
 //! analysis does not know, it gives the answer that keeps them.
 
 pub mod addresses;
+pub mod ambiguous_words;
 pub mod call_graph;
 pub mod callee;
 pub mod cfg;

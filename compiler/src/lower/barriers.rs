@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::barrier_code::{Barrier, Destination};
 use super::new_objects::{self, NewObjects};
 use crate::analysis::addresses::Addresses;
+use crate::analysis::ambiguous_words::{AWARE, may_store_address};
 use crate::analysis::call_graph::{Recursion, Safepoints};
 use crate::analysis::callee::is_allocation;
 use crate::analysis::hidden_references::writes_only_roots;
@@ -92,13 +93,14 @@ impl Planner<'_> {
         let instructions: Vec<_> = tracked.iter().map(|&(instruction, _)| instruction).collect();
         let addresses = Addresses::new(&instructions);
         let has_plain_references = !strategy::uses_statepoints(function);
+        let is_aware = function.has_flag(AWARE);
         let mut planned = Vec::new();
         for &(instruction, newest) in tracked {
             let mut writes = writes::of(instruction, &self.provenance);
             if let Some((address, value)) = instruction.memory_access()
                 && writes.is_empty()
                 && !instruction.is(Opcode::Load)
-                && addresses.contains(value)
+                && (addresses.contains(value) || is_aware && may_store_address(instruction))
             {
                 let contents = Contents::Value(value, instruction.alignment());
                 writes.push(Write { address, contents, bits: Bits::Integer });

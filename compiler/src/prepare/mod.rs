@@ -1,5 +1,6 @@
 //! Before optimisation: keeps LLVM from hiding a reference, and refuses what cannot be made sound.
 
+pub mod ambiguous_words;
 pub mod attributes;
 pub mod casts;
 pub mod copies;

@@ -92,7 +92,12 @@ pub fn normalise(job: &Job) -> Result<()> {
 /// Frontends declare sizes as `i32`, or the result as a plain pointer that they cast at once.
 fn retype_allocation(call: Value) -> Result<()> {
     let name = call.callee_name();
-    let (arguments, wanted) = (call.arguments(), if name == "rootle_alloc_array" { 3 } else { 2 });
+    let arguments = call.arguments();
+    let wanted = match name.as_str() {
+        "rootle_alloc_ambiguous" => 1,
+        "rootle_alloc_array" => 3,
+        _ => 2,
+    };
     let has_layout = name == "rootle_alloc_layout";
     if arguments.len() != wanted
         || call.ty().kind() != TypeKind::Pointer

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use rootle_contract::run::{SHADOW_CHAIN, THREAD_LOCAL};
-use rootle_contract::unit::{HAS_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL};
+use rootle_contract::unit::{
+    HAS_BARRIERS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL,
+};
 use rootle_contract::{ABI_VERSION, stack_maps};
 
-use super::{attributes, thread_locals};
+use super::{ambiguous_words, attributes, thread_locals};
 use crate::analysis::callee::returns_twice;
 use crate::analysis::hidden_references::HiddenReferences;
 use crate::analysis::provenance::Provenance;
@@ -37,9 +39,11 @@ pub fn register(job: &Job) -> Result<()> {
     };
     let runs: Vec<_> = roots.iter().map(encode).collect();
     let table = module.add_global(ROOT_TABLE, Value::array(run_type(), &runs), Linkage::INTERNAL);
+    let numbers =
+        if ambiguous_words::numbers_have_barriers(module) { NUMBERS_HAVE_BARRIERS } else { 0 };
     let fields = [
         Type::int(32).constant(ABI_VERSION.into()),
-        Type::int(32).constant(HAS_BARRIERS.into()),
+        Type::int(32).constant((HAS_BARRIERS | numbers).into()),
         module.declare_hidden(stack_maps::MAP_SYMBOL, Linkage::EXTERNAL),
         module.declare_hidden(stack_maps::START_SYMBOL, Linkage::EXTERNAL_WEAK),
         module.declare_hidden(stack_maps::STOP_SYMBOL, Linkage::EXTERNAL_WEAK),

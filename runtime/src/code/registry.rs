@@ -29,6 +29,8 @@ pub struct Code {
     /// The maps of the library that is being unloaded, and whether all code had barriers before its
     /// first unit went.
     unloading: Option<(Option<usize>, bool)>,
+    /// Code has been loaded that may store an address in an ambiguous word with no barrier.
+    pub(crate) numbers_lack_barriers: bool,
     has_barriers: OnceLock<Result<bool, WalkError>>,
     globals: OnceLock<Globals>,
 }
@@ -87,6 +89,7 @@ impl Code {
                 }
             }
         }
+        self.numbers_lack_barriers |= !unit.numbers_have_barriers;
         self.units.insert(key, unit);
         self.unloading = None;
         self.changed();
@@ -161,6 +164,7 @@ impl Code {
             }
             self.walker.register_section(bytes(&code.stack_maps));
         }
+        self.numbers_lack_barriers |= !code.stack_maps.is_empty();
         self.last_jit_id += 1;
         self.jit.insert(self.last_jit_id, code);
         self.changed();

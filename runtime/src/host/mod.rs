@@ -77,12 +77,8 @@ impl RuntimeHost {
         if let Some(hooks) = self.runtime.hooks()
             && let Some(hook) = choose(hooks)
         {
-            Thread::current().is_in_hook.set(true);
             // SAFETY: the program gave this function and this argument.
-            without_cancellation(|| unsafe {
-                hook(&raw const collection, hooks.data.load(Relaxed))
-            });
-            Thread::current().is_in_hook.set(false);
+            as_hook(|| unsafe { hook(&raw const collection, hooks.data.load(Relaxed)) });
         }
     }
 }
@@ -165,6 +161,14 @@ impl Host for RuntimeHost {
         let promise = self.pause(world).code.take_barrier_promise();
         promise.unwrap_or_else(|error| fatal::abort(error))
             & !self.runtime.has_missed_barriers.swap(false, Relaxed)
+    }
+
+    fn numbers_have_barriers(&self, world: &Stopped) -> bool {
+        !self.pause(world).code.numbers_lack_barriers
+    }
+
+    fn run_releases(&self, run: &mut dyn FnMut()) {
+        as_hook(run);
     }
 
     fn scan_stack(&self, world: &Stopped, top: StackTop, thread: ThreadContext, roots: &mut Roots) {
@@ -259,6 +263,13 @@ impl Host for RuntimeHost {
     fn verification_failed(&self, message: &str) -> ! {
         fatal::abort(message)
     }
+}
+
+/// Runs code of the program's in the runtime, which it must leave only by returning.
+fn as_hook(run: impl FnOnce()) {
+    Thread::current().is_in_hook.set(true);
+    without_cancellation(run);
+    Thread::current().is_in_hook.set(false);
 }
 
 fn words_in(runs: &[Run]) -> usize {

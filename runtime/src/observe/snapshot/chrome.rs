@@ -89,7 +89,7 @@ impl<W: Write> Writer<'_, W> {
         let (target_name, value_name) = (self.string("target".into()), self.string("value".into()));
         for &Edge { word, kind, target } in &self.graph.edges {
             let (kind, label) = match kind {
-                EdgeKind::Strong | EdgeKind::Interior => (ELEMENT_EDGE, word),
+                EdgeKind::Strong | EdgeKind::Interior | EdgeKind::Ambiguous => (ELEMENT_EDGE, word),
                 EdgeKind::Weak => (WEAK_EDGE, target_name),
                 EdgeKind::EphemeronValue => (INTERNAL_EDGE, value_name),
             };

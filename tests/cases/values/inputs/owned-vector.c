@@ -1,0 +1,3 @@
+#include "owned-vector.h"
+
+void foreign_push(Vector *vector, rootle_ref item) { push(vector, item); }
