@@ -4,6 +4,7 @@ mod bundle;
 mod check;
 mod driver;
 mod dump;
+mod heap;
 mod install;
 mod isolate;
 mod link;
@@ -38,6 +39,8 @@ enum Command {
     Check(check::Request),
     /// Print every safepoint of an ELF file: function, source line, CFA rule and roots
     Dump(dump::Request),
+    /// Print what holds the memory in a heap snapshot, or what has grown between two
+    Heap(heap::Request),
     /// Print what a plain `cc` needs to use the header and link the library
     Flags(driver::FlagsRequest),
     /// Put this command, the runtime, rootle.h and the pkg-config and CMake files under a prefix
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Run { arguments } => driver::run(arguments),
         Command::Check(request) => Ok(check::run(&request)),
         Command::Dump(request) => Ok(dump::run(&request)),
+        Command::Heap(request) => Ok(heap::run(&request)),
         Command::Flags(request) => driver::flags(&request),
         Command::Install(request) => install::run(&request),
     };

@@ -63,7 +63,11 @@ typedef struct rootle_config {
   uint64_t stall_report_ms;
   /* 1: every collection is a full one, so no store needs a barrier. */
   uint64_t always_full;
-  uint64_t reserved[7];
+  /* Samples allocations, and at exit writes a heap profile for pprof to this file. */
+  const char *profile;
+  /* Samples them once in about so many bytes, with or without that file. 1: every object. */
+  size_t profile_period;
+  uint64_t reserved[5];
 } rootle_config;
 
 /* NULL: defaults. Returns 0 on success, and attaches the caller. */
@@ -139,6 +143,21 @@ uint64_t rootle_stat(const char *name);
 /* Runs a full collection, and writes the objects and roots as a .heapsnapshot for Chrome's
  * DevTools. Returns 0, or -1 after a message on standard error. */
 int rootle_write_heap_snapshot(const char *path);
+
+/* The same for the heap profile so far. Allocations must be sampled: see rootle_config. */
+int rootle_write_heap_profile(const char *path);
+
+/* ---- Naming objects in profiles, snapshots and messages. The names are copied --------------- */
+
+#define ROOTLE_ANY_SIZE SIZE_MAX
+
+/* What rootle_alloc, rootle_alloc_array and rootle_alloc_layout make with these arguments. */
+void rootle_name_objects(size_t bytes, uint64_t ref_words, const char *name);
+void rootle_name_arrays(size_t prefix_bytes, uint64_t prefix_ref_words, const char *name);
+void rootle_name_layout(rootle_layout layout, const char *name);
+
+/* Any other object with (first word & mask) == tag: a type's code, or a vtable's address. */
+void rootle_name_tagged(uint64_t mask, uint64_t tag, const char *name);
 
 /* ---- Storing references from foreign code --------------------------------------------------- */
 

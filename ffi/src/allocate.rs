@@ -112,6 +112,7 @@ pub fn allocating(
 fn out_of_memory(frame: &StubFrame, error: &OutOfMemory) -> Step {
     RUNTIME.note_exhaustion(frame);
     let Some(handler) = RUNTIME.hooks().and_then(|hooks| hooks.out_of_memory) else {
+        RUNTIME.write_last_profile(frame);
         fatal::abort(error)
     };
     RUNTIME.enter_exhaustion_handler(frame);

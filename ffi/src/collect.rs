@@ -2,11 +2,12 @@
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use rootle_collector::{CollectionKind, Heap};
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, export_entry};
 use rootle_runtime::thread::Thread;
-use rootle_runtime::{RUNTIME, fatal};
+use rootle_runtime::{RUNTIME, Runtime, fatal};
 
 use crate::arguments::insist_on;
 
@@ -15,7 +16,8 @@ export_entry! {
     fn rootle_collect_minor() = EntryPoint::new(|frame| collect(frame, "rootle_collect_minor", CollectionKind::Minor));
     fn rootle_poll() = EntryPoint::new(poll);
     fn rootle_poll_slow() = EntryPoint::new(poll).preserving_most();
-    fn rootle_write_heap_snapshot(path: *const c_char) -> c_int = EntryPoint::new(write_snapshot);
+    fn rootle_write_heap_snapshot(path: *const c_char) -> c_int = EntryPoint::new(|frame| write(frame, "rootle_write_heap_snapshot", Runtime::write_snapshot));
+    fn rootle_write_heap_profile(path: *const c_char) -> c_int = EntryPoint::new(|frame| write(frame, "rootle_write_heap_profile", Runtime::write_profile));
 }
 
 fn collect(frame: &StubFrame, function: &str, kind: CollectionKind) -> Step {
@@ -27,12 +29,16 @@ fn collect(frame: &StubFrame, function: &str, kind: CollectionKind) -> Step {
     Step::ReturnNothing
 }
 
-fn write_snapshot(frame: &StubFrame) -> Step {
+fn write(
+    frame: &StubFrame,
+    function: &str,
+    writer: fn(&Runtime, &StubFrame, &Path) -> bool,
+) -> Step {
     let [path] = frame.leading();
-    insist_on(path, "rootle_write_heap_snapshot", "path");
+    insist_on(path, function, "path");
     // SAFETY: the program gave a string.
     let path = unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(path)) };
-    let is_written = RUNTIME.write_snapshot(frame, OsStr::from_bytes(path.to_bytes()).as_ref());
+    let is_written = writer(&RUNTIME, frame, OsStr::from_bytes(path.to_bytes()).as_ref());
     Step::Return(if is_written { 0 } else { usize::MAX })
 }
 

@@ -20,6 +20,7 @@ mod collect;
 mod copy;
 mod frames;
 mod keep;
+mod names;
 mod start;
 mod store;
 mod threads;

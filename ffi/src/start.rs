@@ -1,9 +1,10 @@
 //! Starting the runtime.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
-use rootle_collector::{self as collector, ConfigError};
+use rootle_collector::{self as collector, ConfigError, Sampling};
 use rootle_runtime::{CollectionHook, Hooks, RUNTIME, Settings};
 
 use crate::variables::EXPORTS;
@@ -31,13 +32,15 @@ struct Config {
     hook_data: *mut c_void,
     stall_report_ms: u64,
     always_full: u64,
-    reserved: [u64; 7],
+    profile: *const c_char,
+    profile_period: usize,
+    reserved: [u64; 5],
 }
 
 impl Config {
     fn settings(&self) -> Result<Settings, ConfigError> {
         let Tagging { address_mask, test_mask, test_bits, immediate_low_tags } = self.tagging;
-        if self.reserved != [0; 7] {
+        if self.reserved.iter().any(|&word| word != 0) {
             return Err(ConfigError::Field(
                 "its reserved fields are not zero; start from `rootle_config config = {0};`",
             ));
@@ -57,6 +60,7 @@ impl Config {
                 test_bits,
                 low_tags: !immediates,
             },
+            sampling: (self.profile_period != 0).then_some(Sampling::Every(self.profile_period)),
             ..collector::Config::default()
         };
         if self.stall_report_ms != 0 {
@@ -65,7 +69,10 @@ impl Config {
         let Self { out_of_memory, before_collection, after_collection, hook_data, .. } = *self;
         let hooks =
             Hooks { out_of_memory, before_collection, after_collection, data: hook_data.into() };
-        Ok(Settings { config: config.with_env()?, hooks })
+        // SAFETY: the program gave a string, if anything.
+        let profile = (!self.profile.is_null()).then(|| unsafe { CStr::from_ptr(self.profile) });
+        let profile = profile.map(|path| OsStr::from_bytes(path.to_bytes()).to_owned());
+        Ok(Settings { config: config.with_env()?, hooks, profile })
     }
 }
 

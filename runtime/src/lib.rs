@@ -11,7 +11,7 @@
 //! | [`thread`] | what each thread is doing; suspended stacks; thread-local roots |
 //! | [`fatal`] | messages that end the process |
 //! | [`scan`] | the roots of one stack, or of global variables |
-//! | `observe` | traps for stale references, traces and heap snapshots |
+//! | `observe` | traps for stale references, traces, heap profiles and heap snapshots |
 //! | `process` | [`Runtime`], and what needs several of its parts: safepoints, fiber switches, `fork` |
 //! | `signals` | the program's handlers, and the signal that stops a straggler |
 //! | `wrappers` | libc's blocking functions, and the modules that import them |

@@ -1,7 +1,10 @@
 //! The crate's front door.
 
 use rootle_unwind::cfi::CfiError;
-use rootle_unwind::{Architecture, CodeAddress, Reach, ReturnAddress, Start, Unwinder};
+use rootle_unwind::{
+    Architecture, CodeAddress, Frame, FrameVisitor, Reach, ReturnAddress, Start, StepError,
+    Unwinder,
+};
 
 use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
@@ -135,6 +138,25 @@ impl Session<'_> {
     /// record in a managed function. Anything else wrong with it is left for a walk to report.
     pub fn is_safepoint(&self, address: ReturnAddress) -> bool {
         !matches!(self.0.call_site(address), Ok((_, FrameRoots::Unrecorded)))
+    }
+
+    /// Gives `visit` the return address of each frame from `start` outward, until it returns false
+    /// or an obstacle comes. Returns whether the stack's end was reached.
+    ///
+    /// # Safety
+    /// As for [`Self::walk`].
+    pub unsafe fn follow_calls(&self, start: &Start, visit: impl FnMut(usize) -> bool) -> bool {
+        struct Calls<F>(F);
+        impl<F: FnMut(usize) -> bool> FrameVisitor<Sections> for Calls<F> {
+            #[inline]
+            fn frame(&mut self, frame: Frame, _: &FrameRoots) -> Result<(), WalkError> {
+                // Only an error ends a walk between detailed frames.
+                let enough = || WalkError::step(frame.address, StepError::OutsideStack(frame.sp.0));
+                self.0(frame.address.get()).then_some(()).ok_or_else(enough)
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.0.walk_to_obstacle(start, &mut Calls(visit)) }.obstacle.is_none()
     }
 
     /// The code address of every frame from `start` outward, as far as they can be stepped.

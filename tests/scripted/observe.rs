@@ -143,7 +143,7 @@ fn a_snapshot_says_why_each_object_is_alive() {
     let outcome = scratch.program("watched unwritable").succeeds().collected_and_moved();
     outcome.complains("rootle: cannot write the heap snapshot nowhere/heap: No such file");
     let heap = Snapshot::read(&scratch, "heap.heapsnapshot");
-    let (array, global) = (heap.held_by("watched.c:26"), heap.held_by("a global variable"));
+    let (array, global) = (heap.held_by("watched.c:26"), heap.held_by("variable in_global"));
     assert!(heap.names.iter().any(|name| name.starts_with("the frame of snapshot at ")));
     assert_eq!(heap.names[array], "array, 808 bytes");
     let [(_, 7, list), (_, 8, weak)] = heap.edges[array][..] else {

@@ -38,6 +38,17 @@ impl Symbolizer {
         }
     }
 
+    /// The name of the global variable around an address.
+    pub fn variable(&mut self, address: usize) -> Option<String> {
+        let LoadedFile { module, debug_info, .. } = self.file(address)?;
+        debug_info.as_ref()?.variable(address.wrapping_sub(module.bias()) as u64)
+    }
+
+    /// The name of the thread-local variable around `offset`, in the module that holds `address`.
+    pub fn thread_local(&mut self, address: usize, offset: usize) -> Option<String> {
+        self.file(address)?.debug_info.as_ref()?.thread_local(offset as u64)
+    }
+
     /// One line, such as `push at list.c:12, inlined in main at list.c:30 (/bin/list+0x1234)`.
     pub fn describe(&mut self, address: CodeAddress) -> String {
         let frames: Vec<String> = self.frames(address).iter().map(ToString::to_string).collect();
@@ -72,7 +83,9 @@ impl Symbolizer {
 
     fn file(&mut self, address: usize) -> Option<&LoadedFile> {
         if !self.files.iter().any(|file| file.module.holds(address)) {
-            let (module, mapping) = (Module::containing(address)?, Mapping::containing(address)?);
+            let module = Module::containing(address)?;
+            // Zeroed data is mapped from no file.
+            let mapping = Mapping::containing(module.addresses().start)?;
             let bytes = std::fs::read(mapping.readable_path()).unwrap_or_default();
             let debug_info = ElfImage::parse(&bytes).ok().map(|image| image.debug_info());
             self.files.push(LoadedFile { module, path: mapping.path, debug_info });

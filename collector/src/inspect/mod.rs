@@ -107,11 +107,6 @@ impl StoppedObject<'_> {
         self.1.size()
     }
 
-    /// What sort of object it is, in a word or two.
-    pub fn kind_name(self) -> &'static str {
-        self.form().kind_name()
-    }
-
     /// How it was allocated.
     pub fn form(self) -> Form {
         self.1.form()

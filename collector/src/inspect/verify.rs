@@ -52,7 +52,7 @@ impl Snapshot<'_> {
         }
         let place = match root.origin {
             Origin::Frame(address) => host.describe_frame(address),
-            Origin::Named(name) => name.to_owned(),
+            other => other.in_general().to_owned(),
         };
         Some(format!(
             "the slot at {:?} in {place} holds {:?}, {}. It was not reported as a root at an \

@@ -62,8 +62,10 @@ impl Registry {
     }
 
     pub fn report_roots(&self, kind: CollectionKind, roots: &mut Roots) {
-        roots.set_origin(Origin::Named("a root added with rootle_add_root"));
-        self.slots.keys().for_each(|&slot| roots.exact(slot, slot.load_root()));
+        for &slot in self.slots.keys() {
+            roots.set_origin(Origin::Added(slot.address()));
+            roots.exact(slot, slot.load_root());
+        }
         roots.set_origin(Origin::Named("a handle"));
         self.handles.report(kind, roots);
         roots.set_origin(Origin::Named("a pin"));

@@ -23,8 +23,27 @@ pub(crate) struct MovableRoot {
 pub enum Origin {
     /// A frame that will resume at this address.
     Frame(Address),
-    /// Anything else, in words: "a global", "a handle".
+    /// The global variable around this address.
+    Global(Address),
+    /// The thread-local variable at this distance from the host's block for a thread.
+    ThreadLocal(usize),
+    /// This slot, which the program has made a root.
+    Added(Address),
+    /// Anything else, in words: "a pin", "a handle".
     Named(&'static str),
+}
+
+impl Origin {
+    /// What kind of place it is, in words.
+    pub const fn in_general(self) -> &'static str {
+        match self {
+            Self::Frame(_) => "a frame",
+            Self::Global(_) => "a global variable",
+            Self::ThreadLocal(_) => "a thread-local variable",
+            Self::Added(_) => "a root added with rootle_add_root",
+            Self::Named(name) => name,
+        }
+    }
 }
 
 /// How a root holds its object.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use rootle_collector::{
-    Address, CollectionKind, Contents, Host, Report, Roots, StackTop, Stopped, ThreadContext,
+    Address, CollectionKind, Contents, Host, Report, Roots, Site, StackTop, Stopped, ThreadContext,
 };
 use rootle_stackmap::unwind::{CodeAddress, Obstacle, ReturnAddress};
 use rootle_stackmap::{Session, WalkError};
@@ -254,6 +254,12 @@ impl Host for RuntimeHost {
     fn release_stragglers(&self, _: &Stopped) {
         // SAFETY: as above.
         unsafe { self.stragglers.lock().release() };
+    }
+
+    fn allocation_site(&self, top: StackTop) -> Site {
+        // SAFETY: this thread is allocating, in the stub whose frame is `top`.
+        let frame = unsafe { StubFrame::at(top.0.get()) };
+        self.runtime.profiler().map_or(Site(0), |profiler| profiler.site(frame))
     }
 
     fn describe_frame(&self, address: Address) -> String {

@@ -35,6 +35,7 @@ impl Runtime {
     pub fn unregister_unit(&self, key: usize) {
         Thread::current().in_runtime(|| {
             if !exit::is_under_way() && !self.loader.landmarks().program.contains(&key) {
+                self.profiler().inspect(|it| it.before_unloading());
                 let mut code = self.code().write();
                 code.remove_unit(key);
                 self.locals.write().forget_unit(key);
@@ -63,7 +64,11 @@ impl Runtime {
 
     /// Returns false if there is no such code.
     pub fn unregister_jit_code(&self, number: usize) -> bool {
-        Thread::current().in_runtime(|| self.code().write().remove_jit(number))
+        Thread::current().in_runtime(|| {
+            self.profiler().inspect(|it| it.before_unloading());
+            self.profiler().inspect(|it| it.after_unloading(None));
+            self.code().write().remove_jit(number)
+        })
     }
 
     /// Runs `action` in the runtime, with all the code that is loaded now.

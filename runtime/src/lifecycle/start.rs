@@ -1,5 +1,6 @@
 //! Making the heap.
 
+use std::ffi::OsString;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rootle_collector::{Barrier, Config, ConfigError, Heap, HeapBounds, StopFlag};
@@ -7,6 +8,7 @@ use rootle_collector::{Barrier, Config, ConfigError, Heap, HeapBounds, StopFlag}
 use crate::host::RuntimeHost;
 use crate::linux::exit;
 use crate::observe::Observers;
+use crate::observe::profile::Profiler;
 use crate::process::{Hooks, Runtime, Started};
 use crate::thread::Thread;
 use crate::{fatal, signals};
@@ -30,6 +32,8 @@ pub struct Settings {
     pub config: Config,
     /// For the runtime.
     pub hooks: Hooks,
+    /// Where the heap profile goes at exit.
+    pub profile: Option<OsString>,
 }
 
 impl Runtime {
@@ -68,13 +72,18 @@ impl Runtime {
     fn make_heap(
         &'static self,
         exports: Exports,
-        Settings { config, hooks }: Settings,
+        Settings { mut config, hooks, profile }: Settings,
     ) -> Result<&'static Heap, ConfigError> {
+        let landmarks = self.loader.landmarks();
+        let program = landmarks.program.clone();
+        let profiler = Profiler::start(profile, &mut config.sampling, self.code(), program)?;
         let heap = Heap::new(config, RuntimeHost::new(self), exports.stop_flag)?;
         let heap: &'static Heap = Box::leak(Box::new(heap));
-        let observers = Observers::start(heap)?;
+        let observers = Observers::start(heap, profiler)?;
         heap.connect(exports.barrier, exports.heap_bounds);
-        let landmarks = self.loader.landmarks();
+        if observers.profiler.as_ref().and_then(Profiler::last_path).is_some() {
+            exit::run_at(super::end::at_exit);
+        }
         if landmarks.own != landmarks.program {
             exit::watch_from_library();
         }

@@ -18,8 +18,12 @@ static AT_EXIT: extern "C" fn() = note_exit;
 
 /// For `librootle.so`, whose destructors run after those of the libraries that need it: too late.
 pub fn watch_from_library() {
-    // SAFETY: the library is never unloaded.
-    unsafe { libc::atexit(note_exit) };
+    run_at(note_exit);
+}
+
+pub fn run_at(function: extern "C" fn()) {
+    // SAFETY: the runtime is never unloaded.
+    unsafe { libc::atexit(function) };
 }
 
 pub fn is_under_way() -> bool {

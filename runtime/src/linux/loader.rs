@@ -79,6 +79,11 @@ impl Loader {
         });
     }
 
+    /// Runs `action` with the list locked.
+    pub fn with_modules<R>(&self, action: impl FnOnce(&[Module]) -> R) -> R {
+        self.with_list_locked(|list, _| action(&list.modules()))
+    }
+
     pub fn before_fork(&self) -> RwLockWriteGuard<'_, ()> {
         self.list_users.write()
     }
@@ -143,6 +148,7 @@ impl List {
                     bias: info.dlpi_addr as usize,
                     path: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).as_ref(),
                     segments: std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
+                    thread_locals: info.dlpi_tls_data.addr(),
                 }
             });
             true

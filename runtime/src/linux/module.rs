@@ -7,7 +7,7 @@ use std::path::Path;
 use std::ptr::with_exposed_provenance;
 use std::slice;
 
-use libc::{Elf64_Phdr, Elf64_Sym, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_INTERP, PT_LOAD};
+use libc::{Elf64_Phdr, Elf64_Sym, PF_W, PT_DYNAMIC, PT_GNU_RELRO, PT_INTERP, PT_LOAD, PT_TLS};
 use object::{LittleEndian, elf};
 
 /// The relocations that put a function's address in a word. The last may be lazy.
@@ -44,6 +44,8 @@ pub struct Module<'loaded> {
     /// Empty for the program.
     pub path: &'loaded Path,
     pub segments: &'loaded [Elf64_Phdr],
+    /// The calling thread's copy of its thread-local variables, or 0.
+    pub thread_locals: usize,
 }
 
 /// A word that the loader fills with the address of another module's function.
@@ -52,6 +54,15 @@ pub struct Import<'loaded> {
     pub address: usize,
     pub may_be_lazy: bool,
     symbol: usize,
+}
+
+/// Whether a module that has been relocated lies around `address`. It takes no lock.
+pub fn is_in_module(address: usize) -> bool {
+    unsafe extern "C" {
+        fn _dl_find_object(address: usize, result: *mut [u64; 12]) -> c_int;
+    }
+    // SAFETY: the result has the size of glibc's `struct dl_find_object`.
+    unsafe { _dl_find_object(address, &mut [0; 12]) == 0 }
 }
 
 impl<'loaded> Module<'loaded> {
@@ -84,11 +95,13 @@ impl<'loaded> Module<'loaded> {
 
     /// `dlopen` lists a module before it relocates it, and makes it findable after.
     pub fn is_relocated(&self) -> bool {
-        unsafe extern "C" {
-            fn _dl_find_object(address: usize, result: *mut [u64; 12]) -> c_int;
-        }
-        // SAFETY: the result has the size of glibc's `struct dl_find_object`.
-        unsafe { _dl_find_object(self.extent().start, &mut [0; 12]) == 0 }
+        is_in_module(self.extent().start)
+    }
+
+    /// Where `address` is among the calling thread's copies of its thread-local variables.
+    pub fn thread_local_offset(&self, address: usize) -> Option<usize> {
+        let offset = address.wrapping_sub(self.thread_locals);
+        (self.thread_locals != 0 && offset < self.segment(PT_TLS)?.len()).then_some(offset)
     }
 
     /// The pages that the loader made read-only after relocating them.

@@ -1,4 +1,4 @@
-//! A file that an environment variable names.
+//! A file that a setting names.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -16,9 +16,14 @@ pub(super) struct Destination {
 impl Destination {
     /// `None` if the variable is not set, or is empty.
     pub fn from_variable(name: &'static str) -> Result<Option<Self>, ConfigError> {
-        let Some(value) = std::env::var_os(name).filter(|value| !value.is_empty()) else {
+        Self::new(name, std::env::var_os(name).unwrap_or_default())
+    }
+
+    /// `None` if `value`, which the setting `name` holds, is empty.
+    pub fn new(name: &'static str, value: OsString) -> Result<Option<Self>, ConfigError> {
+        if value.is_empty() {
             return Ok(None);
-        };
+        }
         let destination = std::path::absolute(&value)
             .map(|pattern| Self { pattern, first_process: std::process::id() });
         match destination {

@@ -3,6 +3,7 @@
 mod exhaustion;
 mod fork;
 mod notes;
+mod profile;
 mod safepoint;
 mod settle;
 mod switch;
@@ -162,7 +163,7 @@ impl Runtime {
         // The path may lie in the heap, so it is copied before anything can move.
         self.with_mutator("rootle_write_heap_snapshot", |mutator| {
             let copy = path.to_path_buf();
-            snapshot::write_or_warn(mutator, frame, &copy)
+            snapshot::write_or_warn(mutator, frame, self.namers(), &copy)
         })
     }
 
@@ -170,9 +171,13 @@ impl Runtime {
     pub fn note_exhaustion(&self, frame: &StubFrame) {
         self.with_mutator("an allocation", |mutator| {
             if let Some(path) = self.observers().and_then(|it| it.snapshots.note_exhaustion()) {
-                snapshot::write_or_warn(mutator, frame, &path);
+                snapshot::write_or_warn(mutator, frame, self.namers(), &path);
             }
         });
+    }
+
+    fn namers(&self) -> snapshot::Namers<'_> {
+        snapshot::Namers { loader: &self.loader, profiler: self.profiler() }
     }
 
     /// Aborts, and shows where the program made the call that is at fault.

@@ -7,13 +7,13 @@ use rootle_collector::{Address, Heap, Origin};
 use rootle_stackmap::unwind::{self, Reach, Slot, Start, Words};
 use rootle_stackmap::{Root, RootVisitor, Session, WalkError};
 
-use crate::code::{Code, Run, shadow};
+use crate::code::{Code, Place, Run, shadow};
 use crate::fatal;
 use crate::stub::StubFrame;
 
 /// Where the roots of variables that all threads share are said to be.
-pub const GLOBAL: Origin = Origin::Named("a global variable");
-pub(crate) const THREAD_LOCAL: Origin = Origin::Named("a thread-local variable");
+pub const GLOBAL: Origin = Origin::Global(Address::new(0));
+pub(crate) const THREAD_LOCAL: Origin = Origin::Named(Origin::ThreadLocal(0).in_general());
 
 /// Takes the roots that a scan finds.
 pub trait RootSink {
@@ -75,6 +75,13 @@ pub(crate) unsafe fn stack_to_obstacle(
 pub unsafe fn globals(runs: &[Run], thread: usize, origin: Origin, sink: &mut impl RootSink) {
     for run in runs {
         let first = run.first.address(thread);
+        let origin = match run.first {
+            Place::ThreadLocal(distance) => Origin::ThreadLocal(distance),
+            Place::Fixed(_) if matches!(origin, Origin::Global(_)) => {
+                Origin::Global(Address::new(first))
+            }
+            Place::Fixed(_) => origin,
+        };
         for slot in (0..run.count).map(|index| Slot(first + index * run.stride)) {
             // SAFETY: the caller's promise.
             unsafe {

@@ -24,9 +24,14 @@ impl Runtime {
                 if !std::mem::replace(&mut has_adopted, true) {
                     actions::adopt_all();
                 }
+                // It may have taken the place of one that went unseen.
+                self.profiler().inspect(|it| it.after_unloading(Some(&module.extent())));
                 self.admit(module, bindings);
             }
-            Change::Unloaded(extent) => code.write().replace_found_sections(extent, Vec::new()),
+            Change::Unloaded(extent) => {
+                self.profiler().inspect(|it| it.after_unloading(Some(extent)));
+                code.write().replace_found_sections(extent, Vec::new());
+            }
         });
     }
 

@@ -15,11 +15,18 @@ pub(super) fn open(frame: &StubFrame, real: usize) -> Step {
     // A bare name is sought along the caller's run path, and $ORIGIN is the caller's folder.
     let means_the_same =
         text_argument(frame, 0).is_none_or(|path| path.contains(&b'/') && !path.contains(&b'$'));
-    if means_the_same || is_from_own_module(frame) { close(frame, real) } else { Step::Jump(real) }
+    if means_the_same || is_from_own_module(frame) { call(frame, real) } else { Step::Jump(real) }
 }
 
 /// Wraps `dlclose`.
 pub(super) fn close(frame: &StubFrame, real: usize) -> Step {
+    if let Some(profiler) = RUNTIME.profiler() {
+        Thread::current().in_runtime(|| profiler.before_unloading());
+    }
+    call(frame, real)
+}
+
+fn call(frame: &StubFrame, real: usize) -> Step {
     let wait = Wait::begin(&RUNTIME, frame);
     frame.call(real, move |frame, result| {
         Thread::current().in_runtime(|| RUNTIME.find_new_modules());

@@ -45,25 +45,13 @@ impl fmt::Display for SourceFrame {
 /// The names in one file. Debug information that is damaged or compressed counts as absent.
 pub struct DebugInfo {
     symbols: Vec<FunctionSymbol>,
+    variables: Vec<FunctionSymbol>,
+    thread_locals: Vec<FunctionSymbol>,
     dwarf: Option<addr2line::Context<EndianArcSlice<LittleEndian>>>,
 }
 
 impl DebugInfo {
     pub(super) fn read(image: &ElfImage<'_>) -> Self {
-        let functions = image.file().symbols().chain(image.file().dynamic_symbols());
-        let mut symbols: Vec<_> = functions
-            .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition())
-            .filter_map(|symbol| {
-                let start = image.symbol_address(&symbol);
-                let name = String::from_utf8_lossy(symbol.name_bytes().ok()?).into_owned();
-                Some(FunctionSymbol {
-                    name,
-                    code: start..start.saturating_add(symbol.size().max(1)),
-                })
-            })
-            .collect();
-        symbols.sort_by_key(|symbol| (symbol.code.start, std::cmp::Reverse(symbol.code.end)));
-        symbols.dedup_by_key(|symbol| symbol.code.start);
         let dwarf = gimli::Dwarf::load(|id| {
             let sections = image.sections(&[id.name()])?;
             let bytes =
@@ -71,16 +59,26 @@ impl DebugInfo {
             Ok::<_, super::ElfError>(EndianArcSlice::new(bytes, LittleEndian))
         });
         Self {
-            symbols,
+            symbols: sorted_symbols(image, SymbolKind::Text),
+            variables: sorted_symbols(image, SymbolKind::Data),
+            thread_locals: sorted_symbols(image, SymbolKind::Tls),
             dwarf: dwarf.ok().and_then(|dwarf| addr2line::Context::from_dwarf(dwarf).ok()),
         }
     }
 
     /// The symbol that covers an address.
     pub fn symbol(&self, address: u64) -> Option<&FunctionSymbol> {
-        let before =
-            &self.symbols[..self.symbols.partition_point(|symbol| symbol.code.start <= address)];
-        before.last().filter(|symbol| symbol.code.contains(&address))
+        covering(&self.symbols, address)
+    }
+
+    /// The name of the global variable that covers an address, demangled.
+    pub fn variable(&self, address: u64) -> Option<String> {
+        covering(&self.variables, address).map(demangled)
+    }
+
+    /// The same for an offset among the thread-local variables of a linked file.
+    pub fn thread_local(&self, offset: u64) -> Option<String> {
+        covering(&self.thread_locals, offset).map(demangled)
     }
 
     /// The functions at an address: those inlined first, the one that has the frame last.
@@ -110,10 +108,37 @@ impl DebugInfo {
                 frames.push(SourceFrame::default());
             }
             if let Some(SourceFrame { function: function @ None, .. }) = frames.last_mut() {
-                *function =
-                    Some(addr2line::demangle_auto(symbol.name.as_str().into(), None).into_owned());
+                *function = Some(demangled(symbol));
             }
         }
         frames
     }
+}
+
+fn sorted_symbols(image: &ElfImage<'_>, kind: SymbolKind) -> Vec<FunctionSymbol> {
+    let all = image.file().symbols().chain(image.file().dynamic_symbols());
+    let mut symbols: Vec<_> = all
+        .filter(|symbol| symbol.kind() == kind)
+        .filter(|symbol| match kind {
+            SymbolKind::Text => symbol.is_definition(),
+            _ => symbol.section_index().is_some() && symbol.size() != 0,
+        })
+        .filter_map(|symbol| {
+            let start = image.symbol_address(&symbol);
+            let name = String::from_utf8_lossy(symbol.name_bytes().ok()?).into_owned();
+            Some(FunctionSymbol { name, code: start..start.saturating_add(symbol.size().max(1)) })
+        })
+        .collect();
+    symbols.sort_by_key(|symbol| (symbol.code.start, std::cmp::Reverse(symbol.code.end)));
+    symbols.dedup_by_key(|symbol| symbol.code.start);
+    symbols
+}
+
+fn covering(symbols: &[FunctionSymbol], address: u64) -> Option<&FunctionSymbol> {
+    let before = &symbols[..symbols.partition_point(|symbol| symbol.code.start <= address)];
+    before.last().filter(|symbol| symbol.code.contains(&address))
+}
+
+fn demangled(symbol: &FunctionSymbol) -> String {
+    addr2line::demangle_auto(symbol.name.as_str().into(), None).into_owned()
 }

@@ -2,10 +2,9 @@
 //!
 //! Node 0 is the root. One node follows for each place that holds roots, and then the objects.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
-use rootle_collector::{EdgeKind, Origin};
+use rootle_collector::EdgeKind;
 
 use super::graph::{Edge, Graph};
 
@@ -28,18 +27,14 @@ const ELEMENT_EDGE: usize = 1;
 const INTERNAL_EDGE: usize = 3;
 const WEAK_EDGE: usize = 6;
 
-/// `name_origin` says what to call a place that holds roots.
-pub fn write(
-    out: impl Write,
-    graph: &Graph,
-    name_origin: impl FnMut(Origin) -> String,
-) -> io::Result<()> {
-    let mut writer = Writer { out, graph, strings: Vec::new(), rows: 0 };
-    let root_edges: usize = graph.roots.iter().map(|(_, held)| 1 + held.len()).sum();
+/// `class_names` has a name for each of the graph's classes.
+pub fn write(out: impl Write, graph: &Graph, class_names: Vec<String>) -> io::Result<()> {
+    let mut writer = Writer { out, graph, strings: class_names, rows: 0 };
+    let root_edges: usize = graph.holders.iter().map(|(_, held)| 1 + held.len()).sum();
     let (nodes, edges) = (writer.node_of(graph.objects.len()), root_edges + graph.edges.len());
     let counts = format!(r#""node_count":{nodes},"edge_count":{edges},"trace_function_count":0"#);
     writeln!(writer.out, r#"{{"snapshot":{{"meta":{META},{counts}}},"#)?;
-    writer.table("nodes", |writer| writer.nodes(name_origin))?;
+    writer.table("nodes", Writer::nodes)?;
     writer.table("edges", Writer::edges)?;
     for unused in ["trace_function_infos", "trace_tree", "samples", "locations"] {
         writer.table(unused, |_| Ok(()))?;
@@ -59,29 +54,25 @@ struct Writer<'a, W> {
 }
 
 impl<W: Write> Writer<'_, W> {
-    fn nodes(&mut self, mut name_origin: impl FnMut(Origin) -> String) -> io::Result<()> {
+    fn nodes(&mut self) -> io::Result<()> {
         let name = self.string(String::new());
-        self.node(SYNTHETIC_NODE, name, 0, self.graph.roots.len())?;
+        self.node(SYNTHETIC_NODE, name, 0, self.graph.holders.len())?;
         // The viewer measures distances from the root's children that are not synthetic.
-        for (origin, held) in &self.graph.roots {
-            let name = self.string(name_origin(*origin));
+        for (name, held) in &self.graph.holders {
+            let name = self.string(name.clone());
             self.node(OBJECT_NODE, name, 0, held.len())?;
         }
-        let mut names = HashMap::new();
         for object in &self.graph.objects {
-            let name = *names
-                .entry((object.kind, object.bytes))
-                .or_insert_with(|| self.string(format!("{}, {} bytes", object.kind, object.bytes)));
-            self.node(OBJECT_NODE, name, object.bytes, object.edge_count)?;
+            self.node(OBJECT_NODE, object.class, object.bytes, object.edge_count)?;
         }
         Ok(())
     }
 
     fn edges(&mut self) -> io::Result<()> {
-        for index in 0..self.graph.roots.len() {
+        for index in 0..self.graph.holders.len() {
             self.edge(ELEMENT_EDGE, index, 1 + index)?;
         }
-        for (_, held) in &self.graph.roots {
+        for (_, held) in &self.graph.holders {
             for (index, &object) in held.iter().enumerate() {
                 self.edge(ELEMENT_EDGE, index, self.node_of(object))?;
             }
@@ -99,7 +90,7 @@ impl<W: Write> Writer<'_, W> {
     }
 
     fn node_of(&self, object: usize) -> usize {
-        1 + self.graph.roots.len() + object
+        1 + self.graph.holders.len() + object
     }
 
     fn string(&mut self, text: String) -> usize {

@@ -1,8 +1,9 @@
 //! A copy of the heap's shape, taken in a pause so that it can be written after it.
 
-use std::collections::HashMap;
+use std::hash::Hash;
 
-use rootle_collector::{EdgeKind, Origin, Snapshot, StoppedObject};
+use rootle_collector::{EdgeKind, Form, Origin, Site, Snapshot, StoppedObject};
+use rustc_hash::FxHashMap;
 
 /// Objects are numbered in the order of their addresses.
 #[derive(Default)]
@@ -10,14 +11,24 @@ pub struct Graph {
     pub objects: Vec<Node>,
     /// Those of the first object, then those of the second, and so on.
     pub edges: Vec<Edge>,
-    /// Each place that holds roots, with the objects that it holds, in the order of the scan.
-    pub roots: Vec<(Origin, Vec<usize>)>,
+    pub classes: Vec<Class>,
+    /// Each root with its object, in the order of the scan.
+    roots: Vec<(Origin, usize)>,
+    /// Each place that holds roots, by name, with the objects that it holds.
+    pub holders: Vec<(String, Vec<usize>)>,
 }
 
 pub struct Node {
-    pub kind: &'static str,
+    pub class: usize,
     pub bytes: usize,
     pub edge_count: usize,
+}
+
+/// All that an object's name is made from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Class {
+    Named(&'static str),
+    Unnamed { form: Form, bytes: usize, site: Option<Site> },
 }
 
 pub struct Edge {
@@ -36,7 +47,10 @@ impl Graph {
             objects.binary_search_by_key(&object.address(), |it| it.address()).ok()
         };
 
-        let mut graph = Self::default();
+        let sites: FxHashMap<_, _> =
+            snapshot.samples().map(|(object, site)| (object.address(), site)).collect();
+
+        let (mut graph, mut classes) = (Self::default(), FxHashMap::default());
         for &object in &objects {
             let first_edge = graph.edges.len();
             object.for_each_edge(|offset, kind, target| {
@@ -47,21 +61,46 @@ impl Graph {
                 }));
             });
             let edge_count = graph.edges.len() - first_edge;
-            graph.objects.push(Node { kind: object.kind_name(), bytes: object.size(), edge_count });
+            let bytes = object.size();
+            let unnamed = || {
+                let site = sites.get(&object.address()).copied();
+                Class::Unnamed { form: object.form(), bytes, site }
+            };
+            let class = object.name().map_or_else(unnamed, Class::Named);
+            let class = position(&mut classes, &mut graph.classes, class, || class);
+            graph.objects.push(Node { class, bytes, edge_count });
         }
+        let roots = snapshot.roots().filter_map(|(origin, it)| Some((origin, number(it)?)));
+        graph.roots = roots.collect();
+        graph
+    }
 
-        let mut positions = HashMap::new();
-        for (origin, object) in snapshot.roots() {
-            let position = *positions.entry(origin).or_insert_with(|| {
-                graph.roots.push((origin, Vec::new()));
-                graph.roots.len() - 1
+    /// Gathers the roots into holders. The parts of one variable have one `name`, and so become one.
+    pub fn merge_roots(&mut self, mut name: impl FnMut(Origin) -> String) {
+        let (mut by_origin, mut by_name) = (FxHashMap::default(), FxHashMap::default());
+        for (origin, object) in std::mem::take(&mut self.roots) {
+            let holder = *by_origin.entry(origin).or_insert_with(|| {
+                let name = name(origin);
+                position(&mut by_name, &mut self.holders, name.clone(), || (name, Vec::new()))
             });
-            graph.roots[position].1.extend(number(object));
+            self.holders[holder].1.push(object);
         }
-        for (_, held) in &mut graph.roots {
+        for (_, held) in &mut self.holders {
             held.sort_unstable();
             held.dedup();
         }
-        graph
     }
+}
+
+/// Where the item for `key` is in `items`, to which `new` adds it if need be.
+fn position<K: Hash + Eq, T>(
+    positions: &mut FxHashMap<K, usize>,
+    items: &mut Vec<T>,
+    key: K,
+    new: impl FnOnce() -> T,
+) -> usize {
+    *positions.entry(key).or_insert_with(|| {
+        items.push(new());
+        items.len() - 1
+    })
 }

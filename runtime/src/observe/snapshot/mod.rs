@@ -2,19 +2,22 @@
 
 mod chrome;
 mod graph;
+mod names;
 
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rootle_collector::{ConfigError, Mutator, Origin};
-use rootle_stackmap::unwind::{CodeAddress, ReturnAddress, Symbolizer};
+use rootle_collector::{ConfigError, Mutator};
+use rootle_stackmap::unwind::Symbolizer;
 
 use self::graph::Graph;
 use super::destination::Destination;
+use super::profile::Profiler;
 use crate::fatal;
 use crate::linux::cancellation::without_cancellation;
+use crate::linux::loader::Loader;
 use crate::stub::StubFrame;
 
 pub struct Snapshots {
@@ -36,16 +39,23 @@ impl Snapshots {
     }
 }
 
+/// Where a snapshot's names come from.
+#[derive(Clone, Copy)]
+pub struct Namers<'a> {
+    pub loader: &'a Loader,
+    pub profiler: Option<&'a Profiler>,
+}
+
 /// Collects, and writes the heap to `path`. Returns false after a message.
-pub fn write_or_warn(mutator: &Mutator, frame: &StubFrame, path: &Path) -> bool {
-    without_cancellation(|| write(mutator, frame, path))
+pub fn write_or_warn(mutator: &Mutator, frame: &StubFrame, namers: Namers, path: &Path) -> bool {
+    without_cancellation(|| write(mutator, frame, namers, path))
         .inspect_err(|error| {
             fatal::warn(format_args!("cannot write the heap snapshot {}: {error}", path.display()))
         })
         .is_ok()
 }
 
-fn write(mutator: &Mutator, frame: &StubFrame, path: &Path) -> io::Result<()> {
+fn write(mutator: &Mutator, frame: &StubFrame, namers: Namers, path: &Path) -> io::Result<()> {
     let mut graph = Graph::default();
     if !mutator.inspect(frame.top(), |snapshot| graph = Graph::copy(snapshot)) {
         return Err(io::Error::other("a thread is in a region without collection"));
@@ -53,24 +63,10 @@ fn write(mutator: &Mutator, frame: &StubFrame, path: &Path) -> io::Result<()> {
     // SAFETY: writing takes seconds, and needs nothing of the heap.
     unsafe { mutator.enter_blocking(frame.top()) };
     let mut symbolizer = Symbolizer::new();
-    let written = File::create(path).and_then(|file| {
-        chrome::write(BufWriter::new(file), &graph, |origin| name(&mut symbolizer, origin))
-    });
+    graph.merge_roots(|origin| names::of_origin(&mut symbolizer, namers.loader, origin));
+    let classes = names::of_classes(&graph, namers.profiler.map(Profiler::catalog));
+    let written =
+        File::create(path).and_then(|file| chrome::write(BufWriter::new(file), &graph, classes));
     mutator.leave_blocking();
     written
-}
-
-fn name(symbolizer: &mut Symbolizer, origin: Origin) -> String {
-    let address = match origin {
-        Origin::Named(name) => return name.to_owned(),
-        Origin::Frame(address) => CodeAddress::Return(ReturnAddress(address.get())),
-    };
-    let frames = symbolizer.frames(address);
-    let place = match frames.first() {
-        Some(frame) if frame.line.is_some() => {
-            frames.iter().map(ToString::to_string).collect::<Vec<_>>().join(", inlined in ")
-        }
-        _ => symbolizer.describe(address),
-    };
-    format!("the frame of {place}")
 }
