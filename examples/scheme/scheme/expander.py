@@ -125,6 +125,9 @@ class Expander:
                 return If(*self.each([test, then, otherwise], scope))
             case ["set!", str(name), value] if name in scope:
                 scope[name].is_assigned = True
+                match value:
+                    case ["lambda", list(parameters), *body]:  # profiles show its variable's name
+                        return Assign(scope[name], self.procedure(name, parameters, body, scope))
                 return Assign(scope[name], self.expand(value, scope))
             case ["begin", *body]:
                 return Let({}, self.each(body, scope))

@@ -52,6 +52,17 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]
         config = self.static("config", ir.ArrayType(WORD, len(CONFIG))(CONFIG))
         status = self.external("rootle_init", INT, config)
         self.require(self.icmp_signed("==", status, INT(0)), "the collector did not start")
+        self.name_types()
+
+    def name_types(self) -> None:
+        """For heap profiles and snapshots. Pairs and boxes have no header, so go by their shapes."""
+        rules = [("objects", 16, 0b11, "pair"), ("objects", 8, 0b1, "box")]
+        rules += [("tagged", 0xFF, kind.value, kind.name.lower()) for kind in Kind]
+        for rule, first, second, name in rules:
+            text = bytearray(f"{name}\0".encode())
+            variable = self.static(f"type.{name}", ir.ArrayType(BYTE, len(text))(text))
+            arguments = WORD(first), WORD(second), self.bitcast(variable, BYTE.as_pointer())
+            self.external(f"rootle_name_{rule}", ir.VoidType(), *arguments)
 
     # Allocation
 
