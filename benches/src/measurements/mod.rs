@@ -3,6 +3,7 @@
 mod compiled_code;
 mod growth;
 mod memory;
+mod profiling;
 mod threads;
 mod workloads;
 
@@ -39,6 +40,10 @@ pub enum Measurement {
     Polls,
     /// Statepoints beside the shadow stack
     ShadowStack,
+    /// The workloads with and without the heap profile
+    Profile,
+    /// `rootle heap` on one and ten million objects
+    HeapReport,
 }
 
 impl Measurement {
@@ -56,6 +61,8 @@ impl Measurement {
             Self::Outside => memory::outside(session),
             Self::Polls => compiled_code::polls(session),
             Self::ShadowStack => compiled_code::shadow_stack(session),
+            Self::Profile => profiling::profile(session),
+            Self::HeapReport => profiling::heap(session),
         };
         Ok(table?.to_string())
     }

@@ -55,7 +55,7 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]
         self.name_types()
 
     def name_types(self) -> None:
-        """For heap profiles and snapshots. Pairs and boxes have no header, so go by their shapes."""
+        """For heap profiles and snapshots. Pairs and boxes have no kind, and go by shape."""
         rules = [("objects", 16, 0b11, "pair"), ("objects", 8, 0b1, "box")]
         rules += [("tagged", 0xFF, kind.value, kind.name.lower()) for kind in Kind]
         for rule, first, second, name in rules:
