@@ -68,7 +68,7 @@ impl Census {
             }
         }
         if kind == CollectionKind::Full {
-            (0..pool.extent()).for_each(|index| _ = count_block(pool, Block::new(index)));
+            pool.blocks().for_each(|index| _ = count_block(pool, Block::new(index)));
         }
         for worker in &mut workers {
             survived += take(&mut worker.large_bytes);

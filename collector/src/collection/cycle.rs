@@ -249,8 +249,8 @@ impl Cycle<'_> {
         self.memory.blocks.sweep(space, marks, kind, number, sort_holes);
         self.memory.large.sweep(space, marks, kind, self.config.stress.is_some());
         if kind == CollectionKind::Full && color.is_due_for_erasing() {
-            let extent = self.memory.blocks.extent();
-            (0..extent).for_each(|index| space.erase_stale_marks(Block::new(index), color));
+            let blocks = self.memory.blocks.blocks();
+            blocks.for_each(|index| space.erase_stale_marks(Block::new(index), color));
         }
     }
 }

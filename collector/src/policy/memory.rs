@@ -220,10 +220,11 @@ fn large_bytes(shape: &Shape) -> Option<usize> {
 mod tests {
     use super::*;
     use crate::address::Span;
+    use crate::space::UNUSED_START;
 
     const MIB: usize = 1 << 20;
 
-    /// The forecasts, in MiB from the heap's start, while a nursery is filled from an empty heap.
+    /// The forecasts, in MiB from the first block, while a nursery is filled from an empty heap.
     fn forecasts(limit: usize, nursery: usize) -> Vec<(usize, usize)> {
         let space = Space::reserve(limit, false).unwrap();
         let mut memory = Memory::new(&space, limit, false);
@@ -232,7 +233,8 @@ mod tests {
         while !memory.is_collection_due() && memory.take_block(&space, Wanted::Any).is_some() {
             spans.extend(memory.forecast(&space).map(|untouched| untouched.0));
         }
-        spans.iter().map(|it| (space.offset(it.start) / MIB, space.offset(it.end) / MIB)).collect()
+        let place = |address| (space.offset(address) - UNUSED_START) / MIB;
+        spans.iter().map(|it| (place(it.start), place(it.end))).collect()
     }
 
     #[test]

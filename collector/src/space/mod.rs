@@ -48,6 +48,10 @@ const RESERVATION_PER_LIMIT: usize = 3;
 const USUAL_RESERVATION: Range<usize> = 1 << 30..1 << 42;
 /// The start of each region keeps small pages, so that a small program stays small.
 const SMALL_PAGED: usize = 2 << 20;
+/// The reservation starts at a round address. A word of a foreign frame that holds a small number
+/// beside half of something else often points just past that, so no object goes there. Linux's
+/// process IDs are among the numbers below this.
+pub(crate) const UNUSED_START: usize = 4 << 20;
 
 pub(crate) struct Space {
     heap: Mapping,
@@ -80,7 +84,7 @@ impl Space {
 
     fn new(bytes: usize, huge_pages: bool) -> rustix::io::Result<Self> {
         let heap = Mapping::new(bytes, bytes)?;
-        heap.use_huge_pages(if huge_pages { SMALL_PAGED..bytes } else { 0..0 });
+        heap.use_huge_pages(if huge_pages { UNUSED_START + SMALL_PAGED..bytes } else { 0..0 });
         // Large objects use their half of each table sparsely.
         let huge_end = if huge_pages { bytes / 2 } else { 0 };
         let (blocks, lines) = (bytes >> BLOCK_SHIFT, bytes >> LINE_SHIFT);
@@ -93,7 +97,7 @@ impl Space {
             lines: Table::new(lines, SMALL_PAGED..huge_end >> LINE_SHIFT)?,
             marks: Table::new(marks, SMALL_PAGED..huge_end >> marks::GRANULE_SHIFT)?,
             starts: Table::new(lines / 2, 0..0)?,
-            committed: Default::default(),
+            committed: [UNUSED_START, 0].map(AtomicUsize::new),
         };
         // Barriers and filters look any address at all up in these.
         [&space.states, &space.dirty, &space.lines]
@@ -111,7 +115,7 @@ impl Space {
 
     /// The most that either kind of object can take.
     pub fn capacity(&self) -> usize {
-        self.heap.len() / 2 - SMALL_PAGED
+        self.heap.len() / 2 - UNUSED_START
     }
 
     /// The whole reservation. Its last block is never used, so it holds every pointer just past an object.

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::block_set::BlockSet;
 use super::quarantine::Quarantine;
-use super::{BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, Marks, Space};
+use super::{
+    BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, Marks, Space, UNUSED_START,
+};
 use crate::address::{Address, length};
 use crate::report::CollectionKind;
 
@@ -41,9 +43,11 @@ impl Grant {
     }
 }
 
+const FIRST_BLOCK: usize = UNUSED_START / BLOCK_BYTES;
+
 #[derive(Default)]
 pub(crate) struct BlockPool {
-    /// For each block that has ever been used.
+    /// For each block below the extent.
     usage: Vec<Usage>,
     /// Empty and still resident. The lowest go first, which keeps the nursery in the same cached
     /// memory and leaves the top free to be given back.
@@ -64,7 +68,8 @@ pub(crate) struct BlockPool {
 
 impl BlockPool {
     pub fn new(stress: bool) -> Self {
-        Self { quarantine: stress.then(Quarantine::default), ..Self::default() }
+        let usage = vec![Usage::default(); FIRST_BLOCK];
+        Self { usage, quarantine: stress.then(Quarantine::default), ..Self::default() }
     }
 
     /// The bytes in blocks that are not empty.
@@ -83,18 +88,21 @@ impl BlockPool {
 
     /// Whether a block below the extent is empty.
     pub fn has_empty(&self) -> bool {
-        self.used < self.extent()
+        self.used < self.blocks().len()
     }
 
-    /// How many blocks have ever been used. They are the lowest ones.
+    /// The number of the first block that has never been used.
     pub fn extent(&self) -> usize {
         self.usage.len()
     }
 
+    /// The numbers of the blocks that have ever been used.
+    pub fn blocks(&self) -> Range<usize> {
+        FIRST_BLOCK..self.extent()
+    }
+
     pub fn used_blocks(&self, space: &Space) -> impl Iterator<Item = Block> {
-        (0..self.extent())
-            .map(Block::new)
-            .filter(|&block| space.state(block).has(BlockState::SMALL))
+        self.blocks().map(Block::new).filter(|&block| space.state(block).has(BlockState::SMALL))
     }
 
     pub fn granted(&self) -> &[Grant] {

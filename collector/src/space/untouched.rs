@@ -47,26 +47,29 @@ impl Untouched {
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
+    use crate::space::UNUSED_START;
 
     #[test]
     fn each_chunk_is_faulted_in_once_and_keeps_its_contents() {
         let space = Space::reserve(100 << 20, false).unwrap();
         let is_resident = |chunk: usize| {
-            let last_page = space.address((chunk + 1) * CHUNK_BYTES - rustix::param::page_size());
+            let last_page = space
+                .address(UNUSED_START + (chunk + 1) * CHUNK_BYTES - rustix::param::page_size());
             let mut state = 0;
             // SAFETY: the page is mapped, and one byte describes it.
             assert_eq!(unsafe { libc::mincore(last_page.as_ptr(), 1, &raw mut state) }, 0);
             state & 1 != 0
         };
-        let mut untouched = Untouched::after(&space, 1, 3 * CHUNK_BYTES).unwrap();
-        space.heap.fill(CHUNK_BYTES..CHUNK_BYTES + 1, 42);
+        let mut untouched = Untouched::after(&space, UNUSED_START + 1, 3 * CHUNK_BYTES).unwrap();
+        let written = UNUSED_START + CHUNK_BYTES;
+        space.heap.fill(written..written + 1, 42);
         untouched.split_off_chunk().unwrap().fault_in();
-        untouched.advance(Untouched::after(&space, 1, 4 * CHUNK_BYTES).unwrap());
+        untouched.advance(Untouched::after(&space, UNUSED_START + 1, 4 * CHUNK_BYTES).unwrap());
         let rest = std::iter::from_fn(|| untouched.split_off_chunk()).map(Untouched::fault_in);
         assert_eq!(rest.count(), 2);
 
         assert_eq!([0, 1, 2, 3, 4].map(is_resident), [false, true, true, true, false]);
         // SAFETY: the byte is in the heap.
-        assert_eq!(unsafe { *space.address(CHUNK_BYTES).as_ptr::<u8>() }, 42);
+        assert_eq!(unsafe { *space.address(written).as_ptr::<u8>() }, 42);
     }
 }

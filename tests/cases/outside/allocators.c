@@ -69,7 +69,7 @@ static void mapping(void) {
 }
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   freeing();
   resizing();
   mapping();

@@ -18,7 +18,7 @@ static void *filled(void *memory) {
 }
 
 int main() {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   const std::align_val_t aligned{64};
   operator delete(filled(operator new(64)));
   operator delete(filled(operator new(64)), 64);

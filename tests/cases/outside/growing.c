@@ -4,7 +4,7 @@
 #include "inputs/watch.h"
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   void *words = NULL;
   for (long count = 100; count <= 3000; count += 100) {
     void *moved = realloc(words, 8 * count);

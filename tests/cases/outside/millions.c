@@ -11,7 +11,7 @@ static rootle_ref volatile garbage;
 static void count_word(void *word, void *count) { ++*(long *)count; }
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   void *words = malloc(8L * WORDS);
   for (long index = 0; index < WORDS; index++) {
     for (int count = 0; count < 10; count++) garbage = rootle_alloc(24, 0);

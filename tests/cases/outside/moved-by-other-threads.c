@@ -20,7 +20,7 @@ static void *keep_moving(void *words) {
 }
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   pthread_t threads[THREADS];
   for (int index = 0; index < THREADS; index++) {
     void *words = malloc(8L * WORDS);

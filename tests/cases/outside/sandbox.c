@@ -38,7 +38,7 @@ static void *hold_a_list(void *unused) {
 }
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   pthread_t thread;
   CHECK(sem_init(&started, 0, 0) == 0 && sem_init(&finished, 0, 0) == 0);
   CHECK(pthread_create(&thread, NULL, hold_a_list, NULL) == 0 && sem_wait(&started) == 0);

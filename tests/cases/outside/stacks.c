@@ -51,7 +51,7 @@ static void in_fiber(void) {
 }
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   in_frames(NULL);
   on_thread(in_frames, NULL);
 

@@ -12,7 +12,7 @@
 enum { BYTES = 1 << 16 };
 
 int main(void) {
-  start_heap();
+  CHECK(rootle_init(NULL) == 0);
   char *pages = mmap(NULL, 2L * BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   fill(pages, 0, 100);
   store_box(pages + BYTES - 3, 7);

@@ -15,18 +15,10 @@ long stored_value(const void *place);
 }
 #endif
 
-enum { DECOY_BYTES = 4096 };
-
-// Under qemu the heap starts at a round, low address, and numbers in libc's frames point just past
-// that. So an object that is not counted takes that place.
-static inline void start_heap(void) {
-  CHECK(rootle_init(NULL) == 0 && rootle_pin(rootle_alloc(DECOY_BYTES - 8, 0)));
-}
-
 // How many of the boxes that store_box has made are alive.
 static inline long living(void) {
   rootle_collect();
-  return ((long)rootle_stat("live_bytes") - DECOY_BYTES) / 16;
+  return (long)rootle_stat("live_bytes") / 16;
 }
 
 // Fills the nursery again, so that a box that was freed or moved is overwritten.
