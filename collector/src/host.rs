@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::address::Address;
 use crate::registry::Site;
-use crate::report::Report;
+use crate::report::{CollectionKind, Report};
 use crate::trace::Roots;
 use crate::world::Stopped;
 
@@ -24,8 +24,9 @@ pub trait Host: Send + Sync + 'static {
     /// Reports the roots of one stopped thread: its frames and its thread-local variables.
     fn scan_stack(&self, world: &Stopped, top: StackTop, thread: ThreadContext, roots: &mut Roots);
 
-    /// How many other sets of roots there are: globals, suspended fibers.
-    fn root_sets(&self, _world: &Stopped) -> usize {
+    /// How many other sets of roots there are: globals, suspended fibers. A minor collection needs
+    /// only those that may hold young objects.
+    fn root_sets(&self, _world: &Stopped, _kind: CollectionKind) -> usize {
         0
     }
 
@@ -46,6 +47,10 @@ pub trait Host: Send + Sync + 'static {
     fn run_releases(&self, run: &mut dyn FnMut()) {
         run();
     }
+
+    /// Says that a collection has left no object young. A root that does not change is then of no
+    /// use to later minor collections.
+    fn survivors_promoted(&self, _world: &Stopped) {}
 
     /// Runs first in each pause, on the collecting thread.
     fn world_stopped(&self, _world: &Stopped) {}

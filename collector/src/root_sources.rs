@@ -21,7 +21,7 @@ pub(crate) struct RootSources<'a> {
 
 impl RootSources<'_> {
     pub fn tasks(&self) -> usize {
-        self.threads.len() + 1 + self.host.root_sets(self.world)
+        self.threads.len() + 1 + self.host.root_sets(self.world, self.kind)
     }
 
     /// Reports the noted words, and returns how many it read. It comes after all the tasks, which may drop notes.

@@ -28,6 +28,9 @@ pub const SHADOW_CHAIN: u64 = 8;
 /// Flag, of a record's first run: the call passes nothing on the stack, so a foreign callee keeps
 /// nothing at the bottom of this frame.
 pub const NO_STACK_ARGUMENTS: u64 = 16;
+/// Flag, of a run of no words: its address is that of the frame's watermark, a word that is zeroed
+/// before the call. While a value that a collector puts there stays, no outer frame has run.
+pub const WATERMARK: u64 = 32;
 
 const FLAGS: BitField = BitField { shift: 0, bits: 8 };
 const STRIDE: BitField = BitField { shift: 8, bits: 24 };

@@ -36,6 +36,10 @@ pub enum WalkError {
         /// What is wrong with it.
         cause: FormatError,
     },
+    /// Carries the visitor's wish out of the walk, and is never returned.
+    #[doc(hidden)]
+    #[error("the walk was ended at a watermark")]
+    Watermark,
 }
 
 impl WalkError {

@@ -1,5 +1,6 @@
 //! Decides, once for each call site, how the roots of its frames are found.
 
+use std::num::NonZeroU8;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,9 +20,9 @@ pub(crate) enum FrameRoots {
     /// Nearly every managed frame: one of constant size, with bases only, close together. Bit `i`
     /// of `words` stands for the word at the CFA plus `start + 8 * i`. The call's stack arguments
     /// lie below `start`.
-    Fixed { start: i32, words: u64 },
+    Fixed { start: i32, words: u64, extras: Extras },
     /// The same in a frame whose size is known only in the walk, from the CFA or the stack pointer.
-    Dynamic { from_stack_pointer: bool, start: i32, words: u64 },
+    Dynamic { from_stack_pointer: bool, start: i32, words: u64, extras: Extras },
     /// Any other managed frame.
     Listed(Arc<RootList>),
     /// No stack map describes the function.
@@ -30,6 +31,23 @@ pub(crate) enum FrameRoots {
     Disputed,
     /// The function is managed, but this is not one of its safepoints.
     Unrecorded,
+}
+
+/// What a frame with a bitmap tells a collector that skips the frames which have not run.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    pub is_exposed: bool,
+    /// One more than the watermark's place in the bitmap.
+    pub watermark: Option<NonZeroU8>,
+}
+
+impl Extras {
+    /// How many words the bitmap and the watermark lie in.
+    #[inline(always)]
+    pub fn words_spanned(self, words: u64) -> usize {
+        let watermark = self.watermark.map_or(0, NonZeroU8::get);
+        (u64::BITS - words.leading_zeros()).max(watermark.into()) as usize
+    }
 }
 
 impl Annotator for Sections {
@@ -137,22 +155,22 @@ fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
     if !list.derived.is_empty() || !list.runs.is_empty() || list.is_whole_frame_ambiguous {
         return None;
     }
-    let anchor = list.bases.first().map_or(Anchor::Cfa, |base| base.anchor);
+    let anchor = list.places().next().map_or(Anchor::Cfa, |place| place.anchor);
     // A bitmap cannot say that the arguments end lower than it starts.
     let has_no_arguments = Place { anchor: Anchor::StackPointer, offset: 0 };
     if anchor != Anchor::StackPointer && list.above_arguments.contains(&has_no_arguments) {
         return None;
     }
     let start = list.above_arguments.iter().find(|place| place.anchor == anchor)?.offset;
-    let mut words = 0u64;
-    for base in &list.bases {
-        let distance = base
-            .offset
-            .checked_sub(start)
-            .filter(|distance| base.anchor == anchor && distance % WORD == 0)?;
-        words |= 1u64.checked_shl(u32::try_from(distance / WORD).ok()?)?;
-    }
-    let end = start.checked_add(i64::from(u64::BITS - words.leading_zeros()) * WORD)?;
+    let index = |place: &Place| {
+        let distance = place.offset.checked_sub(start)?;
+        let fits = place.anchor == anchor && distance % WORD == 0;
+        u8::try_from(distance / WORD).ok().filter(|&index| fits && u32::from(index) < u64::BITS)
+    };
+    let words = list.bases.iter().try_fold(0_u64, |words, base| Some(words | 1 << index(base)?))?;
+    let watermark = list.watermark.as_ref().and_then(index).and_then(|at| NonZeroU8::new(at + 1));
+    let extras = Extras { is_exposed: list.are_bases_exposed, watermark };
+    let end = start.checked_add(extras.words_spanned(words) as i64 * WORD)?;
     // The walk does not check the slots of a fixed frame. One in an incoming argument is listed instead.
     let is_fixed = matches!(site.row.cfa, CfaRule::Offset { register, offset }
         if register == site.architecture.stack_pointer && start.saturating_add(offset) >= 0);
@@ -163,11 +181,12 @@ fn as_bitmap(site: &CallSite<'_>, list: &RootList) -> Option<FrameRoots> {
         {
             None
         }
-        Anchor::Cfa if is_fixed => Some(FrameRoots::Fixed { start, words }),
+        Anchor::Cfa if is_fixed => Some(FrameRoots::Fixed { start, words, extras }),
         Anchor::Cfa | Anchor::StackPointer => Some(FrameRoots::Dynamic {
             from_stack_pointer: anchor == Anchor::StackPointer,
             start,
             words,
+            extras,
         }),
         Anchor::Register(_) | Anchor::SaveSlot(_) => None,
     }

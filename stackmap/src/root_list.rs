@@ -50,6 +50,9 @@ pub(crate) struct RootList {
     pub bases: Vec<Place>,
     pub runs: Vec<Run>,
     pub is_whole_frame_ambiguous: bool,
+    /// Whether any of the `bases` is a variable, whose address other code may know.
+    pub are_bases_exposed: bool,
+    pub watermark: Option<Place>,
     /// No argument of the call lies at or above any of these.
     pub above_arguments: Vec<Place>,
 }
@@ -119,6 +122,7 @@ impl RootList {
         }
         for alloca in statepoint.allocas() {
             list.bases.extend(Operand::new(site, alloca?).place());
+            list.are_bases_exposed = true;
         }
         for RootRun { address, count, shape } in statepoint.runs()? {
             list.add_run(Run {
@@ -155,6 +159,12 @@ impl RootList {
         const SHORT: i64 = 16;
         match run {
             Run { shape, .. } if shape.is_whole_frame => self.is_whole_frame_ambiguous = true,
+            Run { address, shape, .. } if shape.is_watermark => {
+                self.watermark = match address {
+                    Operand::AddressOf(place) => Some(place),
+                    _ => None,
+                }
+            }
             Run {
                 address: Operand::AddressOf(place),
                 count: Operand::Constant(count @ 0..=SHORT),
@@ -166,6 +176,7 @@ impl RootList {
                         .wrapping_add(i64::from(shape.offset) + index * i64::from(shape.stride))
                 };
                 self.bases.extend((0..count).map(|index| Place { offset: offset(index), ..place }));
+                self.are_bases_exposed = true;
             }
             _ => self.runs.push(run),
         }
@@ -208,5 +219,6 @@ impl RootList {
             .map(|&(derived, _)| derived)
             .chain(self.bases.iter().copied())
             .chain(runs)
+            .chain(self.watermark)
     }
 }

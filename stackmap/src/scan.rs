@@ -7,7 +7,7 @@ use rootle_unwind::{
     StepError, Words,
 };
 
-use crate::frame_roots::FrameRoots;
+use crate::frame_roots::{Extras, FrameRoots};
 use crate::index::Sections;
 use crate::reader::Reader;
 use crate::root_list::{Operand, RootList, Run};
@@ -24,6 +24,7 @@ pub(crate) struct Scan<'a, V> {
     callee_is_foreign: bool,
     /// Whether a signal stopped that frame, or foreign code that it called.
     callee_is_interrupted: bool,
+    ends_at_watermarks: bool,
 }
 
 impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
@@ -34,19 +35,15 @@ impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
 
     #[inline(always)]
     fn frame(&mut self, frame: Frame, roots: &FrameRoots) -> Result<(), WalkError> {
-        if let FrameRoots::Fixed { start, words } = *roots {
-            self.bitmap(frame.cfa.0.wrapping_add_signed(start as isize), words, &frame);
-            return Ok(());
+        if let FrameRoots::Fixed { start, words, extras } = *roots {
+            let first = frame.cfa.0.wrapping_add_signed(start as isize);
+            return self.bitmap(first, words, extras, &frame);
         }
-        if let FrameRoots::Dynamic { from_stack_pointer, start, words } = *roots {
-            let span = bitmap_span(
-                if from_stack_pointer { frame.sp.0 } else { frame.cfa.0 },
-                start,
-                words,
-            );
+        if let FrameRoots::Dynamic { from_stack_pointer, start, words, extras } = *roots {
+            let anchor = if from_stack_pointer { frame.sp.0 } else { frame.cfa.0 };
+            let span = bitmap_span(anchor, start, extras.words_spanned(words));
             if frame.sp.0 <= span.start && span.end <= frame.cfa.0 {
-                self.bitmap(span.start, words, &frame);
-                return Ok(());
+                return self.bitmap(span.start, words, extras, &frame);
             }
         }
         self.unusual_frame(frame.address.get(), frame.sp, frame.cfa, roots)
@@ -76,7 +73,20 @@ impl<V: RootVisitor> FrameVisitor<Sections> for Scan<'_, V> {
 
 impl<'a, V: RootVisitor> Scan<'a, V> {
     pub fn new(session: &'a Session<'a, Sections>, bounds: Words, visitor: &'a mut V) -> Self {
-        Self { session, bounds, visitor, callee_is_foreign: false, callee_is_interrupted: false }
+        let (callee_is_foreign, callee_is_interrupted, ends_at_watermarks) = Default::default();
+        Self {
+            session,
+            bounds,
+            visitor,
+            callee_is_foreign,
+            callee_is_interrupted,
+            ends_at_watermarks,
+        }
+    }
+
+    pub fn ending_at_watermarks(&mut self) -> &mut Self {
+        self.ends_at_watermarks = true;
+        self
     }
 
     /// It takes the frame in pieces, so that the inner loop need not store one.
@@ -104,22 +114,26 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         detail: Option<&FrameDetail<'_>>,
     ) -> Result<(), WalkError> {
         let reader = Reader { frame, detail, bounds: self.bounds };
+        let failed = |cause| WalkError::step(frame.address, cause);
         match *roots {
-            FrameRoots::Fixed { start, words }
-            | FrameRoots::Dynamic { from_stack_pointer: false, start, words } => {
-                self.checked_bitmap(frame.cfa.0, start, words, &frame)
+            FrameRoots::Fixed { start, words, extras }
+            | FrameRoots::Dynamic { from_stack_pointer: false, start, words, extras } => {
+                self.checked_bitmap(frame.cfa.0, start, words, extras, &frame)
             }
-            FrameRoots::Dynamic { from_stack_pointer: true, start, words } => {
-                self.checked_bitmap(frame.sp.0, start, words, &frame)
+            FrameRoots::Dynamic { from_stack_pointer: true, start, words, extras } => {
+                self.checked_bitmap(frame.sp.0, start, words, extras, &frame)
             }
-            FrameRoots::Listed(ref list) => self.listed(list, &reader),
-            FrameRoots::Foreign | FrameRoots::Disputed => self.whole_frame(&reader),
+            FrameRoots::Listed(ref list) => {
+                self.listed(list, &reader).map_err(failed)?;
+                let slot = list.watermark.map(|place| reader.slot(place));
+                slot.map_or(Ok(()), |slot| self.watermark(slot.map_err(failed)?))
+            }
+            FrameRoots::Foreign | FrameRoots::Disputed => self.whole_frame(&reader).map_err(failed),
             FrameRoots::Unrecorded if self.is_interrupted(&frame) => {
-                return Err(WalkError::Interrupted(frame.address));
+                Err(WalkError::Interrupted(frame.address))
             }
-            FrameRoots::Unrecorded => return Err(WalkError::NoRecord(frame.address)),
+            FrameRoots::Unrecorded => Err(WalkError::NoRecord(frame.address)),
         }
-        .map_err(|cause| WalkError::step(frame.address, cause))
     }
 
     /// Whether a signal stopped this frame, or foreign code that it called.
@@ -128,13 +142,30 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
     }
 
     #[inline(always)]
-    fn bitmap(&mut self, first: usize, mut words: u64, frame: &Frame) {
+    fn bitmap(
+        &mut self,
+        first: usize,
+        mut words: u64,
+        extras: Extras,
+        frame: &Frame,
+    ) -> Result<(), WalkError> {
         while words != 0 {
             let slot = Slot(first + words.trailing_zeros() as usize * WORD);
             // SAFETY: the plan or the caller has checked that the words lie in the frame.
             self.report(slot, unsafe { slot.read() }, frame);
+            if extras.is_exposed {
+                self.visitor.exposed(Words::one(slot));
+            }
             words &= words - 1;
         }
+        let Some(place) = extras.watermark else { return Ok(()) };
+        self.watermark(Slot(first + usize::from(place.get() - 1) * WORD))
+    }
+
+    #[inline(always)]
+    fn watermark(&mut self, slot: Slot) -> Result<(), WalkError> {
+        let ends = self.visitor.watermark(slot).is_break() && self.ends_at_watermarks;
+        if ends { Err(WalkError::Watermark) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -149,38 +180,39 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         anchor: usize,
         start: i32,
         words: u64,
+        extras: Extras,
         frame: &Frame,
-    ) -> Result<(), StepError> {
-        let Range { start: first, end } = bitmap_span(anchor, start, words);
-        if words != 0 && (first < self.bounds.first.0 || end > self.bounds.end()) {
-            return Err(StepError::OutsideStack(first));
+    ) -> Result<(), WalkError> {
+        let Range { start: first, end } = bitmap_span(anchor, start, extras.words_spanned(words));
+        if first < end && (first < self.bounds.first.0 || end > self.bounds.end()) {
+            return Err(WalkError::step(frame.address, StepError::OutsideStack(first)));
         }
         self.arguments(first, frame);
-        self.bitmap(first, words, frame);
-        Ok(())
+        self.bitmap(first, words, extras, frame)
     }
 
     /// Reports the bottom of a managed frame, up to `end`, if its callee is foreign.
     fn arguments(&mut self, end: usize, frame: &Frame) {
         if self.callee_is_foreign {
-            self.ambiguous(
+            self.ambiguous_memory(
                 Words::between(frame.sp.0, end.min(frame.cfa.0).min(self.bounds.end())),
                 frame,
             );
         }
     }
 
-    fn ambiguous(&mut self, words: Words, frame: &Frame) {
+    fn ambiguous_memory(&mut self, words: Words, frame: &Frame) {
         if words.count != 0 {
             self.visitor.ambiguous(words, frame);
+            self.visitor.exposed(words);
         }
     }
 
     fn whole_frame(&mut self, reader: &Reader<'_>) -> Result<(), StepError> {
         let (frame, detail) = (&reader.frame, reader.detail());
-        self.ambiguous(detail.extent(frame.cfa)?, frame);
+        self.ambiguous_memory(detail.extent(frame.cfa)?, frame);
         for (_, slot) in detail.live_registers() {
-            self.ambiguous(Words::one(reader.checked(slot.0)?), frame);
+            self.visitor.ambiguous(Words::one(reader.checked(slot.0)?), frame);
         }
         Ok(())
     }
@@ -199,7 +231,11 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
             self.report(reader.slot(derived)?, reader.value(Operand::StoredAt(base))?, frame);
         }
         for &base in &list.bases {
-            self.report(reader.slot(base)?, reader.value(Operand::StoredAt(base))?, frame);
+            let slot = reader.slot(base)?;
+            self.report(slot, reader.value(Operand::StoredAt(base))?, frame);
+            if list.are_bases_exposed {
+                self.visitor.exposed(Words::one(slot));
+            }
         }
         list.runs.iter().try_for_each(|run| self.run(run, reader))
     }
@@ -214,15 +250,16 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
         reader.checked(first)?;
         reader.checked(first.saturating_add(last.saturating_mul(stride)))?;
         if run.shape.is_ambiguous && stride == WORD {
-            self.ambiguous(Words { first: Slot(first), count }, &reader.frame);
+            self.ambiguous_memory(Words { first: Slot(first), count }, &reader.frame);
             return Ok(());
         }
         for slot in (0..count).map(|index| Slot(first + index * stride)) {
             if run.shape.is_ambiguous {
-                self.ambiguous(Words::one(slot), &reader.frame);
+                self.ambiguous_memory(Words::one(slot), &reader.frame);
             } else {
                 // SAFETY: the first and the last word were checked.
                 self.report(slot, unsafe { slot.read() }, &reader.frame);
+                self.visitor.exposed(Words::one(slot));
             }
         }
         Ok(())
@@ -230,7 +267,7 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
 }
 
 #[inline(always)]
-fn bitmap_span(anchor: usize, start: i32, words: u64) -> Range<usize> {
+fn bitmap_span(anchor: usize, start: i32, words: usize) -> Range<usize> {
     let first = anchor.wrapping_add_signed(start as isize);
-    first..first.saturating_add((u64::BITS - words.leading_zeros()) as usize * WORD)
+    first..first.saturating_add(words * WORD)
 }

@@ -1,5 +1,7 @@
 //! What a collector implements.
 
+use std::ops::ControlFlow;
+
 use rootle_unwind::{Frame, Slot, Words};
 
 use crate::FrameView;
@@ -39,6 +41,17 @@ pub trait RootVisitor {
     /// Words that may or may not be references: a foreign frame, one of its registers, or its
     /// arguments on the stack. Keep what they point at or into, and do not move it.
     fn ambiguous(&mut self, words: Words, frame: &Frame);
+
+    /// Root words, null ones included, that other code may write while their frame waits: variables
+    /// whose address was taken, and foreign frames. They are reported as roots too.
+    fn exposed(&mut self, _words: Words) {}
+
+    /// The frame's watermark, after its roots. `rootle cc` gives one to calls that may recurse, and
+    /// zeroes it before each. So if it holds what an earlier walk wrote there, no outer frame has
+    /// run since. `Break` ends a [`walk_to_obstacle`](crate::Session::walk_to_obstacle).
+    fn watermark(&mut self, _slot: Slot) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
 
     /// A frame, before its roots.
     fn enter_frame(&mut self, _frame: &FrameView<'_>) {}

@@ -2,8 +2,8 @@
 
 use rootle_unwind::cfi::CfiError;
 use rootle_unwind::{
-    Architecture, CodeAddress, Frame, FrameVisitor, Reach, ReturnAddress, Start, StepError,
-    Unwinder,
+    Architecture, CodeAddress, Frame, FrameVisitor, Obstacle, Reach, ReturnAddress, Start,
+    StepError, Unwinder,
 };
 
 use crate::frame_roots::FrameRoots;
@@ -108,6 +108,7 @@ impl Session<'_> {
 
     /// Like [`Self::walk`], but goes no further than a signal frame, and says where it has got to.
     /// A collector that can pin may take the registers and the stack from there on as ambiguous.
+    /// The visitor may also end this walk, at a [watermark](RootVisitor::watermark).
     ///
     /// # Safety
     /// As for [`Self::walk`].
@@ -116,8 +117,11 @@ impl Session<'_> {
         start: &Start,
         visitor: &mut impl RootVisitor,
     ) -> Reach<WalkError> {
+        let mut scan = Scan::new(&self.0, start.bounds(), visitor);
         // SAFETY: the caller's promise.
-        unsafe { self.0.walk_to_obstacle(start, &mut Scan::new(&self.0, start.bounds(), visitor)) }
+        let mut reach = unsafe { self.0.walk_to_obstacle(start, scan.ending_at_watermarks()) };
+        reach.obstacle.take_if(|it| matches!(it, Obstacle::Error(WalkError::Watermark)));
+        reach
     }
 
     /// Steps from `start`, at any instruction, to the nearest managed frame. `classify` gets the

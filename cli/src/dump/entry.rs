@@ -157,6 +157,7 @@ impl Contents {
             contents.runs.push(Run {
                 kind: match run.shape {
                     shape if shape.is_whole_frame => "whole frame",
+                    shape if shape.is_watermark => "watermark",
                     shape if shape.is_ambiguous => "ambiguous",
                     _ => "exact",
                 },

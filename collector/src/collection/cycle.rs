@@ -76,6 +76,7 @@ impl Cycle<'_> {
             &holes,
         );
         self.sweep(kind, number);
+        self.host.survivors_promoted(self.world);
         self.verify(Moment::After(number));
 
         let outcome = Outcome {

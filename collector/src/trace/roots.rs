@@ -116,6 +116,23 @@ impl<'a> Roots<'a> {
         matches!(self.sink, Sink::Recording(_))
     }
 
+    /// Whether only the roots that hold young objects are needed.
+    #[inline]
+    pub fn is_minor(&self) -> bool {
+        self.condemned.has(BlockState::YOUNG)
+    }
+
+    /// False if `word`, taken as a root of any kind, holds no young object.
+    #[inline]
+    pub fn may_be_young(&self, word: usize) -> bool {
+        let space = self.locator.space;
+        let byte = self.tagging.pointee(word) - 1;
+        let is_young = |byte| {
+            space.state_at(byte).has(BlockState::YOUNG | BlockState::LARGE) && space.is_young(byte)
+        };
+        is_young(byte) || is_young(byte + 1)
+    }
+
     /// Adds to the count of frames walked.
     #[inline]
     pub fn count_frames(&mut self, frames: u64) {

@@ -5,12 +5,15 @@
 //! the rewrite does not see, that bundle alone makes LLVM write the call's record.
 
 use anyhow::Result;
-use rootle_contract::run::{NO_STACK_ARGUMENTS, TRAILER_MAGIC, VALUES_PER_RUN, WHOLE_FRAME};
+use rootle_contract::run::{
+    NO_STACK_ARGUMENTS, TRAILER_MAGIC, VALUES_PER_RUN, WATERMARK, WHOLE_FRAME,
+};
 use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
 use rustc_hash::FxHashMap;
 
 use super::frame_area::{self, Variable};
 use super::{jumps, scopes};
+use crate::analysis::call_graph::Recursion;
 use crate::analysis::callee::is_settled_safepoint;
 use crate::analysis::hidden_references::Ambiguity;
 use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
@@ -41,6 +44,7 @@ pub fn describe(job: &Job) -> Result<()> {
         let lists = pin_lists.entry(list.function()).or_default();
         lists.extend((!lists.contains(&list)).then_some(list));
     }
+    let recursion = Recursion::new(module, job.options.whole_program);
     for function in strategy::statepoint_functions(module) {
         let safepoints: Vec<_> =
             function.calls().into_iter().filter(|&it| is_settled_safepoint(it)).collect();
@@ -54,17 +58,21 @@ pub fn describe(job: &Job) -> Result<()> {
             &ambiguities,
             pin_lists.remove(&function).unwrap_or_default(),
         );
-        match strategy::lowering(function) {
-            Lowering::Statepoints if trailer.runs.is_empty() => {}
-            Lowering::Ambiguous => {}
-            Lowering::Statepoints => {
-                safepoints.into_iter().for_each(|it| trailer.describe_at(it, 0))
-            }
-            // Dead copies lie below the slots, and would be taken for a foreign callee's arguments.
-            Lowering::Slots => safepoints.into_iter().for_each(|call| {
+        let lowering = strategy::lowering(function);
+        let mut watermark = None;
+        for call in safepoints.into_iter().filter(|_| lowering != Lowering::Ambiguous) {
+            // Only recursion makes a stack deep.
+            let watermark = recursion.includes(call).then(|| {
+                *watermark.get_or_insert_with(|| markers::new_slot(function, Type::word()))
+            });
+            if lowering == Lowering::Slots {
+                // Dead copies lie below the slots, and would be taken for a foreign callee's arguments.
                 let is_in_registers = jumps::passes_in_registers(call, job.options.target);
-                trailer.describe_at(call, if is_in_registers { NO_STACK_ARGUMENTS } else { 0 })
-            }),
+                let flags = if is_in_registers { NO_STACK_ARGUMENTS } else { 0 };
+                trailer.describe_at(call, flags, watermark);
+            } else if !trailer.runs.is_empty() || watermark.is_some() {
+                trailer.describe_at(call, 0, watermark);
+            }
         }
     }
     Ok(())
@@ -135,7 +143,7 @@ impl Trailer {
     }
 
     /// `flags` are added to the first run's.
-    fn describe_at(&self, call: Value, flags: u64) {
+    fn describe_at(&self, call: Value, flags: u64, watermark: Option<Value>) {
         let mut values = self.runs.clone();
         if let Some(shape) = values.get_mut(VALUES_PER_RUN - 1) {
             *shape = Value::word(shape.integer().expect("a shape is constant") as u64 | flags);
@@ -146,6 +154,11 @@ impl Trailer {
             let [buffer, count] = [(Type::pointer(), 0), (Type::word(), WORD)]
                 .map(|(ty, offset)| builder.load(ty, builder.field(list, offset)));
             values.extend([buffer, count, shape]);
+        }
+        if let Some(watermark) = watermark {
+            Builder::before(call).store(Value::word(0), watermark).set_volatile();
+            let run = Run { flags: WATERMARK, ..Run::exact(0) };
+            values.extend([watermark].into_iter().chain(run.encoded().expect("it has no offset")));
         }
         if !values.is_empty() {
             values.extend([(values.len() / VALUES_PER_RUN) as u64, TRAILER_MAGIC].map(Value::word));

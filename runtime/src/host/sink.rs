@@ -1,19 +1,24 @@
 //! Hands the roots that a scan finds to the heap.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
 use rootle_collector::{Address, Contents, Heap, Origin, Roots, Slot};
 use rootle_contract::run::PIN_LIST_MAGIC;
 use rootle_stackmap::Root;
+use rootle_stackmap::unwind::{self, Words};
 use rustix_futex_sync::Mutex;
 
 use crate::scan::RootSink;
 use crate::scan::rest::StoreSink;
+use crate::thread::settled::Walk;
 
 pub struct Sink<'a, 'r> {
     pub heap: &'static Heap,
     pub roots: &'a mut Roots<'r>,
     pub written: &'a Mutex<BTreeSet<Contents>>,
+    /// Set while a stack is walked whose frames later collections may skip.
+    pub walk: Option<Walk<'a>>,
 }
 
 impl RootSink for Sink<'_, '_> {
@@ -32,6 +37,18 @@ impl RootSink for Sink<'_, '_> {
             self.follow_pin_list(word);
         }
     }
+
+    fn exposed(&mut self, words: Words) {
+        if let Some(walk) = &mut self.walk {
+            walk.exposed(words);
+        }
+    }
+
+    #[inline(always)]
+    fn watermark(&mut self, slot: unwind::Slot) -> ControlFlow<()> {
+        // SAFETY: the walker has found the slot in a stopped stack.
+        self.walk.as_mut().map_or(ControlFlow::Continue(()), |walk| unsafe { walk.watermark(slot) })
+    }
 }
 
 impl Sink<'_, '_> {
@@ -42,7 +59,7 @@ impl Sink<'_, '_> {
             return;
         };
         // SAFETY: the words are those of an object, and nothing moves until all roots are found.
-        let read = |offset| unsafe { rootle_stackmap::unwind::Slot(word + offset).read() };
+        let read = |offset| unsafe { unwind::Slot(word + offset).read() };
         let mut words = (0..list.bytes).step_by(size_of::<usize>()).map(read);
         if words.next() == Some(PIN_LIST_MAGIC as usize) {
             words.take_while(|&pinned| pinned != 0).for_each(|pinned| self.roots.ambiguous(pinned));

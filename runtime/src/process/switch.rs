@@ -68,7 +68,7 @@ impl Runtime {
             match fiber {
                 Some(fiber) => {
                     self.take_chains(thread, fiber);
-                    fiber.top.store(frame.address(), Relaxed);
+                    fiber.suspend(frame.address(), &self.fibers);
                 }
                 None => self.refuse_if_it_has_roots(thread, frame),
             }

@@ -3,6 +3,8 @@
 pub(crate) mod rest;
 pub(crate) mod stacks;
 
+use std::ops::ControlFlow;
+
 use rootle_collector::{Address, Heap, Origin};
 use rootle_stackmap::unwind::{self, Reach, Slot, Start, Words};
 use rootle_stackmap::{Root, RootVisitor, Session, WalkError};
@@ -21,6 +23,12 @@ pub trait RootSink {
     fn exact(&mut self, root: Root, origin: Origin);
     /// A word that may or may not be a reference.
     fn ambiguous(&mut self, word: usize, origin: Origin);
+    /// See [`RootVisitor::exposed`].
+    fn exposed(&mut self, _words: Words) {}
+    /// See [`RootVisitor::watermark`].
+    fn watermark(&mut self, _slot: Slot) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
 }
 
 /// The heads of the shadow stacks of the thread whose block is at `thread`.
@@ -180,6 +188,16 @@ impl<S: RootSink> RootVisitor for FrameScanner<'_, S> {
                 self.sink.ambiguous(unsafe { slot.read() }, origin(frame));
             }
         }
+    }
+
+    #[inline]
+    fn exposed(&mut self, words: Words) {
+        self.sink.exposed(words);
+    }
+
+    #[inline(always)]
+    fn watermark(&mut self, slot: Slot) -> ControlFlow<()> {
+        self.sink.watermark(slot)
     }
 }
 

@@ -5,8 +5,10 @@ use std::ptr::NonNull;
 
 use rootle_collector::Mutator;
 use rootle_stackmap::unwind::ReturnAddress;
+use rustix_futex_sync::Mutex;
 
 use super::fiber::Fiber;
+use super::settled::SettledFrames;
 use super::{BlockedAt, Mode, Thread};
 use crate::linux::stack::{self, MappedStack};
 use crate::linux::task::Task;
@@ -19,6 +21,8 @@ pub(crate) struct Attachment {
     pub own_stack: Cell<Option<&'static Fiber>>,
     /// The stack that the thread runs on, if that is known.
     pub current_stack: Cell<Option<&'static Fiber>>,
+    /// What collections know of its own stack, until that has a record as a fiber.
+    pub settled: Mutex<SettledFrames>,
     /// For the runtime's own work. `None` if there was no address space for it.
     runtime_stack: Option<MappedStack>,
     /// Set when the thread first switches stacks, to a stack for signals if it had none. A fiber's
@@ -61,6 +65,7 @@ impl Thread {
             nested,
             own_stack,
             current_stack,
+            settled: Mutex::default(),
             runtime_stack,
             signal_stack,
             failed_allocation,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use rustix_futex_sync::Mutex;
+use rustix_futex_sync::{Mutex, RwLock};
 
+use super::settled::SettledFrames;
 use crate::code::shadow;
 use crate::stub::StubFrame;
 
@@ -20,6 +21,11 @@ pub struct Fiber {
     pub top: AtomicUsize,
     /// The shadow-stack chains, which LLVM keeps for each thread, as this stack left them.
     pub chains: Mutex<Vec<(shadow::Chain, shadow::Head)>>,
+    pub settled: Mutex<SettledFrames>,
+    /// Whether it has stayed suspended since a collection last looked at it.
+    pub is_asleep: AtomicBool,
+    /// Whether it is among the [`Fibers::unsettled`].
+    is_listed: AtomicBool,
 }
 
 impl Fiber {
@@ -29,6 +35,17 @@ impl Fiber {
         let top = self.top.load(Relaxed);
         // SAFETY: a registered stack is mapped, and its frame stays until it resumes.
         (top != 0).then(|| unsafe { StubFrame::at(top) })
+    }
+
+    /// Notes that the stack, which has run, is suspended at `top`.
+    #[inline]
+    pub fn suspend(&'static self, top: usize, fibers: &RwLock<Fibers>) {
+        self.top.store(top, Relaxed);
+        self.is_asleep.store(false, Relaxed);
+        if !self.is_listed.load(Relaxed) {
+            self.is_listed.store(true, Relaxed);
+            fibers.read().unsettled.write().push(self);
+        }
     }
 
     pub fn stack(&self) -> Range<usize> {
@@ -45,12 +62,24 @@ pub struct Fibers {
     /// Threads' own stacks are not here: a fiber's stack may be an array in one.
     by_start: BTreeMap<usize, &'static Fiber>,
     pub records: Vec<&'static Fiber>,
+    /// Those that may hold young objects, which are all that a minor collection looks at.
+    pub unsettled: RwLock<Vec<&'static Fiber>>,
     spare: Vec<&'static Fiber>,
 }
 
 impl Fibers {
     pub const fn new() -> Self {
-        Self { by_start: BTreeMap::new(), records: Vec::new(), spare: Vec::new() }
+        let unsettled = RwLock::new(Vec::new());
+        Self { by_start: BTreeMap::new(), records: Vec::new(), unsettled, spare: Vec::new() }
+    }
+
+    /// Follows a collection that has promoted its survivors.
+    pub fn settle(&self) {
+        self.unsettled.write().retain(|fiber| {
+            let stays = fiber.top.load(Relaxed) != 0 && !fiber.settled.lock().is_sealed();
+            fiber.is_listed.store(stays, Relaxed);
+            stays
+        });
     }
 
     /// Returns false if the stack overlaps one that is registered.
@@ -105,6 +134,7 @@ impl Fibers {
         fiber.end.store(0, Relaxed);
         fiber.is_thread_stack.store(false, Relaxed);
         fiber.chains.lock().clear();
+        fiber.settled.lock().forget();
         self.spare.push(fiber);
     }
 }

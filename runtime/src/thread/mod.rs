@@ -5,12 +5,15 @@ pub(crate) mod fiber;
 pub(crate) mod handler;
 pub(crate) mod hold;
 pub(crate) mod locals;
+pub(crate) mod settled;
 
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
+use std::sync::atomic::{
+    AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence,
+};
 
 use rootle_collector::Tlab;
 
@@ -91,6 +94,8 @@ pub struct Thread {
     /// The [`Mask`] of the signals that are blocked only until the thread leaves the runtime.
     deferred_signals: AtomicU64,
     was_stepping: Cell<bool>,
+    /// Whether it has stayed in one blocking call since a collection last looked at it.
+    pub(crate) is_asleep: AtomicBool,
     pub(crate) is_in_hook: Cell<bool>,
     pub(crate) handlers: OpenHandlers,
     pub(crate) hold: Hold,
@@ -262,6 +267,7 @@ impl Thread {
     pub(crate) fn block(&self, frame: &StubFrame) {
         self.enter_runtime();
         self.blocked_at.set(Some(frame.into()));
+        self.is_asleep.store(false, Relaxed);
         // SAFETY: a blocked thread uses the heap only once it has been made to run.
         unsafe { self.attachment().mutator.enter_blocking(frame.top()) };
         // A stop signal that is still on its way would break off the call.

@@ -45,6 +45,9 @@ pub struct RunShape {
     pub is_ambiguous: bool,
     /// The run stands for the whole frame, as ambiguous words.
     pub is_whole_frame: bool,
+    /// The run has no words. Its address is that of the frame's
+    /// [watermark](crate::RootVisitor::watermark).
+    pub is_watermark: bool,
 }
 
 impl<'a> Statepoint<'a> {
@@ -108,6 +111,7 @@ impl<'a> Statepoint<'a> {
                 stride: shape.stride as u32,
                 is_ambiguous: shape.has(run::AMBIGUOUS),
                 is_whole_frame: shape.has(run::WHOLE_FRAME),
+                is_watermark: shape.has(run::WATERMARK),
             };
             Ok(RootRun { address: location(first)?, count: location(first + 1)?, shape })
         };
