@@ -172,8 +172,10 @@ void rootle_store_range(rootle_ref ROOTLE_GC *slots, const rootle_ref ROOTLE_GC 
  * three make the references ambiguous roots until they are overwritten or their memory is freed. */
 void rootle_remember_range(void *start, size_t bytes);
 
-/* The barrier for references just stored in memory that this object owns. */
-void rootle_remember_owner(rootle_ref owner);
+/* Around a change to memory that an object owns. Collections and signals wait meanwhile, and the
+ * thread must not allocate. The end is the owner's barrier; NULL means none. They nest. */
+void rootle_update_begin(void);
+void rootle_update_end(rootle_ref owner);
 
 /* ---- Threads and fibers --------------------------------------------------------------------- */
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Release};
 
 use rootle_runtime::RUNTIME;
 
-use crate::arguments::{Ref, object};
+use crate::arguments::Ref;
 use crate::copy;
 
 #[unsafe(no_mangle)]
@@ -31,10 +31,12 @@ extern "C" fn rootle_remember_range(start: *mut c_void, bytes: usize) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn rootle_remember_owner(owner: Ref) {
-    // SAFETY: the program gave a reference, and every object has a first word.
-    unsafe {
-        let start = object("rootle_remember_owner", owner).address();
-        RUNTIME.remember(start.get(), size_of::<Ref>());
-    }
+extern "C" fn rootle_update_begin() {
+    RUNTIME.begin_update();
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_update_end(owner: Ref) {
+    // SAFETY: the program gave a reference.
+    unsafe { RUNTIME.end_update(owner) };
 }

@@ -38,7 +38,9 @@ unsafe fn field(function: &str, word: Ref, kind: &str, read: fn(Object) -> Optio
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rootle_hash(object: Ref) -> u64 {
-    RUNTIME.insist_on_running("rootle_hash");
+    if !Thread::current().is_updating() {
+        RUNTIME.insist_on_running("rootle_hash");
+    }
     // SAFETY: the program gave a reference.
     Thread::current().uninterrupted(|| unsafe { RUNTIME.heap_for("rootle_hash").hash(object) })
 }

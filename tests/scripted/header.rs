@@ -106,12 +106,20 @@ impl Rust {
 
 #[test]
 fn the_header_agrees_with_the_rust_source() {
-    let header = read("ffi/include/rootle.h");
-    let rust = Rust(
+    agrees_with_the_header(Rust(
         sources(&checkout().join("ffi/src"))
             + &read("runtime/src/process/mod.rs")
             + &read("collector/src/object/layout.rs"),
-    );
+    ));
+}
+
+#[test]
+fn the_header_agrees_with_the_raw_module_of_rootle_gc() {
+    agrees_with_the_header(Rust(read("rust/src/raw.rs")));
+}
+
+fn agrees_with_the_header(rust: Rust) {
+    let header = read("ffi/include/rootle.h");
     let mut functions = names(&rust.0, "fn ", "(");
     functions.retain(|(name, _)| !NOT_IN_THE_HEADER.contains(name));
     let structs = rust.structs();
@@ -129,9 +137,13 @@ fn the_header_agrees_with_the_rust_source() {
         writeln!(program, "FUNCTION({name}, {})", rust.function(signature)).unwrap();
     }
     for (name, _, fields) in structs {
-        let fields = fields
-            .iter()
-            .map(|field| field.trim_start_matches("pub(crate) ").split_once(": ").unwrap());
+        let fields = fields.iter().map(|field| {
+            field
+                .trim_start_matches("pub(crate) ")
+                .trim_start_matches("pub ")
+                .split_once(": ")
+                .unwrap()
+        });
         let members: String =
             fields.clone().map(|(field, of)| format!("{} {field}; ", rust.shape(of))).collect();
         writeln!(program, "STRUCT({name}, {members})").unwrap();

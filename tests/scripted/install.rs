@@ -59,7 +59,8 @@ fn cargo_links_a_helper_in_rust() {
             .env("ROOTLE_VERIFY=1");
         let outcome = program
             .succeeds()
-            .prints("the: 3\ncat: 2\nsaw: 1\nother: 1\non: 1\nmat: 1\nobjects moved: ...");
+            .prints("the: 3\ncat: 2\nmat: 1\ntables freed: ...\nobjects moved: ...");
+        assert!(!outcome.stdout.contains("freed: 0"), "{outcome}");
         assert!(!outcome.stdout.contains("moved: 0"), "{outcome}");
     }
 }

@@ -21,6 +21,8 @@ const MISUSES: &[(&str, &str)] = &[
     ("alignment", "alignment of 64"),
     ("exact-and-ambiguous", "offset 8 is listed twice"),
     ("untraced-owner", "has a trace function can own memory"),
+    ("unmatched-update", "has no rootle_update_begin"),
+    ("allocation-in-update", "rootle_alloc was called from ... an update"),
     ("null-layout", "NULL for its layout"),
     ("huge-layout", "out of memory"),
     ("null-function", "rootle_blocking was given NULL"),

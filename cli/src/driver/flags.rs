@@ -1,10 +1,12 @@
 //! `rootle flags`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::link;
+use crate::link::{self, Library};
+use crate::{isolate, replace};
 use rootle_compiler::Target;
 
 /// The arguments of `rootle flags`.
@@ -16,6 +18,9 @@ pub struct FlagsRequest {
     /// Flags for linking the runtime
     #[arg(long)]
     libs: bool,
+    /// Link a copy of the runtime, made here, that shares no symbol with a Rust program
+    #[arg(long, value_name = "FOLDER", requires = "libs")]
+    copy_to: Option<PathBuf>,
     /// The machine to build for, such as aarch64-linux-gnu
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -29,7 +34,13 @@ pub fn flags(request: &FlagsRequest) -> Result<ExitCode> {
         words.push(format!("-I{}", link::include_directory()?.display()));
     }
     if request.libs {
-        words.extend(link::library_flags(target)?.iter().map(|flag| flag.display().to_string()));
+        let mut library = Library::Static.find(target)?;
+        if let Some(folder) = &request.copy_to {
+            let archive = isolate::read_isolated(&library)?;
+            library = folder.join("librootle.a");
+            replace::write(&library, &archive, 0o644)?;
+        }
+        words.extend(link::library_flags(library).iter().map(|flag| flag.display().to_string()));
     }
     // As pkg-config does, for Makefiles and `eval`.
     let escaped: Vec<_> = words.iter().map(|word| word.replace(' ', "\\ ")).collect();

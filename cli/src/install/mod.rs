@@ -68,7 +68,7 @@ fn install_libraries(target: Target, folder: &Path) -> Result<()> {
 
 fn fill(template: &str, prefix: &Path) -> Result<String> {
     // The first of these is the library itself.
-    let flags = link::library_flags(Target::HOST)?;
+    let flags = link::library_flags(Library::Static.find(Target::HOST)?);
     let flags: Vec<_> = flags[1..].iter().map(|flag| flag.display().to_string()).collect();
     let search_path = if prefix == Path::new("/usr") { "" } else { "-Wl,-rpath,${libdir} " };
     let prefix = prefix.to_str().context("pkg-config needs a prefix that is valid UTF-8")?;

@@ -65,12 +65,12 @@ pub fn link(job: &LinkJob) -> Result<()> {
 }
 
 /// What `rootle flags --libs` prints.
-pub fn library_flags(target: Target) -> Result<Vec<OsString>> {
-    let mut flags = vec![Library::Static.find(target)?.into()];
+pub fn library_flags(library: PathBuf) -> Vec<OsString> {
+    let mut flags = vec![library.into()];
     flags.push("-Wl,--eh-frame-hdr".into());
     flags.extend(EXPORTED_SYMBOLS.map(|glob| format!("-Wl,--export-dynamic-symbol={glob}").into()));
     flags.extend(SYSTEM_LIBRARIES.map(OsString::from));
-    Ok(flags)
+    flags
 }
 
 /// lld and mold link for any target, but a cross gcc seeks them on the path only under its own prefix.

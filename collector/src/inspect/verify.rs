@@ -138,8 +138,8 @@ impl Snapshot<'_> {
                 || space.is_remembered(object.address())
                 || self.notes.are_any_in(slot.address()..slot.address() + WORD);
             return (barriers && space.is_young(target.address()) && !is_known).then(|| {
-                "a young object, but the store missed its write barrier. Foreign code must call \
-                 rootle_remember_owner after it"
+                "a young object, but the store missed its write barrier. It belongs between \
+                 rootle_update_begin and rootle_update_end"
                     .to_owned()
             });
         }

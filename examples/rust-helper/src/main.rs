@@ -1,67 +1,65 @@
-//! The runtime's side: a symbol table, in Rust. Rust is foreign code, so three rules hold:
-//!
-//! - A reference in a local variable is safe: the frame is scanned, and the object is pinned.
-//! - A reference in a `Box`, `Vec`, map or `static` needs a handle.
-//! - A reference is stored into an object with `rootle_store`.
+//! The runtime's side: tables from names to objects, in Rust.
 
-use std::collections::BTreeMap;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-type Ref = *mut c_void;
+use rootle_gc::raw::rootle_ref;
+use rootle_gc::{Handle, StartError, TracedMap, impl_trace};
 
-/// A `rootle_handle`. It follows its object when that moves.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Handle(usize);
-
-unsafe extern "C" {
-    safe fn program_main();
-    safe fn rootle_alloc(bytes: usize, ref_words: u64) -> Ref;
-    fn rootle_store(slot: *mut Ref, value: Ref);
-    fn rootle_handle_new(object: Ref) -> Handle;
-    fn rootle_handle_get(handle: Handle) -> Ref;
+#[derive(Default)]
+struct Table {
+    entries: TracedMap<String>,
 }
+impl_trace!(Table { entries });
 
-/// A thread that waits for this lock does not hold up collections.
-static SYMBOLS: Mutex<BTreeMap<String, Handle>> = Mutex::new(BTreeMap::new());
+static FREED: AtomicUsize = AtomicUsize::new(0);
 
-/// The one `struct Symbol` of this name.
-fn intern(name: &str) -> Ref {
-    let mut symbols = SYMBOLS.lock().unwrap();
-    let handle = *symbols.entry(name.to_owned()).or_insert_with(|| {
-        let symbol = rootle_alloc(8 + name.len() + 1, 0);
-        // SAFETY: the object has room for the count, the name and a zero after it.
-        unsafe {
-            symbol.cast::<u8>().add(8).copy_from(name.as_ptr(), name.len());
-            rootle_handle_new(symbol)
-        }
-    });
-    // SAFETY: these handles are never freed.
-    unsafe { rootle_handle_get(handle) }
-}
-
-fn cons(symbol: Ref, next: Ref) -> Ref {
-    // This may collect. The two parameters keep their objects alive and in place.
-    let cell = rootle_alloc(16, 0b11).cast::<Ref>();
-    // SAFETY: the cell has two words, and both are references.
-    unsafe {
-        rootle_store(cell, symbol);
-        rootle_store(cell.add(1), next);
+impl Drop for Table {
+    fn drop(&mut self) {
+        FREED.fetch_add(1, Relaxed);
     }
-    cell.cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn table_new() -> rootle_ref {
+    Handle::new(Table::default()).as_raw()
 }
 
 /// # Safety
-/// `text` must be a C string.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn split_into_symbols(text: *const c_char) -> Ref {
+/// `table` must come from `table_new`, and `name` be a C string.
+unsafe fn arguments(table: rootle_ref, name: *const c_char) -> (Handle<Table>, String) {
     // SAFETY: the caller's promise.
-    let text = unsafe { CStr::from_ptr(text) }.to_string_lossy();
-    text.split_whitespace().rfold(null_mut(), |list, word| cons(intern(word), list))
+    let (table, name) = unsafe { (Handle::from_raw(table), CStr::from_ptr(name)) };
+    (table.expect("the table is not null"), name.to_string_lossy().into_owned())
 }
 
-fn main() {
+#[unsafe(no_mangle)]
+unsafe extern "C" fn table_get(table: rootle_ref, name: *const c_char) -> rootle_ref {
+    // SAFETY: the program passes a table and a name.
+    let (table, name) = unsafe { arguments(table, name) };
+    table.entries.get(&name).map_or(null_mut(), |value| value.as_raw())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn table_set(table: rootle_ref, name: *const c_char, value: rootle_ref) {
+    // SAFETY: the program passes a table, a name and a reference.
+    let ((table, name), value) = unsafe { (arguments(table, name), Handle::from_raw(value)) };
+    match value {
+        Some(value) => table.entries.insert(name, &value),
+        None => table.entries.remove(&name),
+    };
+}
+
+unsafe extern "C" {
+    safe fn program_main();
+}
+
+fn main() -> Result<(), StartError> {
+    let _attached = rootle_gc::attach()?;
     program_main();
+    rootle_gc::collect();
+    println!("tables freed: {}", FREED.load(Relaxed));
+    println!("objects moved: {}", rootle_gc::stat("objects_moved"));
+    Ok(())
 }

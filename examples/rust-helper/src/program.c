@@ -2,23 +2,34 @@
 #include <rootle.h>
 #include <stdio.h>
 
-typedef struct Symbol ROOTLE_GC *Symbol;
-struct Symbol { long count; char name[]; };
+typedef struct Count ROOTLE_GC *Count;
+struct Count { rootle_ref table; long times; };
 
-typedef struct Cell ROOTLE_GC *List;
-struct Cell { Symbol symbol; List next; };
+// In main.rs.
+rootle_ref table_new(void);
+rootle_ref table_get(rootle_ref table, const char *name);
+void table_set(rootle_ref table, const char *name, rootle_ref value);
 
-List split_into_symbols(const char *text); // in main.rs
+static long times_said(const char *wanted) {
+  static const char *const words[] = {"the", "cat", "saw", "the", "other", "cat", "on", "the", "mat"};
+  rootle_ref table = table_new();
+  for (int i = 0; i < 9; i++) {
+    Count count = table_get(table, words[i]);
+    if (!count) {
+      count = rootle_alloc(sizeof(struct Count), 1);
+      count->table = table; // a cycle through Rust's map
+      table_set(table, words[i], count);
+    }
+    count->times++;
+  }
+  rootle_collect_minor();
+  Count count = table_get(table, wanted);
+  return count->times;
+}
 
 void program_main(void) {
-  rootle_init(NULL);
-  List words = split_into_symbols("the cat saw the other cat on the mat");
-  rootle_collect();
-  for (List word = words; word; word = word->next) word->symbol->count++;
-
-  for (List word = words; word; word = word->next) {
-    if (word->symbol->count > 0) printf("%s: %ld\n", word->symbol->name, word->symbol->count);
-    word->symbol->count = 0;
-  }
-  printf("objects moved: %lu\n", rootle_stat("objects_moved"));
+  printf("the: %ld\n", times_said("the"));
+  printf("cat: %ld\n", times_said("cat"));
+  printf("mat: %ld\n", times_said("mat"));
+  fflush(stdout); // Rust has a buffer of its own
 }

@@ -7,6 +7,7 @@ mod profile;
 mod safepoint;
 mod settle;
 mod switch;
+mod update;
 
 use std::ffi::c_void;
 use std::fmt::Display;
@@ -229,7 +230,7 @@ impl Runtime {
             Mode::Unsettled | Mode::Waiting => self.let_handler_use_heap(thread),
             Mode::Blocked => drop(thread.unblock()),
             Mode::Runtime => self.misuse(format_args!(
-                "{function} was called from a collection hook or a visitor, which must not use the heap, or after a jump out of one"
+                "{function} was called from a collection hook, a visitor, a release function or an update, which must not use the heap, or after a jump out of one"
             )),
             Mode::Unattached => {
                 self.heap_for(function);

@@ -97,6 +97,8 @@ pub struct Thread {
     /// Whether it has stayed in one blocking call since a collection last looked at it.
     pub(crate) is_asleep: AtomicBool,
     pub(crate) is_in_hook: Cell<bool>,
+    /// How many updates are open.
+    pub(crate) updates: Cell<u32>,
     pub(crate) handlers: OpenHandlers,
     pub(crate) hold: Hold,
     attachment: Cell<Option<NonNull<Attachment>>>,

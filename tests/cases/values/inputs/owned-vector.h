@@ -7,11 +7,10 @@ typedef struct {
 } Vector;
 
 static inline void push(Vector ROOTLE_GC *vector, rootle_ref item) {
-  rootle_no_collection_begin();
+  rootle_update_begin();
   vector->items = realloc(vector->items, (vector->length + 1) * sizeof item);
   vector->items[vector->length++] = item;
-  rootle_remember_owner(vector);
-  rootle_no_collection_end();
+  rootle_update_end(vector);
 }
 
 void foreign_push(Vector ROOTLE_GC *vector, rootle_ref item);

@@ -62,6 +62,8 @@ int main(int count, char **words) {
   WHEN("alignment") layout(16, 0, 64);
   WHEN("exact-and-ambiguous") rootle_layout_with_ambiguous(layout(16, 8, 8), (size_t[]){8}, 1);
   WHEN("untraced-owner") rootle_layout_owning(layout(16, 8, 8), free);
+  WHEN("unmatched-update") rootle_update_end(NULL);
+  WHEN("allocation-in-update") rootle_update_begin(), rootle_alloc(1 << 20, 0);
   WHEN("null-layout") rootle_alloc_layout(NULL, 0);
   WHEN("huge-layout") rootle_alloc_layout(rootle_layout_new(&(rootle_layout_spec){.element = {24}}), -1);
   WHEN("null-function") rootle_blocking(NULL, NULL);
