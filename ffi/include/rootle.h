@@ -250,6 +250,13 @@ typedef struct rootle_code_s *rootle_code;
 rootle_code rootle_register_code(const rootle_code_spec *spec);
 void rootle_unregister_code(rootle_code code);
 
+/* Has backtraces and profiles name the code. Copies the ELF object that it was loaded from, whose
+ * section headers must hold their addresses in memory, as for gdb. */
+void rootle_name_code(rootle_code code, const void *object, size_t bytes);
+
+/* As dlsym(RTLD_DEFAULT, name), but gives the runtime's wrapper for a function that it wraps. */
+void *rootle_find_symbol(const char *name);
+
 /* ---- Walking stacks for a collector of your own: none of these needs rootle_init ------------ */
 
 /* A stack at rest. Wherever one is asked for, NULL means the caller's own. */

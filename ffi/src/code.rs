@@ -1,6 +1,6 @@
 //! Registering code: units from `rootle cc`, and what a JIT makes.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 
 use rootle_contract::ABI_VERSION;
@@ -68,6 +68,22 @@ unsafe extern "C" fn rootle_register_code(spec: *const CodeSpec) -> RawCode {
         fatal::warn(format_args!("rootle_register_code refuses the code: {flaw}"));
         0
     })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_name_code(code: RawCode, object: *const u8, bytes: usize) {
+    insist_on(object.addr(), "rootle_name_code", "object");
+    // SAFETY: the program gave that many bytes.
+    if let Err(flaw) = RUNTIME.name_jit_code(code, unsafe { slice(object, bytes) }) {
+        fatal::warn(format_args!("rootle_name_code gives no names: {flaw}"));
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rootle_find_symbol(name: *const c_char) -> *mut c_void {
+    insist_on(name.addr(), "rootle_find_symbol", "name");
+    // SAFETY: the program gave a string.
+    std::ptr::with_exposed_provenance_mut(RUNTIME.find_symbol(unsafe { CStr::from_ptr(name) }))
 }
 
 #[unsafe(no_mangle)]

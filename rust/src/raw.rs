@@ -211,6 +211,8 @@ unsafe extern "C-unwind" {
 
     pub fn rootle_register_code(spec: *const rootle_code_spec) -> rootle_code;
     pub fn rootle_unregister_code(code: rootle_code);
+    pub fn rootle_name_code(code: rootle_code, object: *const c_void, bytes: usize);
+    pub fn rootle_find_symbol(name: *const c_char) -> *mut c_void;
 
     pub fn rootle_with_stack(
         body: unsafe extern "C" fn(rootle_stack, *mut c_void) -> *mut c_void,

@@ -44,7 +44,7 @@ impl Walker {
     /// before its code is unloaded.
     pub unsafe fn register_section(&mut self, section: *const [u8]) {
         // SAFETY: the caller's promise.
-        unsafe { self.unwinder.annotator_mut().register(section.cast(), Some(section.len())) }
+        unsafe { self.register(section.cast(), Some(section.len())) }
     }
 
     /// Adds one object's map, such as its `__LLVM_StackMaps`, whose length is not known.
@@ -53,12 +53,22 @@ impl Walker {
     /// As for [`Self::register_section`], and the map must be whole.
     pub unsafe fn register_map(&mut self, map: *const u8) {
         // SAFETY: the caller's promise.
-        unsafe { self.unwinder.annotator_mut().register(map, None) }
+        unsafe { self.register(map, None) }
+    }
+
+    /// # Safety
+    /// As for [`Self::register_section`]. Without a length it must be a whole map.
+    unsafe fn register(&mut self, start: *const u8, length: Option<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let sections = self.unwinder.annotator_for(|_| Sections::described(start, length));
+            sections.register(start, length);
+        }
     }
 
     /// Undoes one registration of the section or map at `start`. Returns whether there was one.
     pub fn unregister_section(&mut self, start: *const u8) -> bool {
-        self.unwinder.annotator_mut().unregister(start)
+        self.unwinder.annotator_for(|sections| sections.functions_of(start)).unregister(start)
     }
 
     /// Adds the CFI of code that a JIT made. Its stack maps go to [`Self::register_section`].

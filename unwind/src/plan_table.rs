@@ -1,4 +1,4 @@
-//! Plans by return address. Lookups take no lock; plans stay in place until the table is dropped.
+//! Plans by return address. Lookups take no lock; plans stay in place while the table is shared.
 
 use std::collections::HashSet;
 use std::ptr;
@@ -13,6 +13,8 @@ use crate::plan::{Plan, Step};
 const GOLDEN_RATIO: usize = 0x9E37_79B9_7F4A_7C15;
 const FIRST_CHUNK: usize = 16;
 const LARGEST_CHUNK: usize = 1024;
+/// The address of a plan that was withdrawn. No code lies there, and no stack is likely to hold it.
+const WITHDRAWN: ReturnAddress = ReturnAddress(0xA5C3_96E1_7B2D_4F01);
 
 pub(crate) struct PlanTable<Note> {
     buckets: Box<[AtomicPtr<Plan<Note>>]>,
@@ -25,6 +27,8 @@ struct Store<Note> {
     /// walked, which lets the processor prefetch them.
     chunks: Vec<Vec<Plan<Note>>>,
     rows: HashSet<Arc<Row>>,
+    plans: usize,
+    withdrawn: usize,
 }
 
 // SAFETY: the raw pointers in plans lead only to other plans, which are immutable once published
@@ -39,7 +43,12 @@ impl<Note> PlanTable<Note> {
         Self {
             buckets: (0..count).map(|_| AtomicPtr::default()).collect(),
             shift: usize::BITS - count.ilog2(),
-            store: Mutex::new(Store { chunks: Vec::new(), rows: HashSet::new() }),
+            store: Mutex::new(Store {
+                chunks: Vec::new(),
+                rows: HashSet::new(),
+                plans: 0,
+                withdrawn: 0,
+            }),
         }
     }
 
@@ -79,6 +88,7 @@ impl<Note> PlanTable<Note> {
             store.rows.insert(Arc::clone(&row));
             row
         });
+        store.plans += 1;
         let bucket = self.bucket(return_address);
         let chunk = store.chunk_with_room();
         let place = chunk.as_mut_ptr().wrapping_add(chunk.len());
@@ -94,6 +104,39 @@ impl<Note> PlanTable<Note> {
         bucket.store(place, Ordering::Release);
         // SAFETY: the push wrote the plan at `place`, where it stays as long as the table.
         unsafe { &*place }
+    }
+
+    /// Has no lookup find a plan again. Other plans and the shortcuts may still point at it, but
+    /// whoever follows those compares its address.
+    pub fn withdraw(&mut self, address: ReturnAddress) {
+        let mut next = self.bucket(address).load(Ordering::Relaxed);
+        // SAFETY: the chain holds plans of this table, and nothing else is using that.
+        while let Some(plan) = unsafe { next.as_mut() } {
+            if plan.return_address == address {
+                plan.return_address = WITHDRAWN;
+                self.store().withdrawn += 1;
+            }
+            next = plan.next.cast_mut();
+        }
+    }
+
+    /// Whether [`Self::compact`] would pay for itself.
+    pub fn is_mostly_withdrawn(&mut self) -> bool {
+        let store = self.store();
+        store.withdrawn >= LARGEST_CHUNK.max(store.plans / 2)
+    }
+
+    /// Frees the plans that were withdrawn. The others move, so no shortcut may be kept.
+    pub fn compact(&mut self) {
+        let chunks = std::mem::take(&mut self.store().chunks);
+        *self = Self::with_buckets(self.buckets.len());
+        for plan in chunks.into_iter().flatten().filter(|plan| plan.return_address != WITHDRAWN) {
+            self.insert(plan.return_address, plan.step, Arc::unwrap_or_clone(plan.row), plan.note);
+        }
+    }
+
+    fn store(&mut self) -> &mut Store<Note> {
+        self.store.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

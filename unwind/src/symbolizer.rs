@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::CodeAddress;
 use crate::elf::{DebugInfo, ElfImage, SourceFrame};
 use crate::modules::{Mapping, Module};
+use crate::named_code::NamedSection;
 
 /// Gives code addresses their function, file and line. It reads each module's file once, and takes
 /// no lock of the dynamic loader. Make a new one after a library is unloaded.
@@ -81,7 +82,20 @@ impl Symbolizer {
         text
     }
 
+    fn read_named_code(&mut self, address: usize) {
+        if self.files.iter().any(|file| file.module.holds(address)) {
+            return;
+        }
+        self.files.extend(NamedSection::containing(address).map(|section| LoadedFile {
+            debug_info: ElfImage::parse(&section.object).ok().map(|image| image.debug_info()),
+            // SAFETY: it has no CFI to read.
+            module: unsafe { Module::new(section.bias, vec![section.addresses], None) },
+            path: "JIT code".into(),
+        }));
+    }
+
     fn file(&mut self, address: usize) -> Option<&LoadedFile> {
+        self.read_named_code(address);
         if !self.files.iter().any(|file| file.module.holds(address)) {
             let module = Module::containing(address)?;
             // Zeroed data is mapped from no file.

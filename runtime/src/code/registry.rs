@@ -6,6 +6,7 @@ use std::ptr::{slice_from_raw_parts, with_exposed_provenance};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use rootle_stackmap::unwind::NamedCode;
 use rootle_stackmap::{WalkError, Walker, format};
 
 use super::shadow::Chain;
@@ -22,6 +23,7 @@ pub struct Code {
     /// By the address of the section in its module.
     found: BTreeMap<usize, FoundSection>,
     jit: BTreeMap<usize, JitCode>,
+    jit_names: BTreeMap<usize, NamedCode>,
     last_jit_id: usize,
     /// Code that may have lacked barriers has gone since the last collection. Relaxed: the
     /// code's lock orders it.
@@ -90,9 +92,9 @@ impl Code {
             }
         }
         self.numbers_lack_barriers |= !unit.numbers_have_barriers;
+        self.unit_changed(&unit);
         self.units.insert(key, unit);
         self.unloading = None;
-        self.changed();
     }
 
     pub(crate) fn remove_unit(&mut self, key: usize) {
@@ -112,7 +114,7 @@ impl Code {
             }
         }
         self.may_have_missed_stores.fetch_or(!had_barriers, Relaxed);
-        self.changed();
+        self.unit_changed(&unit);
     }
 
     pub(crate) fn has_unit_within(&self, module: &Range<usize>) -> bool {
@@ -166,9 +168,20 @@ impl Code {
         }
         self.numbers_lack_barriers |= !code.stack_maps.is_empty();
         self.last_jit_id += 1;
+        if !code.stack_maps.is_empty() {
+            self.changed();
+        }
         self.jit.insert(self.last_jit_id, code);
-        self.changed();
         Ok(self.last_jit_id)
+    }
+
+    /// Has backtraces name the code by `object`, or says what is wrong.
+    pub(crate) fn name_jit(&mut self, id: usize, object: &[u8]) -> Result<(), String> {
+        if !self.jit.contains_key(&id) {
+            return Err("the code is not registered".into());
+        }
+        self.jit_names.insert(id, NamedCode::new(object).map_err(|error| error.to_string())?);
+        Ok(())
     }
 
     /// Returns false if there is no such code.
@@ -177,9 +190,10 @@ impl Code {
         if !code.stack_maps.is_empty() {
             self.walker.unregister_section(bytes(&code.stack_maps).cast());
             self.may_have_missed_stores.fetch_or(!code.has_barriers, Relaxed);
+            self.changed();
         }
         self.walker.unregister_eh_frame(bytes(&code.eh_frame).cast());
-        self.changed();
+        self.jit_names.remove(&id);
         true
     }
 
@@ -241,6 +255,19 @@ impl Code {
             copy.as_ref().map_or(with_exposed_provenance(start), |copy| copy.as_ptr().cast()),
         );
         self.changed();
+    }
+
+    /// `unit` is coming or going, and is not among the units. A JIT has thousands, so what is known
+    /// of them all is worked out again only if this one can change it.
+    fn unit_changed(&mut self, unit: &Unit) {
+        let has_own_map = unit.section.is_empty() && self.found_around(unit.stack_map).is_none();
+        let is_neutral = unit.has_barriers && has_own_map && !self.units.is_empty();
+        if !is_neutral || self.has_barriers.get().is_some_and(Result::is_err) {
+            self.has_barriers.take();
+        }
+        if !unit.runs.is_empty() || !unit.chains.is_empty() {
+            self.globals.take();
+        }
     }
 
     fn changed(&mut self) {

@@ -1,5 +1,6 @@
 //! Registering code: units from `rootle cc`, and what a JIT makes.
 
+use std::ffi::CStr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rootle_contract::run::RunSpec;
@@ -7,7 +8,7 @@ use rootle_contract::unit::UnitSpec;
 
 use crate::code::{Code, JitCode, Place, Run, Unit};
 use crate::linux::errno::keeping_errno;
-use crate::linux::exit;
+use crate::linux::{exit, loader, module};
 use crate::process::Runtime;
 use crate::thread::Thread;
 
@@ -34,7 +35,9 @@ impl Runtime {
     /// Removes a compiled object, if its module is about to be unmapped.
     pub fn unregister_unit(&self, key: usize) {
         Thread::current().in_runtime(|| {
-            if !exit::is_under_way() && !self.loader.landmarks().program.contains(&key) {
+            // At exit the loader unmaps nothing, but a JIT still may.
+            let stays = exit::is_under_way() && module::is_in_module(key);
+            if !stays && !self.loader.landmarks().program.contains(&key) {
                 self.profiler().inspect(|it| it.before_unloading());
                 let mut code = self.code().write();
                 code.remove_unit(key);
@@ -60,6 +63,20 @@ impl Runtime {
     pub unsafe fn register_jit_code(&self, jit: JitCode) -> Result<usize, String> {
         // SAFETY: the caller's promise.
         Thread::current().in_runtime(|| unsafe { self.code().write().add_jit(jit) })
+    }
+
+    /// Has backtraces name the code by an ELF object, or says what is wrong.
+    pub fn name_jit_code(&self, number: usize, object: &[u8]) -> Result<(), String> {
+        Thread::current().in_runtime(|| self.code().write().name_jit(number, object))
+    }
+
+    /// The address that an import of `name` would lead to, once wrapped. Zero if there is none.
+    pub fn find_symbol(&self, name: &CStr) -> usize {
+        Thread::current().in_runtime(|| self.find_new_modules());
+        let address = loader::find_symbol(name);
+        let wrapper =
+            self.bindings.get().and_then(|it| it.replacement_for(name.to_bytes(), address));
+        wrapper.unwrap_or(address)
     }
 
     /// Returns false if there is no such code.

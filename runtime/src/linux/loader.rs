@@ -157,6 +157,12 @@ impl List {
     }
 }
 
+/// The first definition of `name` in the process, or zero.
+pub fn find_symbol(name: &CStr) -> usize {
+    // SAFETY: the name ends in NUL.
+    unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.expose_provenance()
+}
+
 fn iterate(mut wants_more: &mut dyn FnMut(&dl_phdr_info) -> bool) {
     unsafe extern "C" fn visit(info: *mut dl_phdr_info, _: usize, closure: *mut c_void) -> c_int {
         // SAFETY: the loader passes a valid record, and the closure below.

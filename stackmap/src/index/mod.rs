@@ -62,6 +62,24 @@ impl Sections {
         true
     }
 
+    /// The functions that [`Self::register`] would add, unless the bytes are malformed.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn described(start: *const u8, length: Option<usize>) -> Option<Vec<usize>> {
+        if start.is_null() {
+            return Some(Vec::new());
+        }
+        // SAFETY: the caller's promise.
+        Some(unsafe { Section::new(start, length) }.index().ok()?.function_addresses())
+    }
+
+    /// The functions of the section that is registered at `start`, unless it is malformed.
+    pub fn functions_of(&self, start: *const u8) -> Option<Vec<usize>> {
+        let Some(section) = self.by_start.get(&start.addr()) else { return Some(Vec::new()) };
+        Some(section.index().ok()?.function_addresses())
+    }
+
     fn changed(&mut self) {
         self.spans.take();
         self.lists = Mutex::default();

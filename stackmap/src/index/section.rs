@@ -93,6 +93,10 @@ impl<'a> Index<'a> {
         &self.maps
     }
 
+    pub fn function_addresses(&self) -> Vec<usize> {
+        self.functions.iter().map(|function| function.address).collect()
+    }
+
     pub fn lowest_and_highest(&self) -> Option<(usize, usize)> {
         Some((self.functions.first()?.address, self.functions.last()?.address))
     }

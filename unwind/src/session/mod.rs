@@ -129,6 +129,7 @@ impl<'a, A: Annotator> Session<'a, A> {
             self.compile(CodeAddress::Return(address))?;
         let step = Step::compile(&row, self.architecture(), &annotation, lasting);
         let table = if lasting {
+            self.unwinder.jit.note_plan(address);
             &self.lasting.table
         } else {
             self.passing.get_or_init(|| PlanTable::with_buckets(PASSING_BUCKETS))

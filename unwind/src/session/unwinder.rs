@@ -1,5 +1,7 @@
 //! What lasts from one walk to the next.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::cfi::CfiError;
@@ -67,14 +69,25 @@ impl<A: Annotator> Unwinder<A> {
     /// # Safety
     /// The section and its code must stay readable and in place until it is unregistered.
     pub unsafe fn register_eh_frame(&mut self, section: *const [u8]) -> Result<(), CfiError> {
-        self.forget_plans();
         // SAFETY: the caller's promise.
-        unsafe { self.jit.register(self.architecture, section) }
+        let index = JitCode::index(self.architecture, unsafe { &*section })?;
+        self.unregister_eh_frame(section.cast());
+        let is_known = |code: &Range<u64>| {
+            let mut modules = self.permanent.iter().chain([&self.tracked]);
+            self.jit.section_over(code.clone()).is_some()
+                || modules.any(|list| list.find(code.start as usize).is_some())
+        };
+        if index.entries().iter().any(|(code, _)| is_known(code)) {
+            self.forget_plans();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.jit.register(section, index) };
+        Ok(())
     }
 
     /// Removes the section that begins at `start`. Returns whether there was one.
     pub fn unregister_eh_frame(&mut self, start: *const u8) -> bool {
-        self.forget_plans();
+        self.forget_plans_of(start.addr());
         self.jit.unregister(start)
     }
 
@@ -83,9 +96,19 @@ impl<A: Annotator> Unwinder<A> {
         &self.annotator
     }
 
-    /// The annotator, to change it. All its notes are forgotten.
-    pub fn annotator_mut(&mut self) -> &mut A {
-        self.forget_plans();
+    /// The annotator, to change only what it says of the functions that `affected` returns. If
+    /// their CFI was registered, the plans for all other code are kept. It is not asked while
+    /// there are no plans or no such CFI, and may answer `None` if it cannot tell.
+    pub fn annotator_for(&mut self, affected: impl FnOnce(&A) -> Option<Vec<usize>>) -> &mut A {
+        let section_of = |function| self.jit.section_over(function..function.saturating_add(1));
+        let may_keep = self.plans.get().is_some() && !self.jit.is_empty();
+        let functions = may_keep.then(|| affected(&self.annotator)).flatten();
+        let sections: Option<BTreeSet<_>> =
+            functions.and_then(|all| all.into_iter().map(|it| section_of(it as u64)).collect());
+        match sections {
+            Some(sections) => sections.into_iter().for_each(|start| self.forget_plans_of(start)),
+            None => self.forget_plans(),
+        }
         &mut self.annotator
     }
 
@@ -94,6 +117,17 @@ impl<A: Annotator> Unwinder<A> {
             let buckets = MIN_BUCKETS.max(self.annotator.call_sites() / CALL_SITES_PER_BUCKET);
             LastingPlans { table: PlanTable::with_buckets(buckets), shortcuts: Shortcuts::new() }
         })
+    }
+
+    /// For the code of the registered section at `start`.
+    fn forget_plans_of(&mut self, start: usize) {
+        let addresses = self.jit.take_planned(start);
+        let Some(plans) = self.plans.get_mut() else { return };
+        addresses.into_iter().for_each(|address| plans.table.withdraw(address));
+        if plans.table.is_mostly_withdrawn() {
+            plans.shortcuts = Shortcuts::new();
+            plans.table.compact();
+        }
     }
 
     fn forget_plans(&mut self) {

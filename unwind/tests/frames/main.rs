@@ -6,3 +6,4 @@ mod library_rows;
 mod libunwind;
 #[cfg(target_arch = "x86_64")]
 mod live_stacks;
+mod registered_code;
