@@ -1,4 +1,4 @@
-//! Under `cargo install`, builds the runtime too, for the command to carry inside itself.
+//! Under `cargo install`, builds the runtime and the JIT too, for the command to carry inside itself.
 //!
 //! Cargo installs nothing but executables. A build in a checkout leaves the libraries beside the
 //! command, so there this script builds nothing.
@@ -48,7 +48,16 @@ fn build_runtime(package: &Path, scratch: &Path) -> Result<Vec<(&'static str, Pa
     let manifest = runtime_workspace(package, scratch)?;
     let target = env::var("TARGET")?;
     let mut cargo = Command::new(env::var_os("CARGO").ok_or("no cargo")?);
-    cargo.args(["build", "--release", "--package", "rootle-ffi", "--target", &target]);
+    cargo.args([
+        "build",
+        "--release",
+        "--package",
+        "rootle-ffi",
+        "--package",
+        "rootle-jit",
+        "--target",
+        &target,
+    ]);
     // The outer build holds the lock on its own folder.
     cargo.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(scratch);
     cargo.env("CARGO_BUILD_BUILD_DIR", scratch);
@@ -59,15 +68,19 @@ fn build_runtime(package: &Path, scratch: &Path) -> Result<Vec<(&'static str, Pa
     Ok(vec![
         ("lib/librootle.a", built.join("librootle.a")),
         ("lib/librootle.so", built.join("librootle.so")),
+        ("lib/librootle_jit.so", built.join("librootle_jit.so")),
         ("include/rootle.h", package.join("rootle.h")),
+        ("include/rootle_jit.h", package.join("rootle_jit.h")),
     ])
 }
 
-/// The manifest of a workspace that can build `rootle-ffi`: the checkout's, or else one made here
-/// that takes it from the registry that this package came from.
+/// The manifest of a workspace that can build those packages: the checkout's, or else one made here
+/// that takes them from the registry that this package came from.
 fn runtime_workspace(package: &Path, scratch: &Path) -> Result<PathBuf> {
     if package.with_file_name("ffi").join("Cargo.toml").exists() {
-        for sibling in ["ffi", "runtime", "contract", "collector", "stackmap", "unwind"] {
+        for sibling in
+            ["ffi", "runtime", "contract", "collector", "stackmap", "unwind", "jit", "compiler"]
+        {
             println!("cargo::rerun-if-changed=../{sibling}");
         }
         return Ok(package.with_file_name("Cargo.toml"));
@@ -77,6 +90,7 @@ fn runtime_workspace(package: &Path, scratch: &Path) -> Result<PathBuf> {
         "package = {{ name = 'bundle', edition = '2024' }}\n\
          lib.path = 'empty.rs'\n\
          dependencies.rootle-ffi = '={version}'\n\
+         dependencies.rootle-jit = '={version}'\n\
          profile.release = {{ panic = 'abort', codegen-units = 1 }}\n\
          [workspace]\n"
     );

@@ -1,4 +1,4 @@
-//! The runtime that a command from `cargo install` carries inside itself. See `build.rs`.
+//! The runtime and the JIT that a command from `cargo install` carries inside itself. See `build.rs`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -10,6 +10,12 @@ use crate::replace;
 
 /// The name by which the loader finds the shared runtime.
 pub const SONAME: &str = concat!("librootle.so.", env!("CARGO_PKG_VERSION_MAJOR"));
+
+/// The same for the JIT.
+pub const JIT_SONAME: &str = concat!("librootle_jit.so.", env!("CARGO_PKG_VERSION_MAJOR"));
+
+/// The JIT runs this copy of the command to compile.
+const COMMAND: &str = "bin/rootle";
 
 /// Each file's name under a prefix, and its contents. Empty in a build from a checkout.
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
@@ -35,13 +41,18 @@ pub fn prefix() -> Result<Option<PathBuf>> {
 }
 
 fn is_complete(prefix: &Path) -> bool {
-    FILES.iter().all(|(name, _)| prefix.join(name).is_file())
+    // The folder's name does not change with the compiler alone.
+    let changed = |path: PathBuf| path.metadata().and_then(|it| it.modified()).ok();
+    changed(prefix.join(COMMAND)) >= env::current_exe().ok().and_then(changed)
+        && FILES.iter().all(|(name, _)| prefix.join(name).is_file())
 }
 
 /// Each file appears whole or not at all, so the commands of a parallel build may race here.
 fn unpack(prefix: &Path) -> Result<()> {
     fs::create_dir_all(prefix)?;
     replace::link(&prefix.join("lib").join(SONAME), "librootle.so")?;
+    replace::link(&prefix.join("lib").join(JIT_SONAME), "librootle_jit.so")?;
+    replace::copy(&env::current_exe()?, &prefix.join(COMMAND), 0o755)?;
     FILES.iter().try_for_each(|(name, bytes)| {
         let bytes = if name.ends_with(".a") { &isolated(bytes)? } else { *bytes };
         replace::write(&prefix.join(name), bytes, 0o644)

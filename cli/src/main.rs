@@ -43,8 +43,10 @@ enum Command {
     Heap(heap::Request),
     /// Print what a plain `cc` needs to use the header and link the library
     Flags(driver::FlagsRequest),
-    /// Put this command, the runtime, rootle.h and the pkg-config and CMake files under a prefix
+    /// Put this command, the runtime, the JIT, their headers and the pkg-config and CMake files under a prefix
     Install(install::Request),
+    #[command(name = rootle_compiler::resident::COMMAND, hide = true)]
+    ForJit { flags: Vec<OsString> },
 }
 
 fn main() -> ExitCode {
@@ -56,6 +58,7 @@ fn main() -> ExitCode {
         Command::Heap(request) => Ok(heap::run(&request)),
         Command::Flags(request) => driver::flags(&request),
         Command::Install(request) => install::run(&request),
+        Command::ForJit { flags } => driver::compile_for_jit(flags),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("rootle: {error:#}");

@@ -88,7 +88,7 @@ pub struct Attempt<'a> {
 impl Attempt<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let remains = isolation::run(self.source.ir.len(), |journal| {
-            journal.write(&Progress::Finished(self.compile(journal).map_err(Error::from)))
+            journal.write(&Progress::Finished(self.compile(Some(journal)).map_err(Error::from)))
         })?;
         let (stage, functions) = match remains.last {
             Some(Progress::Finished(result)) => {
@@ -105,7 +105,17 @@ impl Attempt<'_> {
         Ok(Outcome::Crashed(Crash { stage, functions, reason }))
     }
 
-    fn compile(&self, journal: &Journal<Progress>) -> Result<Compiled> {
+    /// Compiles in this very process, which ends if LLVM crashes.
+    /// It passes the result on before it tidies up.
+    pub fn run_here<T>(&self, deliver: impl FnOnce(Result<Compiled, Error>) -> T) -> T {
+        let compile = || self.compile(None).map_err(Error::from);
+        let result = deliver(isolation::with_memory_limit(self.source.ir.len(), compile));
+        // SAFETY: handles do not outlive a compilation, but for machines, which have no context.
+        unsafe { llvm::discard_context() };
+        result
+    }
+
+    fn compile(&self, journal: Option<&Journal<Progress>>) -> Result<Compiled> {
         let (options, name) = (self.options, self.source.name);
         llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
@@ -128,12 +138,12 @@ impl Attempt<'_> {
             keeps_variables,
         };
         let bytes = self.transform(&job, journal).with_context(|| name.to_owned())?;
-        // The process is about to end, which frees it sooner.
+        // It goes sooner with its context, or with the process.
         std::mem::forget(module);
         Ok(Compiled { bytes, casts_allocations, ..Compiled::default() })
     }
 
-    fn transform(&self, job: &Job, journal: &Journal<Progress>) -> Result<Vec<u8>> {
+    fn transform(&self, job: &Job, journal: Option<&Journal<Progress>>) -> Result<Vec<u8>> {
         let module = job.module;
         set_target(job)?;
         self.begin(Stage::Optimising, module, journal);
@@ -155,7 +165,8 @@ impl Attempt<'_> {
         }
     }
 
-    fn begin(&self, stage: Stage, module: &Module, journal: &Journal<Progress>) {
+    fn begin(&self, stage: Stage, module: &Module, journal: Option<&Journal<Progress>>) {
+        let Some(journal) = journal else { return };
         let mut functions = module.definitions();
         functions.retain(|function| !function.name().starts_with("rootle."));
         journal.write(&Progress::Began(stage, functions.iter().map(|it| it.name()).collect()));

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// LLVM recurses along chains of instructions. The caller's thread may have far less than this.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 /// Some IR makes LLVM loop and allocate without end. Past this much, that counts as a crash.
 const MEMORY_BYTES: u64 = 2 << 30;
 const MEMORY_PER_INPUT_BYTE: u64 = 2 << 10;
@@ -55,10 +55,11 @@ pub fn run<T: Serialize + DeserializeOwned>(
     let child = unsafe { libc::fork() };
     if child == 0 {
         detach(parent, &printed);
-        limit_memory(MEMORY_BYTES + MEMORY_PER_INPUT_BYTE * input_bytes as u64);
         let mut work = Some(work);
-        on_large_stack(&mut || {
-            work.take().into_iter().for_each(|work| work(&Journal(&journal, PhantomData)))
+        with_memory_limit(input_bytes, || {
+            on_large_stack(&mut || {
+                work.take().into_iter().for_each(|work| work(&Journal(&journal, PhantomData)))
+            })
         });
         leave();
     }
@@ -81,7 +82,7 @@ pub fn run<T: Serialize + DeserializeOwned>(
     })
 }
 
-fn memory_file(name: &CStr) -> Result<File> {
+pub fn memory_file(name: &CStr) -> Result<File> {
     // SAFETY: the name ends in NUL.
     let descriptor = unsafe { libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC) };
     if descriptor < 0 {
@@ -91,39 +92,58 @@ fn memory_file(name: &CStr) -> Result<File> {
     Ok(unsafe { File::from_raw_fd(descriptor) })
 }
 
-fn contents(mut file: &File) -> Result<Vec<u8>> {
+pub fn contents(mut file: &File) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// The child dies with its parent, and crashes quietly, with none of the parent's handlers.
+/// The child dies with its parent.
 fn detach(parent: u32, printed: &File) {
-    // SAFETY: these change only settings of this process, and read only the limit given.
-    unsafe {
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::dup2(printed.as_raw_fd(), libc::STDERR_FILENO);
-        CRASH_SIGNALS.into_iter().for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
-    }
+    // SAFETY: it changes only a setting of this process.
+    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+    crash_quietly(printed);
     if std::os::unix::process::parent_id() != parent {
         leave();
     }
 }
 
-/// Lets this process's address space grow by `bytes`, unless its limit is lower already.
-fn limit_memory(bytes: u64) {
-    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    let Some(Ok(pages)) = sizes.split(' ').next().map(str::parse::<u64>) else { return };
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: these read and write only `limit`.
+/// This process is to crash with no handler and no core file, and to print only to `printed`.
+pub fn crash_quietly(printed: &File) {
+    // SAFETY: these change only settings of this process, and read only the limit given.
     unsafe {
-        libc::getrlimit(libc::RLIMIT_AS, &raw mut limit);
-        limit.rlim_cur =
-            limit.rlim_cur.min(pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + bytes);
-        libc::setrlimit(libc::RLIMIT_AS, &raw const limit);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::dup2(printed.as_raw_fd(), libc::STDERR_FILENO);
+        CRASH_SIGNALS.into_iter().for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
     }
+}
+
+/// The size of this process's address space.
+pub fn mapped_bytes() -> Option<u64> {
+    let sizes = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = sizes.split(' ').next()?.parse().ok()?;
+    // SAFETY: it takes no pointer.
+    Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64)
+}
+
+/// Meanwhile the address space may grow only as that much input needs, or less if it has a limit.
+pub fn with_memory_limit<T>(input_bytes: usize, work: impl FnOnce() -> T) -> T {
+    let Some(mapped) = mapped_bytes() else { return work() };
+    let wanted = mapped + MEMORY_BYTES + MEMORY_PER_INPUT_BYTE * input_bytes as u64;
+    let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: these read and write only the limits given.
+    unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &raw mut old);
+        libc::setrlimit(
+            libc::RLIMIT_AS,
+            &libc::rlimit { rlim_cur: old.rlim_cur.min(wanted), ..old },
+        );
+    }
+    let result = work();
+    // SAFETY: as above.
+    unsafe { libc::setrlimit(libc::RLIMIT_AS, &raw const old) };
+    result
 }
 
 /// Not with `std::thread`, whose locks another thread may have held at the fork.
@@ -148,7 +168,7 @@ fn on_large_stack(mut work: &mut dyn FnMut()) {
 }
 
 /// Ends the child with none of the parent's exit handlers.
-fn leave() -> ! {
+pub fn leave() -> ! {
     // SAFETY: it takes no pointer.
     unsafe { libc::_exit(0) }
 }

@@ -20,6 +20,7 @@
 //! | `lower` | after it: polls, barriers, inline allocation and roots |
 //! | `analysis` | the proofs by which those leave something out |
 //! | `attempt`, `fallback`, `isolation` | one try in a child process, and the next after a crash |
+//! | `resident`, `manifest` | for the JIT: a process that compiles module after module, and what its objects list |
 //! | `check` | `rootle check`, for IR from other pipelines |
 //! | `llvm` | handles over LLVM's C API |
 
@@ -32,11 +33,13 @@ mod isolation;
 mod job;
 mod llvm;
 mod lower;
+mod manifest;
 mod markers;
 mod options;
 mod passes;
 mod prepare;
 mod refusal;
+pub mod resident;
 mod self_check;
 mod stack_map_section;
 mod strategy;
@@ -47,11 +50,21 @@ use anyhow::Context;
 
 pub use self::attempt::{Compiled, Source};
 pub use self::error::Error;
-pub use self::llvm::Llvm;
-pub use self::options::{CodeModel, Lowering, Options, Product};
+pub use self::llvm::{Linked, Linker, Llvm};
+pub use self::manifest::{
+    LOCATED_SECTIONS, MANIFEST_SYMBOL, Manifest, Procedure, THREAD_LOCAL_SUFFIX, ThreadLocal,
+};
+pub use self::options::{CodeModel, Loading, Lowering, Options, Product};
 pub use self::refusal::Refusal;
 pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 pub use self::target::Target;
+
+impl Linker {
+    /// Loads `llvm`, unless this crate has loaded one already: any will link another's objects.
+    pub fn new(llvm: &Llvm) -> Result<Self, Error> {
+        Ok(Self::with_backend(llvm, Target::HOST.backend())?)
+    }
+}
 
 /// LLVM, loaded, with the options for one build.
 pub struct Compiler {

@@ -36,6 +36,19 @@ pub enum CodeModel {
     Medium,
 }
 
+/// What an object needs to know of the running process that a JIT's linker will load it into.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Loading {
+    /// The name of a function to add, which takes nothing and is to be called once it is linked.
+    pub start: Option<String>,
+    /// The address of what that calls, with `ticket` and the [`Manifest`](crate::Manifest).
+    pub loader: u64,
+    /// For the loader. No two objects of a process have the same.
+    pub ticket: u64,
+    /// The address of the function that returns a thread's copy of a [`ThreadLocal`](crate::ThreadLocal).
+    pub thread_local_address: u64,
+}
+
 /// How to compile.
 #[derive(Clone)]
 pub struct Options {
@@ -65,6 +78,8 @@ pub struct Options {
     pub beside_runtime: bool,
     /// No other code in the program knows the names of this module's functions.
     pub whole_program: bool,
+    /// The object is for a JIT's linker.
+    pub loading: Option<Loading>,
     /// As after `-mllvm`.
     pub llvm_options: Vec<String>,
 }
@@ -85,6 +100,7 @@ impl Default for Options {
             lowering: Lowering::default(),
             beside_runtime: false,
             whole_program: false,
+            loading: None,
             llvm_options: Vec::new(),
         }
     }

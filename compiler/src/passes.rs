@@ -76,6 +76,7 @@ const LOWER: &[Pass] = &[
     ("expose registers", lower::fast_paths::expose_registers),
     ("share shadow chain", lower::shadow_chain::use_the_runtimes),
     ("mark unmapped functions", lower::unmapped::mark),
+    ("make loadable", lower::loadable::make),
     ("place constructors", lower::constructors::place),
     ("assign sections", lower::sections::assign),
 ];
@@ -125,6 +126,8 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("rewrite statepoints", "separate reloads", "its clean-up would join them again"),
     ("rewrite statepoints", "cut long blocks", "a cut must not part a statepoint from its relocations"),
     ("rewrite statepoints", "mark unmapped functions", "only then is it known which have no statepoint"),
+    ("share shadow chain", "make loadable", "the chain is then the runtime's, and needs no copies"),
+    ("make loadable", "place constructors", "it takes the lists of constructors for itself"),
     ("rewrite statepoints", "expose registers", "its clean-up takes a mismatched convention for an error"),
 ];
 

@@ -15,6 +15,8 @@ pub const STATEPOINTS: &str = "coreclr";
 pub const SHADOW_STACK: &str = "shadow-stack";
 /// The head of the shadow stack, by the name that LLVM looks for.
 pub const CHAIN: &str = "llvm_gc_root_chain";
+/// The variable that describes a module to the runtime.
+pub const UNIT: &str = "rootle.unit";
 /// The function that registers a module's unit. It always has a stack map.
 pub const CONSTRUCTOR: &str = "rootle.register_unit";
 

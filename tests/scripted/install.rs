@@ -6,7 +6,7 @@ use rootle_tests::{Scratch, checkout};
 #[test]
 fn a_package_builds_ir_a_makefile_and_a_cmake_project() {
     let scratch = Scratch::new();
-    scratch.copy("tests/scripted/inputs/install").copy("examples/hello.ll");
+    scratch.copy("tests/scripted/inputs/install").copy("examples/hello.ll").copy("examples/jit");
     let prefix = scratch.path("my prefix");
     scratch.command("rootle install --destdir staged --prefix").argument(&prefix).succeeds();
     assert!(!prefix.exists());
@@ -17,7 +17,7 @@ fn a_package_builds_ir_a_makefile_and_a_cmake_project() {
         .command("./try")
         .argument(&prefix)
         .succeeds()
-        .prints("The list sums to 5050.\n5050\n5050\n5050\n5050");
+        .prints("The list sums to 5050.\n5050\n5050\n5050\n5050\nThe list sums to 5050.\nThe list sums to 5050.");
     let flags = format!(
         "-I{0}/include {0}/lib/librootle.a ...",
         prefix.display().to_string().replace(' ', "\\ ")

@@ -20,6 +20,7 @@ mod pattern;
 mod product;
 mod scratch;
 mod target;
+mod through_jit;
 
 pub use command::Command;
 pub use llvm::{LLVM_VERSIONS, llvm_23_folder};

@@ -78,12 +78,16 @@ impl Scratch {
 
     /// `rootle cc` for the target under test.
     pub fn rootle_cc(&self, arguments: &str) -> Command {
-        let (target, extra) = (self.target.clang_flags(), extra_flags());
-        let llvm = flag_from("ROOTLE_TEST_LLVM", "--llvm");
-        let roots = flag_from("ROOTLE_TEST_ROOTS", "--roots");
-        self.command(&format!("rootle cc {target} {llvm} {roots} {extra} {arguments}"))
+        self.command(&format!("rootle cc {} {arguments}", self.chosen_flags()))
             .argument("-I")
             .argument(checkout().join("tests/include"))
+    }
+
+    /// The flags of `rootle cc` that the environment asks for.
+    pub(crate) fn chosen_flags(&self) -> String {
+        let llvm = flag_from("ROOTLE_TEST_LLVM", "--llvm");
+        let roots = flag_from("ROOTLE_TEST_ROOTS", "--roots");
+        format!("{} {llvm} {roots} {}", self.target.clang_flags(), extra_flags())
     }
 
     /// `rootle cc` with the probe linked in, so that the program's collections can be checked.

@@ -40,7 +40,9 @@ fn options_for(request: &Request) -> Options {
     let words: Vec<_> = words.collect();
     let beside_runtime = request.stage == Stage::Link
         && !request.is_shared
-        && words.iter().all(|word| word != "-r" && !word.contains("rootle"));
+        && words
+            .iter()
+            .all(|word| word != "-r" && (word == "-lrootle_jit" || !word.contains("rootle")));
     let is_harmless = |word: &str| {
         matches!(word, "" | "-pthread" | "-lpthread" | "-lm" | "-static" | "-pie" | "-no-pie")
     };
@@ -89,7 +91,7 @@ impl Builder<'_> {
             ensure!(!is_output, "{} is both an input and the output", input.path.display());
         }
         if request.inputs().all(|input| input.kind == Kind::Ir || input.kind == Kind::ForLinker) {
-            self.refuse_unknown_flags()?;
+            refuse_unknown_flags(request)?;
         }
         match request.stage {
             Stage::Preprocess => self.run_clang(
@@ -136,41 +138,6 @@ impl Builder<'_> {
                     }
                 })
             }
-        }
-    }
-
-    /// With no C input, clang is not there to catch a misspelt flag.
-    fn refuse_unknown_flags(&self) -> Result<()> {
-        const FAMILIES: [&str; 16] = [
-            "-W",
-            "-f",
-            "-m",
-            "-g",
-            "-D",
-            "-U",
-            "-I",
-            "-i",
-            "-M",
-            "-X",
-            "-std",
-            "-p",
-            "-w",
-            "-ansi",
-            "-nostdinc",
-            "-E",
-        ];
-        let is_known = |flag: &str| {
-            !flag.starts_with('-')
-                || ["--sysroot", "--param", "--std"]
-                    .iter()
-                    .chain(&FAMILIES)
-                    .any(|family| flag.starts_with(family))
-        };
-        match self.request.clang_flags.iter().find(|flag| !is_known(&flag.to_string_lossy())) {
-            Some(flag) => {
-                bail!("unknown option `{}`: `rootle cc --help` lists them", flag.display())
-            }
-            None => Ok(()),
         }
     }
 
@@ -280,6 +247,41 @@ impl Builder<'_> {
             env!("CARGO_PKG_VERSION"),
             self.options.target.triple()
         )
+    }
+}
+
+/// With no C input, clang is not there to catch a misspelt flag.
+pub fn refuse_unknown_flags(request: &Request) -> Result<()> {
+    const FAMILIES: [&str; 16] = [
+        "-W",
+        "-f",
+        "-m",
+        "-g",
+        "-D",
+        "-U",
+        "-I",
+        "-i",
+        "-M",
+        "-X",
+        "-std",
+        "-p",
+        "-w",
+        "-ansi",
+        "-nostdinc",
+        "-E",
+    ];
+    let is_known = |flag: &str| {
+        !flag.starts_with('-')
+            || ["--sysroot", "--param", "--std"]
+                .iter()
+                .chain(&FAMILIES)
+                .any(|family| flag.starts_with(family))
+    };
+    match request.clang_flags.iter().find(|flag| !is_known(&flag.to_string_lossy())) {
+        Some(flag) => {
+            bail!("unknown option `{}`: `rootle cc --help` lists them", flag.display())
+        }
+        None => Ok(()),
     }
 }
 

@@ -13,7 +13,7 @@ use rootle_compiler::Target;
 #[derive(clap::Args)]
 pub struct FlagsRequest {
     /// Flags for compiling foreign code against rootle.h
-    #[arg(long, required_unless_present = "libs")]
+    #[arg(long, required_unless_present_any = ["libs", "jit"])]
     cflags: bool,
     /// Flags for linking the runtime
     #[arg(long)]
@@ -21,6 +21,9 @@ pub struct FlagsRequest {
     /// Link a copy of the runtime, made here, that shares no symbol with a Rust program
     #[arg(long, value_name = "FOLDER", requires = "libs")]
     copy_to: Option<PathBuf>,
+    /// Only the path of librootle_jit.so, for dlopen
+    #[arg(long, conflicts_with_all = ["cflags", "libs"])]
+    jit: bool,
     /// The machine to build for, such as aarch64-linux-gnu
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -29,6 +32,10 @@ pub struct FlagsRequest {
 /// Prints what a plain `cc` needs.
 pub fn flags(request: &FlagsRequest) -> Result<ExitCode> {
     let target = request.target.as_deref().map_or(Ok(Target::HOST), Target::from_triple)?;
+    if request.jit {
+        println!("{}", link::Library::Jit.find(target)?.display());
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut words = Vec::new();
     if request.cflags {
         words.push(format!("-I{}", link::include_directory()?.display()));

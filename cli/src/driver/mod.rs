@@ -7,6 +7,7 @@ mod clang_flags;
 mod compression;
 mod dropped_qualifier;
 mod flags;
+mod for_jit;
 mod input;
 mod run;
 
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 use self::arguments::Request;
 pub use self::flags::{FlagsRequest, flags};
+pub use self::for_jit::compile_for_jit;
 pub use self::run::run;
 
 /// Builds like `cc`.

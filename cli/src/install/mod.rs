@@ -1,4 +1,4 @@
-//! `rootle install`: puts this command, the runtime, the header, a pkg-config file and a CMake
+//! `rootle install`: puts this command, the runtime, the JIT, their headers, a pkg-config file and a CMake
 //! package under a prefix.
 
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::bundle::SONAME;
+use crate::bundle::{JIT_SONAME, SONAME};
 use crate::isolate::read_isolated;
 use crate::link::{self, Library};
 use crate::replace;
@@ -14,7 +14,8 @@ use rootle_compiler::Target;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 4] = [
+    ("lib/pkgconfig/rootle-jit.pc", include_str!("templates/rootle-jit.pc")),
     ("lib/pkgconfig/rootle.pc", include_str!("templates/rootle.pc")),
     ("lib/cmake/rootle/rootle-config.cmake", include_str!("templates/rootle-config.cmake")),
     (
@@ -47,8 +48,11 @@ pub fn run(request: &Request) -> Result<ExitCode> {
     for &target in request.target.iter().filter(|&&target| target != Target::HOST) {
         install_libraries(target, &root.join("lib").join(target.gnu_triple()))?;
     }
-    let header = link::include_directory()?.join("rootle.h");
-    replace::copy(&header, &root.join("include/rootle.h"), 0o644)?;
+    install_shared(&Library::Jit.find(Target::HOST)?, JIT_SONAME, &root.join("lib"))?;
+    for name in ["rootle.h", "rootle_jit.h"] {
+        let header = link::include_directory()?.join(name);
+        replace::copy(&header, &root.join("include").join(name), 0o644)?;
+    }
     for (name, template) in TEMPLATES {
         replace::write(&root.join(name), fill(template, &prefix)?.as_bytes(), 0o644)?;
     }
@@ -59,11 +63,17 @@ pub fn run(request: &Request) -> Result<ExitCode> {
 
 fn install_libraries(target: Target, folder: &Path) -> Result<()> {
     let (archive, shared) = (Library::Static.find(target)?, Library::Shared.find(target)?);
-    let versioned = format!("librootle.so.{VERSION}");
     replace::write(&folder.join("librootle.a"), &read_isolated(&archive)?, 0o644)?;
-    replace::copy(&shared, &folder.join(&versioned), 0o755)?;
-    replace::link(&folder.join(SONAME), &versioned)?;
-    replace::link(&folder.join("librootle.so"), SONAME)
+    install_shared(&shared, SONAME, folder)
+}
+
+/// Under its full version, with links from its soname and from the name that linkers seek.
+fn install_shared(library: &Path, soname: &str, folder: &Path) -> Result<()> {
+    let (plain, _) = soname.rsplit_once('.').context("a soname ends in a number")?;
+    let versioned = format!("{plain}.{VERSION}");
+    replace::copy(library, &folder.join(&versioned), 0o755)?;
+    replace::link(&folder.join(soname), &versioned)?;
+    replace::link(&folder.join(plain), soname)
 }
 
 fn fill(template: &str, prefix: &Path) -> Result<String> {
@@ -75,6 +85,7 @@ fn fill(template: &str, prefix: &Path) -> Result<String> {
     Ok(template
         .replace("@VERSION@", VERSION)
         .replace("@SONAME@", SONAME)
+        .replace("@JIT_SONAME@", JIT_SONAME)
         .replace("@STATIC_FLAGS@", &flags.join(" "))
         .replace("@SEARCH_PATH@", search_path)
         .replace("@PREFIX@", &escape_for_pkg_config(prefix)))

@@ -1,6 +1,7 @@
 //! Links objects with the runtime, through the system's linker driver.
 
 mod inputs;
+mod jit;
 mod object_file;
 mod output;
 mod runtime;
@@ -47,6 +48,7 @@ pub fn link(job: &LinkJob) -> Result<()> {
     let mut command = Command::new(&driver);
     command.arg("-o").arg(&job.output).args(&inputs.arguments);
     if kind != OutputKind::Relocatable {
+        command.args(jit::flags(job, kind)?);
         if !inputs.names_runtime {
             command.args(runtime_flags(job.target, kind, &driver, &inputs, scratch.path())?);
         }

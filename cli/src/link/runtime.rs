@@ -12,6 +12,7 @@ use rootle_compiler::Target;
 pub enum Library {
     Static,
     Shared,
+    Jit,
 }
 
 impl Library {
@@ -19,7 +20,9 @@ impl Library {
         let name = match self {
             Self::Static => "librootle.a",
             Self::Shared => "librootle.so",
+            Self::Jit => "librootle_jit.so",
         };
+        let package = if matches!(self, Self::Jit) { "rootle-jit" } else { "rootle-ffi" };
         let folders = library_folders(target)?;
         if let Some(library) = first_file(&folders, name) {
             return Ok(library);
@@ -30,7 +33,7 @@ impl Library {
         };
         let places: Vec<_> = folders.iter().map(|f| f.display().to_string()).collect();
         bail!(
-            "cannot find {name} for {} in {}: build it with `cargo build --release -p rootle-ffi{flag}`, \
+            "cannot find {name} for {} in {}: build it with `cargo build --release -p {package}{flag}`, \
              or set ROOTLE_LIBRARY_DIR to its folder",
             target.gnu_triple(),
             places.join(" or "),

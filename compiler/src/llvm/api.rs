@@ -1,6 +1,7 @@
 //! The table of C functions. Each signature is the one in `llvm-c/*.h` of LLVM 19 and newer.
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -13,6 +14,8 @@ pub(super) use super::passing::*;
 use super::{Attribute, Block, Layout, Type, TypeKind, Value, ValueKind};
 
 static TABLE: OnceLock<Table> = OnceLock::new();
+
+thread_local!(static CONTEXT: Cell<Option<Context>> = const { Cell::new(None) });
 
 macro_rules! functions {
     (safe {
@@ -117,16 +120,39 @@ pub(super) fn load(path: &Path) -> Result<()> {
     super::numbering::learn()
 }
 
+pub(super) fn is_loaded() -> bool {
+    TABLE.get().is_some()
+}
+
 /// Calls one of the `LLVMInitialize...` functions, which exist only for the targets built in.
 pub(super) fn initialize(name: &str) -> Result<()> {
     // SAFETY: all of these functions take and return nothing.
-    unsafe { table().library.get::<unsafe extern "C" fn()>(name.as_bytes())?() };
+    unsafe { optional_function::<unsafe extern "C" fn()>(name)?() };
     Ok(())
 }
 
+/// A function that is not in the table, since few programs need it.
+///
+/// # Safety
+/// `F` must be its type.
+pub(super) unsafe fn optional_function<F: Copy>(name: &str) -> Result<F> {
+    // SAFETY: the caller's promise, and the table keeps the library loaded.
+    Ok(*unsafe { table().library.get::<F>(name.as_bytes()) }?)
+}
+
 pub(super) fn context() -> Context {
-    thread_local!(static CONTEXT: Context = LLVMContextCreate());
-    CONTEXT.with(|context| *context)
+    let context = CONTEXT.get().unwrap_or_else(LLVMContextCreate);
+    CONTEXT.set(Some(context));
+    context
+}
+
+/// Frees this thread's modules, with all their types and constants.
+///
+/// # Safety
+/// No handle that the thread has been given may be used again.
+pub unsafe fn discard_context() {
+    // SAFETY: the caller's promise.
+    CONTEXT.take().into_iter().for_each(|context| unsafe { LLVMContextDispose(context) });
 }
 
 pub(super) fn c_string(text: &str) -> CString {

@@ -171,6 +171,13 @@ impl Builder {
         })
     }
 
+    /// A vector made of `lanes`.
+    pub fn vector(&self, ty: Type, lanes: Vec<Value>) -> Value {
+        (0..).zip(lanes).fold(ty.poison(), |whole, (index, lane)| {
+            LLVMBuildInsertElement(self.0, whole, lane, Value::word(index), UNNAMED)
+        })
+    }
+
     pub fn with_member(&self, aggregate: Value, member: Value, index: u32) -> Value {
         LLVMBuildInsertValue(self.0, aggregate, member, index, UNNAMED)
     }

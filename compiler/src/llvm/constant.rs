@@ -70,6 +70,11 @@ impl Value {
 
     /// A constant pointer, in address space 0.
     pub fn as_plain_pointer(self) -> Self {
-        LLVMConstPointerCast(self, Type::pointer())
+        self.constant_cast(Type::pointer())
+    }
+
+    /// A constant pointer, in the address space of `ty`.
+    pub fn constant_cast(self, ty: Type) -> Self {
+        LLVMConstPointerCast(self, ty)
     }
 }

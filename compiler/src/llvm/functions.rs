@@ -93,6 +93,7 @@ functions! {
         fn LLVMIsAInlineAsm(value: Value) -> Option<Value>;
         fn LLVMIsAUser(value: Value) -> Option<Value>;
         fn LLVMGetValueName2(value: Value, length: &mut Length<usize>) -> Counted;
+        fn LLVMSetValueName2(value: Value, name: &str; usize);
         fn LLVMPrintValueToString(value: Value) -> Message;
         fn LLVMReplaceAllUsesWith(value: Value, new: Value) where value != new && value.ty() == new.ty();
         fn LLVMGetFirstUse(value: Value) -> Option<Use>;
@@ -288,7 +289,10 @@ functions! {
         fn LLVMGetErrorMessage(error: Failure) -> Text;
         fn LLVMDisposeMemoryBuffer(buffer: Buffer);
         fn LLVMParseIRInContext(context: Context, buffer: Buffer, module: &mut Option<ModuleHandle>, error: &mut Message) -> i32;
+        fn LLVMGetBitcodeModuleInContext2(context: Context, buffer: Buffer, module: &mut Option<ModuleHandle>) -> i32;
         fn LLVMGetNamedMetadataOperands(module: ModuleHandle, name: &CStr, operands: *mut Option<Value>);
+        fn LLVMContextDispose(context: Context);
+        fn LLVMDisposeTargetData(layout: Layout);
         fn LLVMDisposeModule(module: ModuleHandle);
         fn LLVMLinkModules2(module: ModuleHandle, source: ModuleHandle) -> i32;
         fn LLVMDisposePassBuilderOptions(options: PassOptions);

@@ -64,8 +64,17 @@ impl Value {
         LLVMSetVisibility(self, 0);
     }
 
+    pub fn set_name(self, name: &str) {
+        LLVMSetValueName2(self, name);
+    }
+
+    /// Empty if it is left to LLVM.
+    pub fn section(self) -> String {
+        LLVMGetSection(self).copy()
+    }
+
     pub fn has_section(self) -> bool {
-        !LLVMGetSection(self).copy().is_empty()
+        !self.section().is_empty()
     }
 
     pub fn set_section(self, name: &str) {

@@ -11,7 +11,7 @@ use super::api;
 const OLDEST_MAJOR: u32 = 19;
 
 /// An installed libLLVM.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Llvm {
     /// Its major version.
     pub major: u32,

@@ -1,8 +1,10 @@
 //! Running passes and generating code.
 
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use rustc_hash::FxHashMap;
 
 use super::Module;
 use super::api::*;
@@ -11,6 +13,8 @@ use super::module::take_buffer;
 thread_local! {
     /// Errors that LLVM reported without failing the call, such as bad inline assembly.
     static ERRORS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    /// A machine takes longer to set itself up than a small module takes to compile.
+    static MACHINES: RefCell<FxHashMap<String, MachineHandle>> = RefCell::default();
 }
 
 /// What the code generator writes.
@@ -32,12 +36,29 @@ impl Machine {
         level: u32,
         has_large_data: bool,
     ) -> Result<Self> {
+        LLVMInstallFatalErrorHandler(end_with_reason);
+        LLVMContextSetDiagnosticHandler(context(), record_diagnostic, 0);
+        ERRORS.take();
+        let key = format!("{triple} {cpu} {level} {has_large_data}");
+        let machine = match MACHINES.with_borrow(|machines| machines.get(&key).copied()) {
+            Some(machine) => machine,
+            None => Self::create(backend, triple, cpu, level, has_large_data)?,
+        };
+        MACHINES.with_borrow_mut(|machines| machines.insert(key, machine));
+        Ok(Self(machine))
+    }
+
+    fn create(
+        backend: &str,
+        triple: &str,
+        cpu: &str,
+        level: u32,
+        has_large_data: bool,
+    ) -> Result<MachineHandle> {
         const PIC: u32 = 2;
         const MEDIUM_CODE_MODEL: u32 = 5;
-        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
-            initialize(&format!("LLVMInitialize{backend}{part}"))
-                .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
-        }
+        initialize_backend(backend)
+            .with_context(|| format!("this libLLVM cannot compile for {triple}"))?;
         let triple = c_string(triple);
         let (mut target, mut error) = (None, Message::NONE);
         LLVMGetTargetFromTriple(&triple, &mut target, &mut error);
@@ -59,13 +80,15 @@ impl Machine {
         );
         // GlobalISel cannot lower statepoints.
         LLVMSetTargetMachineGlobalISel(machine, 0);
-        LLVMInstallFatalErrorHandler(end_with_reason);
-        LLVMContextSetDiagnosticHandler(context(), record_diagnostic, 0);
-        Ok(Self(machine))
+        Ok(machine)
     }
 
     pub fn layout_text(&self) -> String {
-        take_message(LLVMCopyStringRepOfTargetData(LLVMCreateTargetDataLayout(self.0)))
+        let layout = LLVMCreateTargetDataLayout(self.0);
+        let text = take_message(LLVMCopyStringRepOfTargetData(layout));
+        // SAFETY: it is not used again.
+        unsafe { LLVMDisposeTargetData(layout) };
+        text
     }
 
     /// Runs a pipeline written as for `opt -passes=`.
@@ -107,6 +130,12 @@ impl Machine {
     }
 }
 
+pub(super) fn initialize_backend(backend: &str) -> Result<()> {
+    ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"]
+        .iter()
+        .try_for_each(|part| initialize(&format!("LLVMInitialize{backend}{part}")))
+}
+
 /// LLVM would call `exit`, which runs the handlers of the process that this one was forked from.
 extern "C" fn end_with_reason(reason: Text) {
     eprintln!("{}", reason.copy());
@@ -130,8 +159,13 @@ pub fn major_version() -> u32 {
     major
 }
 
-/// Sets LLVM's own command-line options. Call it at most once.
+/// Sets LLVM's own command-line options. Only a process's first call has any effect.
 pub fn set_options(options: &[String]) {
+    static ARE_SET: AtomicBool = AtomicBool::new(false);
+    // Relaxed: a process that calls this compiles on one thread.
+    if ARE_SET.swap(true, Relaxed) {
+        return;
+    }
     let words: Vec<_> =
         std::iter::once("rootle").chain(options.iter().map(String::as_str)).map(c_string).collect();
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();

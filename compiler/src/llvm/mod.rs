@@ -5,7 +5,7 @@
 //!
 //! What no check can see is whether a handle is still live: it is until the thing that it names is
 //! erased, LLVM's passes run, or its [`Module`] is dropped. So handles never leave this crate, and
-//! but for [`numbering`] are used only in a child process that is thrown away.
+//! but for [`numbering`] and [`orc`] are used only in a process that may be thrown away.
 
 mod api;
 mod attribute;
@@ -19,10 +19,12 @@ mod locate;
 mod machine;
 mod module;
 mod numbering;
+mod orc;
 mod passing;
 mod types;
 mod value;
 
+pub use api::discard_context;
 pub use attribute::{Attribute, Memory, Place};
 pub use block::Block;
 pub use builder::Builder;
@@ -32,5 +34,6 @@ pub use instruction::{Opcode, Predicate};
 pub use locate::Llvm;
 pub use machine::{FileKind, Machine, major_version, set_options};
 pub use module::Module;
+pub use orc::{Linked, Linker};
 pub use types::{Layout, Type, TypeKind};
 pub use value::{Value, ValueKind};

@@ -28,6 +28,14 @@ impl Module {
             .ok_or_else(|| explain_parse_error(name, take_message(error).trim_end(), bytes))
     }
 
+    /// Reads Rootle's own bitcode, to be linked. The body of a function is read only if it is needed.
+    pub fn read_lazily(bitcode: &[u8]) -> Result<Self> {
+        let (buffer, mut module) = (LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode, c""), None);
+        // SAFETY: it takes the buffer, which is not used again.
+        unsafe { LLVMGetBitcodeModuleInContext2(context(), buffer, &mut module) };
+        module.map(Self).context("LLVM cannot read the bitcode that it wrote")
+    }
+
     pub fn verify(&self) -> Result<()> {
         const RETURN_STATUS: u32 = 2;
         let mut error = Message::NONE;
@@ -141,12 +149,15 @@ impl Module {
         global
     }
 
+    /// Declares a variable, unless the module has one of that name.
+    pub fn declare_global(&self, name: &str, ty: Type) -> Value {
+        self.global(name).unwrap_or_else(|| LLVMAddGlobal(self.0, ty, &c_string(name)))
+    }
+
     /// Declares a symbol of the executable or library that this module will be part of.
     pub fn declare_hidden(&self, name: &str, linkage: Linkage) -> Value {
         const HIDDEN: u32 = 1;
-        let global = self
-            .global(name)
-            .unwrap_or_else(|| LLVMAddGlobal(self.0, Type::int(8), &c_string(name)));
+        let global = self.declare_global(name, Type::int(8));
         global.set_linkage(linkage);
         LLVMSetVisibility(global, HIDDEN);
         global

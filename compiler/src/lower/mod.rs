@@ -17,6 +17,7 @@ pub mod frames;
 pub mod held_words;
 pub mod indirect_copies;
 pub mod jumps;
+pub mod loadable;
 pub mod long_blocks;
 mod new_objects;
 pub mod polls;

@@ -14,7 +14,7 @@ use crate::analysis::provenance::Provenance;
 use crate::analysis::runs::Run;
 use crate::job::Job;
 use crate::llvm::{Builder, Linkage, Module, TailKind, Type, Value};
-use crate::strategy::{self, CHAIN};
+use crate::strategy::{self, CHAIN, UNIT};
 use crate::support::{self, ROOT_TABLE, run_type};
 
 /// Before the program's own constructors, and after its destructors.
@@ -25,7 +25,11 @@ pub fn register(job: &Job) -> Result<()> {
     // Only an executable is sure to find room in static TLS.
     let is_in_executable = job.options.beside_runtime || module.has_flag("PIE Level");
     let (lazy, roots): (Vec<_>, Vec<_>) = global_roots(job).into_iter().partition(|(global, _)| {
-        global.is_thread_local() && !global.has_static_tls() && !is_in_executable
+        global.is_thread_local()
+            && match job.options.loading {
+                Some(_) => global.name() != CHAIN,
+                None => !global.has_static_tls() && !is_in_executable,
+            }
     });
     let encode = |&(global, run): &(Value, Run)| {
         let (address, flags) = if global.is_thread_local() {
@@ -50,7 +54,15 @@ pub fn register(job: &Job) -> Result<()> {
         table,
         Value::word(runs.len() as u64),
     ];
-    let unit = module.add_global("rootle.unit", Value::structure(&fields), Linkage::INTERNAL);
+    let unit = module.add_global(UNIT, Value::structure(&fields), Linkage::INTERNAL);
+    if job.options.loading.is_some() {
+        // A JIT makes both calls itself, since each function takes a while to compile. It cannot
+        // know the addresses of thread-local roots.
+        unit.set_linkage(Linkage::EXTERNAL);
+        if lazy.is_empty() && !roots.iter().any(|root| root.0.is_thread_local()) {
+            return Ok(());
+        }
+    }
 
     let builder = add_to_list(module, "llvm.global_ctors", strategy::CONSTRUCTOR);
     for (index, &(global, run)) in (0..).zip(&roots).filter(|(_, root)| root.0.is_thread_local()) {
@@ -65,9 +77,11 @@ pub fn register(job: &Job) -> Result<()> {
         thread_locals::register_on_first_use(module, unit, &lazy, &Builder::before(exit));
     }
 
-    let builder = add_to_list(module, "llvm.global_dtors", "rootle.unregister_unit");
-    support::call(module, &builder, UNREGISTER_SYMBOL, Type::void(), &[unit]);
-    builder.ret(None);
+    if job.options.loading.is_none() {
+        let builder = add_to_list(module, "llvm.global_dtors", "rootle.unregister_unit");
+        support::call(module, &builder, UNREGISTER_SYMBOL, Type::void(), &[unit]);
+        builder.ret(None);
+    }
     Ok(())
 }
 

@@ -2,6 +2,8 @@
 
 mod constants;
 
+use std::sync::OnceLock;
+
 use anyhow::Result;
 use rootle_contract::heap_bounds;
 
@@ -61,7 +63,16 @@ pub fn call_leaf(
 pub fn link_fast_paths(module: &Module, options: &Options) -> Result<()> {
     let access = options.target.runtime_access(options.beside_runtime);
     let text = [include_str!("fast_paths.ll"), include_str!("sort.ll"), &access].concat();
-    module.link(Module::parse(constants::fill_in(&text).as_bytes(), "fast_paths.ll")?)
+    let parse = || Module::parse(constants::fill_in(&text).as_bytes(), "fast_paths.ll");
+    if options.loading.is_none() {
+        return module.link(parse()?);
+    }
+    // A JIT's process compiles many modules with the same options, and each needs few of these.
+    static BITCODE: OnceLock<Vec<u8>> = OnceLock::new();
+    if BITCODE.get().is_none() {
+        _ = BITCODE.set(parse()?.bitcode());
+    }
+    module.link(Module::read_lazily(BITCODE.get().expect("it has just been set"))?)
 }
 
 /// A new internal function with no `gc` strategy, compiled for the same processor as `neighbour`.

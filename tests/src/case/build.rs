@@ -2,7 +2,7 @@
 
 use super::Case;
 use super::header::{Activity, Header};
-use crate::{Command, Outcome, Scratch};
+use crate::{Command, Outcome, Scratch, through_jit};
 use std::path::PathBuf;
 
 pub fn build_and_run(case: &Case, header: &Header) {
@@ -38,20 +38,25 @@ fn build_command(scratch: &Scratch, case: &Case, header: &Header) -> Command {
         let arguments = format!("{} -shared -o lib{name}.so {flags}", case.flags);
         scratch.rootle_cc(&arguments).argument(&source).succeeds();
     }
-    let mut command =
-        scratch.rootle_cc(&format!("{} -o program", case.flags)).argument(&case.source);
-    for line in &header.managed {
-        command = command.argument(input(case, line).0);
-    }
+    let mut objects = Vec::new();
     for (index, line) in header.foreign.iter().enumerate() {
         let (source, flags) = input(case, line);
         let object = format!("foreign{index}.o");
         scratch.foreign("gcc", &format!("-c -o {object} {flags}")).argument(source).succeeds();
-        command = command.argument(object);
+        objects.push(object);
     }
     if header.activity != Activity::Unchecked && header.fails.is_empty() {
-        command = command.argument(scratch.probe());
+        objects.push(scratch.probe().into());
     }
+    let others = header.managed.iter().map(|line| input(case, line).0);
+    if through_jit::is_chosen() {
+        let flags = &format!("{} {}", case.flags, header.flags.join(" "));
+        let sources = others.chain([case.source.clone()]).collect();
+        let entries = vec!["main".into()];
+        return through_jit::Program { flags, sources, objects, entries }.link(scratch);
+    }
+    let command = scratch.rootle_cc(&format!("{} -o program", case.flags)).argument(&case.source);
+    let command = others.fold(command, Command::argument).arguments(&objects.join(" "));
     command.arguments(&header.flags.join(" "))
 }
 

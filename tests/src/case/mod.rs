@@ -3,7 +3,7 @@
 mod build;
 mod header;
 
-use crate::{Target, checkout};
+use crate::{Target, checkout, through_jit};
 use header::Header;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -50,6 +50,10 @@ impl Case {
         };
         if header.architecture.as_ref().is_some_and(|only| only != Target::current().architecture())
         {
+            return Vec::new();
+        }
+        // The driver or clang makes some refusals, before there is any IR.
+        if through_jit::is_chosen() && !header.refused.is_empty() {
             return Vec::new();
         }
         let builds = header.builds().into_iter();

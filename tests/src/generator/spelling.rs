@@ -8,6 +8,7 @@
 //! | `ptrtoaddr` | Itself; before LLVM 22, `ptrtoint`. |
 
 use super::debug_info;
+use crate::through_jit;
 
 /// Comes before each definition, with the number of its module and its declaration for the other.
 pub const FILE_MARK: &str = "; file ";
@@ -33,22 +34,24 @@ impl Program {
 
     /// Its one or two modules, for `rootle cc`.
     pub fn modules(&self, llvm: u32, has_debug_info: bool) -> Vec<String> {
-        let files = if self.text.contains(&format!("{FILE_MARK}1")) { 2 } else { 1 };
+        // Each of two may use the other's variables, and a JIT's module sees only earlier ones.
+        let is_split = self.text.contains(&format!("{FILE_MARK}1")) && !through_jit::is_chosen();
+        let files = if is_split { 2 } else { 1 };
         let module = |file| {
-            let text = self.part(file);
+            let text = self.part(is_split.then_some(file));
             let text = if has_debug_info { debug_info::add(&text) } else { text };
             spell(&(PRELUDE.to_owned() + &self.named(&text)), llvm)
         };
         (0..files).map(module).collect()
     }
 
-    /// The definitions of one module, and declarations of the rest.
-    fn part(&self, file: u8) -> String {
+    /// The definitions of one module, and declarations of the rest; or else all the definitions.
+    fn part(&self, file: Option<u8>) -> String {
         let (mut text, mut lines) = (String::new(), self.text.lines());
         while let Some(line) = lines.next() {
             match line.strip_prefix(FILE_MARK).and_then(|mark| mark.split_once(": ")) {
                 None => text += line,
-                Some((owner, _)) if owner == file.to_string() => continue,
+                Some((owner, _)) if file.is_none_or(|file| owner == file.to_string()) => continue,
                 Some((_, declaration)) => {
                     text += declaration;
                     if lines.next().is_some_and(|first| first.starts_with("define")) {

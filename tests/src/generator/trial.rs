@@ -2,7 +2,7 @@
 
 use super::settings::{CPU_SECONDS, Settings, report_fallbacks};
 use super::spelling::{self, MISTAKE, PLAIN_LLVM, Program};
-use crate::{Command, Outcome, Scratch, Target, checkout};
+use crate::{Command, Outcome, Scratch, Target, checkout, through_jit};
 use std::sync::OnceLock;
 use std::{env, fmt};
 
@@ -85,6 +85,16 @@ impl Trial<'_> {
             }
             files += &written;
         }
+        if through_jit::is_chosen() {
+            let program = through_jit::Program {
+                flags: &self.settings.flags,
+                sources: files.split_whitespace().map(Into::into).collect(),
+                objects: vec!["support.o".into(), self.scratch.probe().into()],
+                entries: programs.iter().map(Program::entry).collect(),
+            };
+            return step("the build of the JIT's host", program.link(self.scratch), |_| true)
+                .map(drop);
+        }
         let arguments = format!("{files} {} {LINK_FLAGS} -o program", self.scratch.probe());
         report_fallbacks(&step("the build", self.settings.link(self.scratch, &arguments), |_| {
             true
@@ -121,8 +131,11 @@ impl Trial<'_> {
         let agrees =
             |outcome: &Outcome| outcome.stdout == expected && outcome.stat("collections") > 0;
         let workers = if program.seed.is_multiple_of(4) { 2 } else { 1 };
+        let module = through_jit::module_name(program.seed.to_string().as_ref());
         let verified = || {
-            self.start("program", program).env(&format!("ROOTLE_VERIFY=1 ROOTLE_WORKERS={workers}"))
+            self.start("program", program)
+                .variable("ONLY_MODULE", &module)
+                .env(&format!("ROOTLE_VERIFY=1 ROOTLE_WORKERS={workers}"))
         };
         // Without stress, allocation takes its inline path and objects grow old where they are.
         step("the run with explicit collections", verified(), agrees)?;

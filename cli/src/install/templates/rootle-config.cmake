@@ -2,6 +2,7 @@
 #
 #   Rootle::rootle  the static runtime and the header, for programs
 #   Rootle::shared  the shared runtime and the header, for shared libraries
+#   Rootle::jit     the JIT and its header. Link one of the two runtimes as well
 #   Rootle::cli     the `rootle` command
 #
 #   rootle_target_sources(TARGET FILE... [OPTIONS FLAG...])
@@ -37,6 +38,13 @@ set_target_properties(Rootle::shared PROPERTIES
   IMPORTED_LOCATION "${_rootle_prefix}/lib/@SONAME@"
   IMPORTED_SONAME "@SONAME@"
   INTERFACE_INCLUDE_DIRECTORIES "${_rootle_prefix}/include")
+
+add_library(Rootle::jit SHARED IMPORTED)
+set_target_properties(Rootle::jit PROPERTIES
+  IMPORTED_LOCATION "${_rootle_prefix}/lib/@JIT_SONAME@"
+  IMPORTED_SONAME "@JIT_SONAME@"
+  INTERFACE_INCLUDE_DIRECTORIES "${_rootle_prefix}/include"
+  INTERFACE_LINK_OPTIONS "LINKER:--export-dynamic")
 
 unset(_rootle_prefix)
 unset(_rootle_flags)

@@ -10,3 +10,6 @@ add_library(list SHARED)
 rootle_target_sources(list list.c)
 add_executable(split main.c)
 target_link_libraries(split PRIVATE list Rootle::shared)
+
+add_executable(jit run.c)
+target_link_libraries(jit PRIVATE Rootle::jit Rootle::rootle)

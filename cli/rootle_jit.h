@@ -1,0 +1,1 @@
+../ffi/include/rootle_jit.h
