@@ -106,3 +106,39 @@ fn the_tutorial_quotes_the_compiler_as_it_is() {
         }
     }
 }
+
+/// The REPL, with its errors among its output.
+fn repl(scratch: &Scratch, script: &str) -> Command {
+    scratch
+        .shell(&format!(r#"repl() {{ exec "$PYTHON" -m scheme 2>&1; }}; {script}"#))
+        .variable("PYTHON", checkout().join("target/venv/bin/python"))
+        .variable("PYTHONPATH", checkout().join("examples/scheme"))
+}
+
+#[test]
+fn the_repl_keeps_its_heap_through_every_kind_of_error() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "before.scm",
+        "(define kept (map (lambda (n) (list 'item n)) (iota 2)))\n\
+         (define (even? n) (if (= n 0) #t\n (odd? (- n 1))))\n\
+         (define (odd? n) (if (= n 0) #f (even? (- n 1))))\n\
+         (even? 10) (eq? (car (car kept)) 'item)\n\
+         (car 1) missing\n)\n\
+         (define (deep n) (cons n (deep (+ n 1))))\n(deep 0) (deep 0)\n\
+         (define (grow items) (grow (cons (make-vector 20 items) items)))\n(grow '()) (grow '())\n\
+         (define (spin n) (set! kept (reverse (reverse kept))) (spin (+ n 1)))\n\
+         (begin (repeat 5000 (lambda (i) (write-byte 32))) (spin 0))\n",
+    );
+    // The spaces overflow stdio's buffer, which shows that the loop's form is running.
+    let script = r#"mkfifo in; repl <in >out & exec 3>in; cat before.scm >&3
+        until grep -q '     ' out; do kill -0 $!; sleep 0.05; done
+        kill -INT $!; echo '(collect-garbage) kept' >&3; exec 3>&-; wait $!; tr -s ' ' <out"#;
+    let session = repl(&scratch, &format!("set -m; {script}")).env("ROOTLE_MAX_HEAP=24M");
+    session.succeeds().prints(
+        "#t\n#t\nerror: car: wrong type, expected pair\n\
+         error: missing is not defined as a variable\nerror: unexpected )\n\
+         error: stack overflow\nerror: stack overflow\nerror: out of memory\nerror: out of memory\n \
+         error: interrupted\n((item 0) (item 1))",
+    );
+}

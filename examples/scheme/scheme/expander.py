@@ -16,6 +16,12 @@ IDENTITIES = {"+": 0, "-": 0, "*": 1}
 TEMPORARY = "temporary value"
 
 
+class Undefined(CompileError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is not defined as a variable")
+        self.name = name
+
+
 def expand_program(prelude: list[Datum], program: list[Datum]) -> Expression:
     expander = Expander()
     outer: Scope = ChainMap()
@@ -112,7 +118,7 @@ class Expander:
                 names: list[Datum] = [f"argument {index}" for index in range(count)]
                 return self.procedure(form, names, [[form, *names]], ChainMap())
             case str():
-                raise CompileError(f"{form} is not defined as a variable")
+                raise Undefined(form)
             case bool() | int() | bytes():
                 return Literal(form)
             case ["quote", [_, *_] as items]:

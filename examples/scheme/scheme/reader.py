@@ -13,6 +13,10 @@ class CompileError(Exception):
     """A fault in the Scheme program."""
 
 
+class Unfinished(CompileError):
+    """More text could complete the expression."""
+
+
 def read(text: str) -> list[Datum]:
     tokens = deque(token for token in TOKEN.findall(text) if not token.startswith(";"))
     data = []
@@ -23,7 +27,7 @@ def read(text: str) -> list[Datum]:
 
 def read_datum(tokens: deque[str]) -> Datum:
     if not tokens:
-        raise CompileError("the file ends inside an expression")
+        raise Unfinished("the file ends inside an expression")
     match token := tokens.popleft():
         case "(":
             items = []

@@ -159,5 +159,7 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]
             line = self.static(f"error.{text.hex()}", ir.ArrayType(BYTE, len(text))(text))
             start = self.bitcast(line, BYTE.as_pointer())
             self.external("write", WORD, INT(2), start, WORD(len(text)))
-            self.external("exit", ir.VoidType(), INT(1))
+            # The REPL declares a function that goes back to its prompt.
+            leave = "leave" if "leave" in self.module.globals else "exit"
+            self.external(leave, ir.VoidType(), INT(1))
             self.unreachable()
