@@ -209,14 +209,6 @@ impl Heap {
         registry.samples.rough_profile(&registry.names)
     }
 
-    /// Under stress, the collection that moved or freed the object that was at `address`, if the
-    /// address has been made inaccessible. It never waits, so a fault handler may call it.
-    #[cfg(not(loom))]
-    pub fn emptied_by(&self, address: Address) -> Option<u64> {
-        let memory = (0..1_000_000).find_map(|_| self.memory.try_lock())?;
-        memory.blocks.emptied_by(&self.space, address)
-    }
-
     /// The names that [`stat`](Self::stat) knows.
     pub fn stat_names() -> impl Iterator<Item = &'static str> {
         STATS.iter().map(|(name, _)| *name)

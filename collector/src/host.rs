@@ -87,6 +87,9 @@ pub trait Host: Send + Sync + 'static {
         format!("the frame at {address:?}")
     }
 
+    /// Tells the user of something that verification doubts. It runs in a pause.
+    fn warn(&self, _message: &str) {}
+
     /// Ends the process: verification found `message`.
     fn verification_failed(&self, message: &str) -> !;
 }

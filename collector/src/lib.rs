@@ -32,6 +32,8 @@
 //! ```
 
 mod address;
+#[cfg(not(loom))]
+mod autopsy;
 mod collection;
 mod config;
 mod fast_path;
@@ -61,7 +63,7 @@ pub use fast_path::{Barrier, HeapBounds, StopFlag, Tlab};
 pub use fork::ForkGuard;
 pub use heap::Heap;
 pub use host::{Host, StackTop, ThreadContext};
-pub use inspect::{EdgeKind, Snapshot, StoppedObject};
+pub use inspect::{EdgeKind, Grave, Snapshot, StoppedObject};
 pub use mutator::{Mutator, OutOfMemory};
 pub use notes::{Alignment, Escrow, NoRoomForNotes, Notes};
 pub use object::{

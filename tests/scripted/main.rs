@@ -24,5 +24,6 @@ mod profile;
 mod records;
 mod rustc;
 mod scheme;
+mod stale_causes;
 mod verification;
 mod waiting;

@@ -137,17 +137,20 @@ impl Cycle<'_> {
     pub fn snapshot(&self) -> Snapshot<'_> {
         let Cycle { config, host, space, world, notes, .. } = *self;
         let (registry, threads, kind) = (&*self.registry, world.members(), CollectionKind::Full);
-        let marks = space.marks(self.collector.color, self.collector.color);
-        let locator = Locator { space, large: &self.memory.large, marks };
+        let locator = self.collector.locator(space, self.memory);
         let sources = RootSources { host, world, threads, registry, notes, kind };
         Snapshot::new(locator, &self.memory.blocks, config.tagging, &sources)
     }
 
-    fn verify(&self, moment: Moment) {
-        if self.config.verify
-            && let Err(fault) = self.snapshot().verify(moment, self.generational, self.host)
-        {
-            self.host.verification_failed(&fault);
+    fn verify(&mut self, moment: Moment) {
+        if self.config.verify {
+            let mut doubts = std::mem::take(&mut self.collector.doubts);
+            let snapshot = self.snapshot();
+            if let Err(fault) = snapshot.verify(moment, self.generational, self.host) {
+                self.host.verification_failed(&fault);
+            }
+            doubts.review(&snapshot, moment, self.host);
+            self.collector.doubts = doubts;
         }
     }
 
@@ -157,6 +160,11 @@ impl Cycle<'_> {
         let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
         let plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
+        if stress {
+            let number = self.totals.collections.load(Relaxed) + 1;
+            let locator = self.collector.locator(space, self.memory);
+            self.collector.graves.dig(locator, &plan.blocks, number);
+        }
         for &block in &plan.blocks {
             space.set_state(block, space.state(block) | BlockState::EVACUATING);
         }

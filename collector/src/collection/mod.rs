@@ -9,11 +9,11 @@ use std::time::Instant;
 
 pub(crate) use cycle::Cycle;
 
-use crate::inspect::Snapshot;
+use crate::inspect::{Doubts, Graves, Snapshot};
 use crate::object::Shape;
-use crate::policy::{Promotion, Sizing, Thrashing, evacuation};
+use crate::policy::{Memory, Promotion, Sizing, Thrashing, evacuation};
 use crate::report::{Cause, CollectionKind};
-use crate::space::Color;
+use crate::space::{Color, Locator, Space};
 use crate::sync::Mutex;
 use crate::trace::{Crew, Worker};
 
@@ -32,6 +32,8 @@ pub(crate) struct Collector {
     last_ended: Instant,
     /// The remembered set cannot be trusted until a full collection has run.
     pub barriers_missed: bool,
+    pub graves: Graves,
+    doubts: Doubts,
 }
 
 impl Collector {
@@ -47,7 +49,14 @@ impl Collector {
             old_bytes: 0,
             last_ended: Instant::now(),
             barriers_missed: false,
+            graves: Graves::default(),
+            doubts: Doubts::default(),
         }
+    }
+
+    /// Finds objects between collections.
+    pub fn locator<'a>(&self, space: &'a Space, memory: &'a Memory) -> Locator<'a> {
+        Locator { space, large: &memory.large, marks: space.marks(self.color, self.color) }
     }
 }
 

@@ -1,8 +1,15 @@
 //! Looks at a stopped heap without changing it: for snapshots, and for verification.
 
+mod doubts;
+mod graves;
+mod hidden_words;
 mod profile;
 mod verify;
 
+pub(crate) use doubts::Doubts;
+pub use graves::Grave;
+pub(crate) use graves::Graves;
+pub(crate) use hidden_words::for_each as for_each_hidden_word;
 pub(crate) use verify::Moment;
 
 use crate::address::{Address, Slot};
@@ -62,11 +69,7 @@ impl<'a> Snapshot<'a> {
 
     /// Calls `visit` on every object, in the order of their addresses.
     pub fn for_each_object<'s>(&'s self, mut visit: impl FnMut(StoppedObject<'s>)) {
-        let mut visit = |object| visit(StoppedObject(self, object));
-        for block in self.pool.used_blocks(self.locator.space) {
-            self.locator.for_each_object(block, &mut visit);
-        }
-        self.locator.large.objects().for_each(visit);
+        for_each_object(self.locator, self.pool, |object| visit(StoppedObject(self, object)));
     }
 
     /// Calls `visit` on each slot of `object` that points into the heap.
@@ -90,6 +93,13 @@ impl<'a> Snapshot<'a> {
             _ => object.scan(object.header(), &mut slots),
         }
     }
+}
+
+pub(crate) fn for_each_object(locator: Locator, pool: &BlockPool, mut visit: impl FnMut(Object)) {
+    for block in pool.used_blocks(locator.space) {
+        locator.for_each_object(block, &mut visit);
+    }
+    locator.large.objects().for_each(visit);
 }
 
 /// An object of a [`Snapshot`], which it cannot outlive.

@@ -129,8 +129,13 @@ impl Snapshot<'_> {
         };
         if kind != EdgeKind::Interior && target.address() != pointer {
             return Some(format!(
-                "which points inside the object at {:?}. Only a layout's interior fields may",
+                "which points inside the object at {:?}. Only a layout's interior fields may{}",
                 target.address(),
+                if pointer - target.address() < WORD {
+                    ". If its low bits are a tag, describe it in the config's tagging"
+                } else {
+                    ""
+                },
             ));
         }
         if !space.contains(slot.address()) {

@@ -174,6 +174,10 @@ impl Host for RuntimeHost {
         format!("the frame of {}", CodeAddress::Return(ReturnAddress(address.get())))
     }
 
+    fn warn(&self, message: &str) {
+        fatal::warn(message);
+    }
+
     fn verification_failed(&self, message: &str) -> ! {
         fatal::abort(message)
     }

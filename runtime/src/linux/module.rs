@@ -164,10 +164,14 @@ impl<'loaded> Module<'loaded> {
         }
     }
 
+    /// The segments that hold its variables.
+    pub fn data(&self) -> impl Iterator<Item = Range<usize>> {
+        let writable = self.loads().filter(|segment| segment.p_flags & PF_W != 0);
+        writable.map(|segment| self.addresses(segment))
+    }
+
     fn is_data_word(&self, address: usize) -> bool {
-        let mut writable = self.loads().filter(|segment| segment.p_flags & PF_W != 0);
-        address.is_multiple_of(8)
-            && writable.any(|segment| self.addresses(segment).contains(&address))
+        address.is_multiple_of(8) && self.data().any(|segment| segment.contains(&address))
     }
 
     fn relocations(&self, table: i64, size: i64) -> &'loaded [Relocation] {

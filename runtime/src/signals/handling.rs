@@ -106,17 +106,9 @@ fn is_stale_reference(frame: &StubFrame, info: &Info) -> bool {
     let Some(started) = RUNTIME.started.get().filter(|_| signal::is_fault(info)) else {
         return false;
     };
-    let [_, address, context] = frame.leading();
     started.observers.stale.as_ref().is_some_and(|trap| {
-        // SAFETY: these are what the kernel gave the handler.
-        unsafe {
-            trap.explain(
-                started.heap,
-                |report| RUNTIME.with_any_walker(report),
-                info.si_signo,
-                address,
-                context,
-            )
-        }
+        let with_walker = |report: &mut dyn FnMut(&_)| RUNTIME.with_any_walker(report);
+        // SAFETY: the kernel has called the handler.
+        unsafe { trap.explain(started.heap, &RUNTIME.loader, with_walker, frame) }
     })
 }

@@ -4,15 +4,21 @@
 //! with a word that is no address. So the first use of a stale reference faults, or else the first
 //! use of a pointer that is read through it.
 
+mod cause;
+
 use std::ffi::c_int;
+use std::ops::Range;
 use std::ptr::{null, null_mut, with_exposed_provenance};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use rootle_collector::{Address, Heap, POISON};
+use rootle_collector::{Address, Grave, Heap, POISON};
 use rootle_stackmap::Walker;
 use rootle_stackmap::unwind::{CodeAddress, ReturnAddress, Start, Symbolizer, with_registers};
 
+use self::cause::Scene;
 use crate::fatal;
+use crate::linux::context::Context;
+use crate::linux::loader::Loader;
 use crate::stub::StubFrame;
 use crate::thread::Thread;
 
@@ -23,6 +29,14 @@ const MIDDLE_BITS: usize = 0xFFFF_FFF0_0000;
 /// On both architectures the general registers lie within this many words of a `mcontext_t`.
 const REGISTER_WORDS: usize = 32;
 const MAX_FRAMES_SHOWN: usize = 32;
+/// So much of the stack is searched for a tagged copy of the reference.
+const STACK_BYTES_SEARCHED: usize = 16 << 10;
+
+const FOLLOWED_POISON: &str =
+    "it followed a pointer that was read from an object which a collection had moved or freed";
+const KEPT_ELSEWHERE: &str = "no undeclared word or global variable holds it now, so it was kept in an \
+    integer, or by foreign code: in an object without rootle_store, or in memory from malloc without \
+    rootle_handle_new, rootle_add_root or rootle_pin";
 
 /// Only messages depend on this, so relaxed accesses will do.
 pub struct StaleTrap {
@@ -76,15 +90,16 @@ impl StaleTrap {
     /// signal as soon as the handler returns, so that a debugger or a core file shows the instruction.
     ///
     /// # Safety
-    /// The arguments must be those that the kernel gave the running handler.
+    /// `frame` must be that of the running handler, which the kernel has called.
     pub unsafe fn explain(
         &self,
         heap: &Heap,
+        loader: &Loader,
         with_walker: impl FnOnce(&mut dyn FnMut(&Walker)),
-        signal: c_int,
-        info: usize,
-        context: usize,
+        frame: &StubFrame,
     ) -> bool {
+        let [signal, info, context] = frame.leading();
+        let signal = signal as c_int;
         if !FAULTS.contains(&signal) {
             return false;
         }
@@ -99,12 +114,16 @@ impl StaleTrap {
             return false;
         };
         Thread::current().uninterrupted(|| {
+            // SAFETY: the caller's promise.
+            let scene = unsafe { scene(loader, frame) };
             with_walker(&mut |walker| {
                 with_registers(|start| {
                     // The handler may be on a small stack, and reading debug information takes a large one.
                     std::thread::scope(|scope| {
                         // SAFETY: this thread waits, so its frames stay.
-                        let report = || fatal::warn(unsafe { fault.message(self, walker, start) });
+                        let message =
+                            || unsafe { fault.message(self, heap, &scene, walker, start) };
+                        let report = || fatal::warn(message());
                         if std::thread::Builder::new().spawn_scoped(scope, report).is_err() {
                             report();
                         }
@@ -123,6 +142,24 @@ impl StaleTrap {
     }
 }
 
+/// The faulting thread finds this out itself, since it may hold the loader's lock.
+///
+/// # Safety
+/// As for [`StaleTrap::explain`].
+unsafe fn scene(loader: &Loader, frame: &StubFrame) -> Scene {
+    let [_, _, context] = frame.leading();
+    let registers = context + std::mem::offset_of!(libc::ucontext_t, uc_mcontext);
+    // SAFETY: the caller's promise.
+    let context = unsafe { Context::of_handler(context, frame.caller_stack_pointer()) };
+    let own = Thread::current().own_stack();
+    let top = context.map(|it| it.start().stack_pointer().0).filter(|top| own.contains(top));
+    let stack = top.map_or(0..0, |top| top..own.end.min(top + STACK_BYTES_SEARCHED));
+    Scene {
+        variables: loader.with_modules(|all| all.iter().flat_map(|it| it.data()).collect()),
+        frames: [registers..registers + REGISTER_WORDS * size_of::<usize>(), stack],
+    }
+}
+
 /// The signal is blocked in its handler, so it arrives in the state that the handler interrupted.
 fn end_by(signal: c_int) {
     // SAFETY: both calls are async-signal-safe.
@@ -133,7 +170,7 @@ fn end_by(signal: c_int) {
 }
 
 enum Fault {
-    EmptiedBlock { address: usize, collection: u64 },
+    EmptiedBlock { address: Address, grave: Grave },
     Poison,
 }
 
@@ -157,13 +194,20 @@ impl Fault {
         {
             return Some(Self::Poison);
         }
-        let collection = heap.emptied_by(Address::new(address))?;
-        Some(Self::EmptiedBlock { address, collection })
+        let address = Address::new(address);
+        Some(Self::EmptiedBlock { address, grave: heap.grave_at(address)? })
     }
 
     /// # Safety
-    /// `start` must be in the fault's handler, which must not return meanwhile.
-    unsafe fn message(&self, trap: &StaleTrap, walker: &Walker, start: &Start) -> String {
+    /// `start` must be in the fault's handler, which must not return meanwhile, and `scene` be its own.
+    unsafe fn message(
+        &self,
+        trap: &StaleTrap,
+        heap: &Heap,
+        scene: &Scene,
+        walker: &Walker,
+        start: &Start,
+    ) -> String {
         // SAFETY: the caller's promise.
         let frames = unsafe { walker.session().backtrace(start) };
         let handlers =
@@ -171,19 +215,32 @@ impl Fault {
         let (frames, mut symbolizer) = (&frames[handlers..], Symbolizer::new());
         let place =
             frames.first().map_or("unknown code".into(), |&frame| symbolizer.describe(frame));
-        let cause = match *self {
-            Self::Poison => "it followed a pointer that was read from an object which a collection had moved or freed".into(),
-            Self::EmptiedBlock { address, collection } => {
-                let trigger = trap.trigger_of(collection).map(|call| format!(", called from {},", symbolizer.describe(call)));
-                format!("collection {collection}{} moved or freed the object at {address:#x}", trigger.unwrap_or_default())
+        let (event, object) = match self {
+            Self::Poison => (FOLLOWED_POISON.to_owned(), None),
+            Self::EmptiedBlock { address, grave: Grave { collection, object } } => {
+                let trigger = trap.trigger_of(*collection);
+                let trigger =
+                    trigger.map(|it| format!(", called from {},", symbolizer.describe(it)));
+                let what = match object {
+                    Some(Range { start, end }) => format!(
+                        "the object at {start:?} of {} bytes, whose byte {} was used",
+                        *end - *start,
+                        *address - *start
+                    ),
+                    None => format!("the objects around {address:?}"),
+                };
+                let trigger = trigger.unwrap_or_default();
+                (format!("collection {collection}{trigger} moved or freed {what}"), object.as_ref())
             }
         };
-        format!(
-            "a stale reference was used in {place}\n  {cause}\n  \
-             it was kept where the collector does not look: in an integer, in a word that ref_words leaves out, with \
-             a tag that the config's tagging does not describe, or by foreign code, which needs rootle_store, \
-             rootle_handle_new, rootle_add_root or rootle_pin\n{}",
-            symbolizer.format_backtrace(&frames[..frames.len().min(MAX_FRAMES_SHOWN)])
-        )
+        // SAFETY: the caller's promise.
+        let causes = unsafe { scene.causes(heap, object, &mut symbolizer) };
+        let causes = match (causes.join("\n  "), object) {
+            (none, _) if none.is_empty() => KEPT_ELSEWHERE.to_owned(),
+            (causes, Some(_)) => causes,
+            (causes, None) => format!("the stale reference itself is lost, but probably {causes}"),
+        };
+        let backtrace = symbolizer.format_backtrace(&frames[..frames.len().min(MAX_FRAMES_SHOWN)]);
+        format!("a stale reference was used in {place}\n  {event}\n  {causes}\n{backtrace}")
     }
 }
