@@ -34,7 +34,7 @@ pub struct Config {
 /// How many bytes are allocated, on average, from one sample to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampling {
-    /// Few at first, and more as the program goes on.
+    /// Few, and more for as long as the samples take too much of the program's time.
     Thinning,
     /// So many. With 8 or fewer, every object is a sample.
     Every(usize),

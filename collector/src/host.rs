@@ -77,9 +77,9 @@ pub trait Host: Send + Sync + 'static {
     fn release_stragglers(&self, _world: &Stopped) {}
 
     /// Says where the calling thread, which is running, has just made an object that the heap
-    /// profile samples. It must not reach a safepoint.
-    fn allocation_site(&self, _top: StackTop) -> Site {
-        Site(0)
+    /// profile samples, and how many frames it walked for that. It must not reach a safepoint.
+    fn allocation_site(&self, _top: StackTop) -> (Site, usize) {
+        (Site(0), 0)
     }
 
     /// Names the frame that resumes at `address`, for a message that ends the process.

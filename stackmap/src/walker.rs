@@ -162,7 +162,7 @@ impl Session<'_> {
     pub unsafe fn follow_calls(&self, start: &Start, visit: impl FnMut(usize) -> bool) -> bool {
         struct Calls<F>(F);
         impl<F: FnMut(usize) -> bool> FrameVisitor<Sections> for Calls<F> {
-            #[inline]
+            #[inline(always)]
             fn frame(&mut self, frame: Frame, _: &FrameRoots) -> Result<(), WalkError> {
                 // Only an error ends a walk between detailed frames.
                 let enough = || WalkError::step(frame.address, StepError::OutsideStack(frame.sp.0));

@@ -100,8 +100,11 @@ impl Symbolizer {
             let module = Module::containing(address)?;
             // Zeroed data is mapped from no file.
             let mapping = Mapping::containing(module.addresses().start)?;
-            let bytes = std::fs::read(mapping.readable_path()).unwrap_or_default();
-            let debug_info = ElfImage::parse(&bytes).ok().map(|image| image.debug_info());
+            let file = std::fs::File::open(mapping.readable_path());
+            // SAFETY: the process runs this file's code, so it relies on its staying as it is anyway.
+            let bytes = file.and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+            let debug_info =
+                bytes.ok().and_then(|it| Some(ElfImage::parse(&it).ok()?.debug_info()));
             self.files.push(LoadedFile { module, path: mapping.path, debug_info });
         }
         self.files.iter().find(|file| file.module.holds(address))

@@ -100,7 +100,7 @@ impl<'a> Binary<'a> {
 
     /// The symbol at `address` as the linker spells it.
     pub fn symbol(&self, address: u64) -> Option<&str> {
-        self.names.symbol(address).map(|symbol| symbol.name.as_str())
+        self.names.symbol(address)
     }
 
     /// The demangled name of the function at `address`, or else the address.

@@ -1,8 +1,8 @@
 //! Picks allocations for the heap profile, at no cost to those that it passes over.
 //!
-//! Each buffer has a tripwire, an exponentially distributed distance ahead, and its limit is kept
-//! short of that. The allocation that crosses the wire is the sample. Such a distance has no
-//! memory, so a wire may be dropped with its buffer at any time, and buffers need share nothing.
+//! Each buffer has a tripwire, a random distance ahead, and its limit is kept short of that. The
+//! allocation that crosses the wire is the sample. A new wire is as likely to be at each distance as
+//! an old one, so a wire may be dropped with its buffer at any time, and buffers share nothing.
 
 use super::Mutator;
 use super::nursery::Nursery;
@@ -43,15 +43,13 @@ impl Mutator<'_> {
         if spent <= distance.bytes {
             distance.bytes -= spent;
         } else {
-            let chance = -libm::expm1(-(spent as f64) / distance.period);
-            let sample = Sample { site: self.heap.host.allocation_site(top), weight: 1.0 / chance };
-            self.heap.registry.lock().samples.add(object, sample);
-            dice.count_sample();
-            distance = dice.throw(sampling);
+            let (site, frames) = self.heap.host.allocation_site(top);
+            let weight = dice.hit(sampling, &mut distance, spent, frames);
+            self.heap.registry.lock().samples.add(object, Sample { site, weight });
         }
         let mut nursery = self.nursery();
         *wire(&mut nursery) = Tripwire(Some((buffer.cursor(), distance)));
-        buffer.set_limit(buffer.limit().min(buffer.cursor() + distance.bytes));
+        buffer.set_limit(buffer.limit().min(buffer.cursor() + distance.bytes / WORD * WORD));
         Ok(object)
     }
 }

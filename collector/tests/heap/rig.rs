@@ -25,8 +25,8 @@ impl Host for ArrayHost {
     }
 
     /// The tests leave it in the last slot.
-    fn allocation_site(&self, top: StackTop) -> Site {
-        Site(word_at(top.0.get() + 8 * (STACK_SLOTS - 1)).load())
+    fn allocation_site(&self, top: StackTop) -> (Site, usize) {
+        (Site(word_at(top.0.get() + 8 * (STACK_SLOTS - 1)).load()), 0)
     }
 
     fn verification_failed(&self, message: &str) -> ! {

@@ -164,10 +164,10 @@ impl Host for RuntimeHost {
         unsafe { self.stragglers.lock().release() };
     }
 
-    fn allocation_site(&self, top: StackTop) -> Site {
+    fn allocation_site(&self, top: StackTop) -> (Site, usize) {
         // SAFETY: this thread is allocating, in the stub whose frame is `top`.
         let frame = unsafe { StubFrame::at(top.0.get()) };
-        self.runtime.profiler().map_or(Site(0), |profiler| profiler.site(frame))
+        self.runtime.profiler().map_or((Site(0), 0), |profiler| profiler.site(frame))
     }
 
     fn describe_frame(&self, address: Address) -> String {

@@ -1,22 +1,12 @@
 //! Function names and source lines, from DWARF where there is some, and from symbols.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use gimli::{EndianArcSlice, LittleEndian};
-use object::{Object, ObjectSymbol, SymbolKind};
 
 use super::ElfImage;
-
-/// A function in a symbol table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FunctionSymbol {
-    /// As the linker spells it.
-    pub name: String,
-    /// Its code.
-    pub code: Range<u64>,
-}
+use super::symbols::Symbols;
 
 /// A function, and a place in its source.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,9 +34,9 @@ impl fmt::Display for SourceFrame {
 
 /// The names in one file. Debug information that is damaged or compressed counts as absent.
 pub struct DebugInfo {
-    symbols: Vec<FunctionSymbol>,
-    variables: Vec<FunctionSymbol>,
-    thread_locals: Vec<FunctionSymbol>,
+    functions: Symbols,
+    variables: Symbols,
+    thread_locals: Symbols,
     dwarf: Option<addr2line::Context<EndianArcSlice<LittleEndian>>>,
 }
 
@@ -58,27 +48,28 @@ impl DebugInfo {
                 sections.last().map_or_else(Arc::default, |section| Arc::from(&*section.bytes));
             Ok::<_, super::ElfError>(EndianArcSlice::new(bytes, LittleEndian))
         });
+        let [functions, variables, thread_locals] = Symbols::read(image);
         Self {
-            symbols: sorted_symbols(image, SymbolKind::Text),
-            variables: sorted_symbols(image, SymbolKind::Data),
-            thread_locals: sorted_symbols(image, SymbolKind::Tls),
+            functions,
+            variables,
+            thread_locals,
             dwarf: dwarf.ok().and_then(|dwarf| addr2line::Context::from_dwarf(dwarf).ok()),
         }
     }
 
-    /// The symbol that covers an address.
-    pub fn symbol(&self, address: u64) -> Option<&FunctionSymbol> {
-        covering(&self.symbols, address)
+    /// The symbol that covers an address in the code, as the linker spells it.
+    pub fn symbol(&self, address: u64) -> Option<&str> {
+        self.functions.covering(address)
     }
 
     /// The name of the global variable that covers an address, demangled.
     pub fn variable(&self, address: u64) -> Option<String> {
-        covering(&self.variables, address).map(demangled)
+        self.variables.covering(address).map(demangled)
     }
 
     /// The same for an offset among the thread-local variables of a linked file.
     pub fn thread_local(&self, offset: u64) -> Option<String> {
-        covering(&self.thread_locals, offset).map(demangled)
+        self.thread_locals.covering(offset).map(demangled)
     }
 
     /// The functions at an address: those inlined first, the one that has the frame last.
@@ -115,30 +106,6 @@ impl DebugInfo {
     }
 }
 
-fn sorted_symbols(image: &ElfImage<'_>, kind: SymbolKind) -> Vec<FunctionSymbol> {
-    let all = image.file().symbols().chain(image.file().dynamic_symbols());
-    let mut symbols: Vec<_> = all
-        .filter(|symbol| symbol.kind() == kind)
-        .filter(|symbol| match kind {
-            SymbolKind::Text => symbol.is_definition(),
-            _ => symbol.section_index().is_some() && symbol.size() != 0,
-        })
-        .filter_map(|symbol| {
-            let start = image.symbol_address(&symbol);
-            let name = String::from_utf8_lossy(symbol.name_bytes().ok()?).into_owned();
-            Some(FunctionSymbol { name, code: start..start.saturating_add(symbol.size().max(1)) })
-        })
-        .collect();
-    symbols.sort_by_key(|symbol| (symbol.code.start, std::cmp::Reverse(symbol.code.end)));
-    symbols.dedup_by_key(|symbol| symbol.code.start);
-    symbols
-}
-
-fn covering(symbols: &[FunctionSymbol], address: u64) -> Option<&FunctionSymbol> {
-    let before = &symbols[..symbols.partition_point(|symbol| symbol.code.start <= address)];
-    before.last().filter(|symbol| symbol.code.contains(&address))
-}
-
-fn demangled(symbol: &FunctionSymbol) -> String {
-    addr2line::demangle_auto(symbol.name.as_str().into(), None).into_owned()
+fn demangled(symbol: &str) -> String {
+    addr2line::demangle_auto(symbol.into(), None).into_owned()
 }

@@ -2,8 +2,9 @@
 
 mod debug_info;
 mod image;
+mod symbols;
 
-pub use debug_info::{DebugInfo, FunctionSymbol, SourceFrame};
+pub use debug_info::{DebugInfo, SourceFrame};
 pub use image::{ElfImage, Section};
 
 /// A file that cannot be read.

@@ -61,11 +61,12 @@ impl Profiler {
         self.at_exit.as_ref().map(Destination::path)
     }
 
-    /// The stack of the calling thread, which has come into the runtime at `frame`.
-    pub fn site(&self, frame: &StubFrame) -> Site {
+    /// The stack of the calling thread, which has come into the runtime at `frame`, and its length.
+    pub fn site(&self, frame: &StubFrame) -> (Site, usize) {
         let code = self.code.read();
         let addresses = self.allowance.walk(&code.walker, frame);
-        self.stacks.lock().site(&addresses)
+        let frames = addresses.len();
+        (self.stacks.lock().site(addresses), frames)
     }
 
     /// Some code may be about to go, so what has been seen of it is named while it can be.

@@ -9,8 +9,11 @@ use rootle_stackmap::unwind::elf::SourceFrame;
 use rootle_stackmap::unwind::{CodeAddress, ReturnAddress, Symbolizer};
 use rustc_hash::FxHashMap;
 
-use super::walk::CUT_SHORT;
+use super::walk::{CUT_SHORT, fold_recursion};
 use crate::linux::module::is_in_module;
+
+/// A recursion over a tree has a new stack for each sample. After this many stacks, it is folded.
+const MAX_UNFOLDED: usize = 512;
 
 /// A call in some code. Once that is unloaded, its address may be another place's.
 #[derive(Clone)]
@@ -40,8 +43,11 @@ impl Stacks {
         Self { program, sites, settled, unsettled, places, in_modules, in_jit_code }
     }
 
-    pub fn site(&mut self, addresses: &[usize]) -> Site {
-        self.sites.get(addresses).copied().unwrap_or_else(|| {
+    pub fn site(&mut self, mut addresses: Vec<usize>) -> Site {
+        if self.settled.len() + self.unsettled.len() >= MAX_UNFOLDED {
+            fold_recursion(&mut addresses);
+        }
+        self.sites.get(&addresses[..]).copied().unwrap_or_else(|| {
             let (site, stack) =
                 (Site(self.settled.len() + self.unsettled.len()), Arc::from(addresses));
             self.sites.insert(Arc::clone(&stack), site);

@@ -12,13 +12,13 @@ use crate::stub::StubFrame;
 pub const CUT_SHORT: usize = 0;
 
 /// So many frames are always walked.
-const FREE_FRAMES: usize = 48;
+const FREE_FRAMES: usize = 64;
 /// Past this depth a call site is listed once, which keeps every function and drops recursion.
 const EXACT_FRAMES: usize = 256;
 /// Walks go further while they have cost less than this many frames, and one more for each
-/// [`NANOSECONDS_PER_FRAME`] that the program has run. That is about 0.5% of its time.
-const FIRST_FRAMES: u64 = 2 << 20;
-const NANOSECONDS_PER_FRAME: u64 = 512;
+/// [`NANOSECONDS_PER_FRAME`] that the program has run. That is under 0.5% of its time.
+const FIRST_FRAMES: u64 = 1 << 20;
+const NANOSECONDS_PER_FRAME: u64 = 1024;
 
 pub struct Allowance {
     began: Instant,
@@ -33,7 +33,8 @@ impl Allowance {
 
     /// The return addresses from `frame`, which is the calling thread's, outwards.
     pub fn walk(&self, walker: &Walker, frame: &StubFrame) -> Vec<usize> {
-        let (mut addresses, mut listed) = (Vec::with_capacity(64), FxHashSet::default());
+        let (mut addresses, mut listed) =
+            (Vec::with_capacity(2 * FREE_FRAMES), FxHashSet::default());
         let (mut depth, mut latest) = (0, CUT_SHORT);
         let visit = |address: usize| {
             depth += 1;
@@ -59,5 +60,20 @@ impl Allowance {
     fn is_used_up(&self) -> bool {
         let earned = self.began.elapsed().as_nanos() as u64 / NANOSECONDS_PER_FRAME;
         self.spent.load(Relaxed) > FIRST_FRAMES + earned
+    }
+}
+
+/// Lists each call site once, if the stack is mostly recursion.
+pub fn fold_recursion(addresses: &mut Vec<usize>) {
+    let (mut distinct, mut count) = ([0; FREE_FRAMES], 0);
+    for &address in addresses.iter() {
+        if !distinct[..count].contains(&address) {
+            let Some(place) = distinct.get_mut(count) else { return };
+            (*place, count) = (address, count + 1);
+        }
+    }
+    if 3 * count <= 2 * addresses.len() {
+        addresses.truncate(count);
+        addresses.copy_from_slice(&distinct[..count]);
     }
 }

@@ -123,7 +123,7 @@ impl StaleTrap {
                         // SAFETY: this thread waits, so its frames stay.
                         let message =
                             || unsafe { fault.message(self, heap, &scene, walker, start) };
-                        let report = || fatal::warn(message());
+                        let report = move || fatal::warn(message());
                         if std::thread::Builder::new().spawn_scoped(scope, report).is_err() {
                             report();
                         }

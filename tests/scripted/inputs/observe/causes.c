@@ -5,7 +5,7 @@
 typedef char ROOTLE_GC *Text;
 typedef Text ROOTLE_GC *Holder;
 
-extern Text foreign_cache;
+Text get_foreign_cache(void);
 void set_foreign_cache(Text text);
 Holder holder;
 static volatile uint64_t no_refs;
@@ -28,7 +28,7 @@ NOINLINE static Text hide_and_collect(const char *mode) {
   if (strcmp(mode, "global") == 0) {
     set_foreign_cache(text);
     rootle_collect();
-    return foreign_cache;
+    return get_foreign_cache();
   }
   if (strcmp(mode, "frame-tag") == 0) {
     Text volatile local = text + tag;
