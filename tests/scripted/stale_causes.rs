@@ -29,7 +29,7 @@ fn the_place_that_kept_a_stale_reference_is_named() {
     for (mode, cause) in in_objects.into_iter().chain(elsewhere) {
         let outcome = stressed(mode).failed();
         let used = format!("the object at {} of 32 bytes, whose byte 13", outcome.stdout.trim());
-        let is_sure = !outcome.stderr.contains("malloc");
+        let is_sure = !outcome.stderr.contains("rootle_pin");
         outcome.complains(&used).complains(cause).check(is_sure, "expected no other advice");
     }
     stressed("large").failed().complains("followed a pointer").complains("bit 1 of its ref_words");

@@ -62,17 +62,17 @@ impl Doubts {
 }
 
 impl Snapshot<'_> {
-    /// Calls `visit` on each hidden word that is no immediate, with the address that it may mean.
+    /// Calls `visit` on each hidden word that may be meant as a reference, with its target.
     fn for_each_doubtful_word(&self, mut visit: impl FnMut(HiddenWord, Address)) {
         let tagging = &self.tagging;
         self.for_each_object(|object| {
             hidden_words::for_each(self.locator.space, tagging, object.1, |word| {
                 let (value, pointer) = (word.value(), word.pointer());
-                // An allocator's result, with no tag yet, reads as an immediate in some schemes.
-                if value == pointer.get() && value.is_multiple_of(8) {
-                    visit(word, pointer);
-                } else if tagging.is_reference(value) {
+                if tagging.is_reference(value) {
                     visit(word, Address::new(pointer.get() & tagging.address_mask as usize));
+                } else if word.flaw == Flaw::Undeclared && value == pointer.get() {
+                    // An allocator's result, with no tag yet, reads as an immediate in some schemes.
+                    visit(word, pointer);
                 }
             });
         });

@@ -12,13 +12,13 @@ use crate::config::Sampling;
 use crate::space::mix;
 
 /// What a sample costs, and each frame of its stack, in nanoseconds as measured on the workloads.
-const SAMPLE_COST: u64 = 250;
-const FRAME_COST: u64 = 15;
+const SAMPLE_COST: u64 = 350;
+const FRAME_COST: u64 = 20;
 /// The cost is a debt, which one part in so many of the time that passes pays off.
 const TIME_PER_COST: u64 = 256;
-/// The period doubles with each such amount of debt. All doublings together cost 8 ms.
+/// The period doubles with each such amount of debt. All doublings together cost 9 ms.
 const DEBT_PER_DOUBLING: u64 = 1_100_000;
-const DOUBLINGS: u64 = 7;
+const DOUBLINGS: u64 = 8;
 const LEAST_PERIOD: u64 = 2 << 10;
 /// The first periods are shorter still, by this much a sample, so that a tiny program gets some.
 const FIRST_STEP: u64 = 16;

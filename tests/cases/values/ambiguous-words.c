@@ -3,6 +3,7 @@
 // ENV: ROOTLE_STRESS=30 ROOTLE_VERIFY=1 ROOTLE_WORKERS=2
 // VARIANT: plain
 // VARIANT: tagged -DTAG=0x2a00000000000002 -g
+// STDERR: verification warns ..., but its layout does not list byte 16
 // STDOUT: ambiguous words kept
 #include "check.h"
 

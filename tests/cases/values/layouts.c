@@ -1,6 +1,7 @@
 // Every kind of layout keeps its references, young and old, small and large, and only those.
 // ENV: ROOTLE_VERIFY=1
 // ENV: ROOTLE_STRESS=40 ROOTLE_VERIFY=1 ROOTLE_WORKERS=2
+// STDERR: verification warns ..., but ref_words ends at word 63
 // STDOUT: layouts kept
 #include "inputs/ages.h"
 

@@ -17,8 +17,8 @@ const FREE_FRAMES: usize = 64;
 const EXACT_FRAMES: usize = 256;
 /// Walks go further while they have cost less than this many frames, and one more for each
 /// [`NANOSECONDS_PER_FRAME`] that the program has run. That is under 0.5% of its time.
-const FIRST_FRAMES: u64 = 1 << 20;
-const NANOSECONDS_PER_FRAME: u64 = 1024;
+const FIRST_FRAMES: u64 = 1 << 19;
+const NANOSECONDS_PER_FRAME: u64 = 2048;
 
 pub struct Allowance {
     began: Instant,

@@ -17,7 +17,7 @@ use rootle_stackmap::unwind::{CodeAddress, ReturnAddress, Start, Symbolizer, wit
 
 use self::cause::Scene;
 use crate::fatal;
-use crate::linux::context::Context;
+use crate::linux::context::{Context, lowest_readable};
 use crate::linux::loader::Loader;
 use crate::stub::StubFrame;
 use crate::thread::Thread;
@@ -34,9 +34,9 @@ const STACK_BYTES_SEARCHED: usize = 16 << 10;
 
 const FOLLOWED_POISON: &str =
     "it followed a pointer that was read from an object which a collection had moved or freed";
-const KEPT_ELSEWHERE: &str = "no undeclared word or global variable holds it now, so it was kept in an \
-    integer, or by foreign code: in an object without rootle_store, or in memory from malloc without \
-    rootle_handle_new, rootle_add_root or rootle_pin";
+const KEPT_ELSEWHERE: &str = "no undeclared word or global variable holds it now, so it was kept \
+    in a frame, as an integer or with a tag that the config does not describe; or by foreign code, \
+    which needs rootle_store, rootle_handle_new, rootle_add_root or rootle_pin";
 
 /// Only messages depend on this, so relaxed accesses will do.
 pub struct StaleTrap {
@@ -153,7 +153,8 @@ unsafe fn scene(loader: &Loader, frame: &StubFrame) -> Scene {
     let context = unsafe { Context::of_handler(context, frame.caller_stack_pointer()) };
     let own = Thread::current().own_stack();
     let top = context.map(|it| it.start().stack_pointer().0).filter(|top| own.contains(top));
-    let stack = top.map_or(0..0, |top| top..own.end.min(top + STACK_BYTES_SEARCHED));
+    let stack =
+        top.map_or(0..0, |top| lowest_readable(top)..own.end.min(top + STACK_BYTES_SEARCHED));
     Scene {
         variables: loader.with_modules(|all| all.iter().flat_map(|it| it.data()).collect()),
         frames: [registers..registers + REGISTER_WORDS * size_of::<usize>(), stack],

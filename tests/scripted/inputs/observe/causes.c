@@ -33,7 +33,7 @@ NOINLINE static Text hide_and_collect(const char *mode) {
   if (strcmp(mode, "frame-tag") == 0) {
     Text volatile local = text + tag;
     rootle_collect();
-    return local - tag;
+    exit((local - tag)[13]);
   }
   if (strcmp(mode, "pinned") == 0) rootle_pin(text);
   holder[index] = text + tag;
