@@ -17,7 +17,7 @@ fn jit_code_is_walked_while_registered_and_forgotten_afterwards() {
 }
 
 /// Builds a foreign host of the JIT, with the shared runtime, which links sooner.
-fn with_host(name: &str, flags: &str) -> Scratch {
+pub fn with_host(name: &str, flags: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/jit").copy("examples/jit");
     let compiler = if name.ends_with(".cpp") { "g++" } else { "gcc" };

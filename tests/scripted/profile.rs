@@ -121,3 +121,13 @@ fn samples_bear_the_names_of_their_types() {
     let names = [": \"Entry\"\n", "\\ 項目\n", ": Text \u{fffd}\n", ": Table\n", ": Nine\n"];
     assert!(names.into_iter().all(has), "{tags}");
 }
+
+#[test]
+fn a_jits_functions_keep_their_names_when_others_take_their_place() {
+    let scratch = crate::jit::with_host("profiled.c", "");
+    scratch.program("host").env(EVERY_OBJECT).succeeds().is_quiet().collected();
+    let objects = totals(&scratch, "heap.pb", "alloc_objects");
+    assert_eq!(["maker1", "maker2", "maker3", "main"].map(|it| objects[it]), [1.0, 2.0, 3.0, 6.0]);
+    let report = scratch.command("rootle heap heap.heapsnapshot").succeeds();
+    report.prints("...\n... the global variable newest\n... object from maker3\n...");
+}
