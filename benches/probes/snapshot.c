@@ -3,7 +3,8 @@
 #include "probe.h"
 
 typedef struct Cell {
-  struct Cell HEAP *next, HEAP *other;
+  struct Cell HEAP *next;
+  struct Cell HEAP *other;
 } Cell;
 
 Cell HEAP *newest;

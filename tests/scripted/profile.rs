@@ -32,29 +32,38 @@ pub fn totals(scratch: &Scratch, file: &str, value: &str) -> HashMap<String, f64
 #[test]
 fn each_site_is_estimated_within_a_tenth() {
     let scratch = built("known");
-    scratch.program("known").env("ROOTLE_PROFILE=heap.pb").succeeds().collected_and_moved();
+    // By default what `small` keeps has only some 250 samples to tell it from what `twin` does.
+    for (period, error_in_small) in [("", 0.25), ("4k", 0.1)] {
+        let run = scratch.program("known").variable("ROOTLE_PROFILE_PERIOD", period);
+        run.env("ROOTLE_PROFILE=heap.pb").succeeds().collected_and_moved();
+        check_estimates(&scratch, error_in_small);
+    }
+    pprof(&scratch, "-traces -lines -focus=twin heap.pb").prints(
+        "...\n... make ...known.c:12 (inline)\n... twin ...known.c:24\n... work ...known.c:41\n...",
+    );
+}
+
+fn check_estimates(scratch: &Scratch, error_in_small: f64) {
     for (value, sites) in [
         ("alloc", [1_000_000, 1_000_000, 20_000, 2000, 400_000]),
         ("inuse", [200_000, 500_000, 4000, 400, 0]),
     ] {
         let [objects, space] =
-            ["objects", "space"].map(|it| totals(&scratch, "heap.pb", &format!("{value}_{it}")));
+            ["objects", "space"].map(|it| totals(scratch, "heap.pb", &format!("{value}_{it}")));
         let sizes =
             [("small", 24), ("twin", 24), ("medium", 2000), ("large", 20_000), ("brief", 104)];
         for ((site, bytes), count) in sizes.into_iter().zip(sites) {
             let [objects, space] =
                 [&objects, &space].map(|it| it.get(site).copied().unwrap_or(0.0));
             let (count, bytes) = (f64::from(count), f64::from(bytes));
-            assert!((objects - count).abs() <= count / 10.0, "{value} at {site}: {objects}");
+            let error = if (value, site) == ("inuse", "small") { error_in_small } else { 0.1 };
+            assert!((objects - count).abs() <= count * error, "{value} at {site}: {objects}");
             // With or without a header.
             let is_sized =
                 (objects * (bytes - 1.0) * 0.99..=objects * (bytes + 8.0) * 1.01).contains(&space);
             assert!(is_sized, "{value} at {site}: {space} bytes in {objects} objects");
         }
     }
-    pprof(&scratch, "-traces -lines -focus=twin heap.pb").prints(
-        "...\n... make ...known.c:12 (inline)\n... twin ...known.c:24\n... work ...known.c:41\n...",
-    );
 }
 
 #[test]
