@@ -1,18 +1,22 @@
 //! The pieces of state that compiled code reads inline. The embedder owns and exports them.
 
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 use rootle_contract::{barrier, heap_bounds, tlab};
 
-use crate::address::Address;
-use crate::object::Shape;
+use crate::address::{Address, Span};
+use crate::object::{Class, Shape};
 use crate::space::Space;
 use crate::sync;
 
 const _: () = {
-    assert!(offset_of!(Tlab, cursor) == tlab::CURSOR_OFFSET);
-    assert!(offset_of!(Tlab, limit) == tlab::LIMIT_OFFSET);
+    assert!(offset_of!(Tlab, headed.cursor) == tlab::CURSOR_OFFSET);
+    assert!(offset_of!(Tlab, headed.limit) == tlab::LIMIT_OFFSET);
+    assert!(offset_of!(Tlab, blocked_at) == tlab::BLOCKED_OFFSET);
+    assert!(offset_of!(Tlab, gap) == tlab::GAP_OFFSET);
+    assert!(offset_of!(Tlab, bare) == tlab::buffer_offset(Class::FIRST));
+    assert!(size_of::<Tlab>() == tlab::buffer_offset(Class(Class::END as u8)));
     assert!(offset_of!(Barrier, lines) == barrier::LINES_OFFSET);
     assert!(offset_of!(Barrier, mask) == barrier::MASK_OFFSET);
     assert!(offset_of!(Barrier, blocks) == barrier::BLOCKS_OFFSET);
@@ -24,13 +28,28 @@ const _: () = {
     assert!(size_of::<HeapBounds>() == heap_bounds::SIZE);
 };
 
-/// A thread's allocation buffer: the memory from `cursor` to `limit` is zeroed and its own.
+/// A gap that sends every bare allocation to the slow path.
+const CLOSED_GAP: usize = 1 << 62;
+
+/// A thread's allocation buffers.
 ///
-/// Only its thread touches it, or the collector while that thread is stopped, so relaxed accesses
+/// Only its thread touches them, or the collector while that thread is stopped, so relaxed accesses
 /// are enough.
 #[derive(Debug, Default)]
 #[repr(C)]
 pub struct Tlab {
+    pub(crate) headed: Buffer,
+    /// The host's own. Compiled code takes the thread to be blocked unless it is null.
+    pub blocked_at: AtomicPtr<()>,
+    /// See [`tlab::GAP_OFFSET`].
+    pub(crate) gap: AtomicUsize,
+    bare: [Buffer; Class::END - Class::FIRST.0 as usize],
+}
+
+/// The memory from `cursor` to `limit` is zeroed, and one thread's own.
+#[derive(Debug, Default)]
+#[repr(C)]
+pub(crate) struct Buffer {
     cursor: AtomicUsize,
     limit: AtomicUsize,
 }
@@ -39,13 +58,21 @@ impl Tlab {
     /// Allocates if the buffer has room. It never collects. Returns the object's address.
     #[inline]
     pub fn try_allocate(&self, shape: &Shape) -> Option<Address> {
-        let cursor = self.cursor();
-        if shape.is_large() || cursor + shape.room() > self.limit() {
+        let buffer = self.buffer(shape.class());
+        let cursor = buffer.cursor();
+        if shape.class().is_bare() {
+            let end = cursor + shape.class().bytes() + self.gap.load(Relaxed);
+            return (end <= buffer.limit()).then(|| {
+                buffer.set_cursor(end);
+                cursor
+            });
+        }
+        if shape.is_large() || cursor + shape.room() > buffer.limit() {
             return None;
         }
         // SAFETY: the buffer is zeroed heap memory that belongs to this thread, and has the room.
         let object = unsafe { shape.place(cursor) };
-        self.set_cursor(object.address() + shape.payload_bytes());
+        buffer.set_cursor(object.address() + shape.payload_bytes());
         Some(object.address())
     }
 
@@ -53,43 +80,70 @@ impl Tlab {
     /// allocation, and repairs the buffer if the allocation is never finished.
     #[inline]
     pub fn close(&self) {
-        self.set_limit(Address::default());
+        self.headed.set_limit(Address::default());
+        self.gap.store(CLOSED_GAP, Relaxed);
     }
 
-    /// How many bytes the buffer has left.
+    /// How many bytes are left for objects with a header.
     pub fn room(&self) -> usize {
-        self.limit().get().saturating_sub(self.cursor().get())
+        self.headed.limit().get().saturating_sub(self.cursor().get())
     }
 
-    /// Undoes [`close`](Self::close), unless the buffer has been used or given up since.
+    /// Undoes [`close`](Self::close) for those, unless their buffer has been used or given up since.
     ///
     /// # Safety
     /// `cursor` and `room` must be what the buffer had when it was closed.
     pub unsafe fn reopen(&self, cursor: Address, room: usize) {
-        if self.cursor() == cursor && self.limit() == Address::default() {
-            self.set_limit(cursor + room);
+        if self.cursor() == cursor && self.headed.limit() == Address::default() {
+            self.headed.set_limit(cursor + room);
         }
     }
 
     /// Where the next header goes.
     #[inline]
     pub fn cursor(&self) -> Address {
+        self.headed.cursor()
+    }
+
+    #[inline]
+    pub(crate) fn buffer(&self, class: Class) -> &Buffer {
+        if class.is_bare() {
+            &self.bare[usize::from(class.0 - Class::FIRST.0)]
+        } else {
+            &self.headed
+        }
+    }
+
+    pub(crate) fn empty_bare_buffers(&self) {
+        self.bare.iter().for_each(|buffer| buffer.set(Span::default()));
+    }
+}
+
+impl Buffer {
+    #[inline]
+    pub fn cursor(&self) -> Address {
         Address::new(self.cursor.load(Relaxed))
     }
 
     #[inline]
-    pub(crate) fn limit(&self) -> Address {
+    pub fn limit(&self) -> Address {
         Address::new(self.limit.load(Relaxed))
     }
 
     #[inline]
-    pub(crate) fn set_cursor(&self, cursor: Address) {
+    pub fn set_cursor(&self, cursor: Address) {
         self.cursor.store(cursor.get(), Relaxed);
     }
 
     #[inline]
-    pub(crate) fn set_limit(&self, limit: Address) {
+    pub fn set_limit(&self, limit: Address) {
         self.limit.store(limit.get(), Relaxed);
+    }
+
+    #[inline]
+    pub fn set(&self, room: Span) {
+        self.set_cursor(room.start);
+        self.set_limit(room.end);
     }
 }
 
@@ -116,9 +170,9 @@ impl StopFlag {
 #[derive(Debug)]
 #[repr(C)]
 pub struct Barrier {
-    lines: std::sync::atomic::AtomicPtr<u8>,
+    lines: AtomicPtr<u8>,
     mask: AtomicUsize,
-    blocks: std::sync::atomic::AtomicPtr<u8>,
+    blocks: AtomicPtr<u8>,
 }
 
 /// Stands for the line table until there is a heap: every slot maps to it, and it is not old.
@@ -129,9 +183,9 @@ impl Barrier {
     pub const fn new() -> Self {
         let none = (&raw const NO_LINES).cast_mut();
         Self {
-            lines: std::sync::atomic::AtomicPtr::new(none),
+            lines: AtomicPtr::new(none),
             mask: AtomicUsize::new(0),
-            blocks: std::sync::atomic::AtomicPtr::new(none),
+            blocks: AtomicPtr::new(none),
         }
     }
 

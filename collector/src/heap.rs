@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use crate::address::{Address, Slot};
 use crate::collection::Collector;
 use crate::config::{Config, ConfigError};
+use crate::ends::Ends;
 use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
 use crate::notes::{NoteTable, Notes};
@@ -17,7 +18,7 @@ use crate::space::{Space, mix};
 use crate::sync::Mutex;
 use crate::thread_record::ThreadRecord;
 use crate::trace::Crew;
-use crate::world::World;
+use crate::world::{Stopped, World};
 
 /// A heap smaller than this is collected before a worker could wake, so none is started.
 const WORTH_WORKERS: usize = 3 << 19;
@@ -41,6 +42,7 @@ pub struct Heap {
     /// Open regions without collection. A pause reads it after stopping the threads that write it.
     pub(crate) regions: AtomicUsize,
     pub(crate) workers_started: AtomicBool,
+    pub(crate) ends: Ends,
     /// Counted only under stress.
     allocations: AtomicU64,
 }
@@ -77,6 +79,7 @@ impl Heap {
             dice: Dice::default(),
             regions: AtomicUsize::new(0),
             workers_started: AtomicBool::new(false),
+            ends: Ends::new(limit),
             allocations: AtomicU64::new(0),
         })
     }
@@ -103,13 +106,14 @@ impl Heap {
     ///
     /// # Safety
     /// A word that points into the heap must point at the start of a live object. The result must
-    /// be used as [`Object::at`] demands.
+    /// not be used once the thread has reached a safepoint, unless the object is known to have stayed.
     #[inline]
     pub unsafe fn object(&self, word: usize) -> Option<Object> {
         let address = self.config.tagging.target(word).unwrap_or(Address::new(word));
         let is_object = self.contains(address) && address.get().is_multiple_of(8);
         // SAFETY: the caller's promise.
-        is_object.then(|| unsafe { Object::at(address) })
+        is_object
+            .then(|| unsafe { Object::of_class(address, self.space.state_at(address).class()) })
     }
 
     /// The write barrier, for the `bytes` at `start` that have just been written. No safepoint
@@ -121,6 +125,22 @@ impl Heap {
     #[inline]
     pub unsafe fn remember(&self, start: Address, bytes: usize) {
         self.space.remember(&(start..start + bytes));
+    }
+
+    /// Says that `word` is about to be kept as a reference, and may point just past the object that
+    /// it was derived from. No safepoint may come between.
+    #[inline]
+    pub fn note_end(&self, word: usize) {
+        self.ends.note(&self.space, self.config.tagging.pointee(word));
+    }
+
+    #[inline]
+    pub(crate) fn pads_objects(&self) -> bool {
+        self.ends.are_objects_padded()
+    }
+
+    pub(crate) fn review_ends(&self, world: Option<&Stopped>) {
+        self.ends.review(|| self.host.are_ends_noted(world));
     }
 
     /// The places outside the heap where references have been stored.

@@ -48,6 +48,12 @@ pub trait Host: Send + Sync + 'static {
         run();
     }
 
+    /// Whether every pointer just past a [bare](crate::Shape::bare) object has been, and will be,
+    /// given to [`Heap::note_end`](crate::Heap::note_end). Running threads ask too, with no `world`.
+    fn are_ends_noted(&self, _world: Option<&Stopped>) -> bool {
+        true
+    }
+
     /// Says that a collection has left no object young. A root that does not change is then of no
     /// use to later minor collections.
     fn survivors_promoted(&self, _world: &Stopped) {}

@@ -36,6 +36,7 @@ mod address;
 mod autopsy;
 mod collection;
 mod config;
+mod ends;
 mod fast_path;
 mod fork;
 mod heap;

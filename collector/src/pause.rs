@@ -36,6 +36,8 @@ impl Heap {
             Answer::Forbidden
         } else {
             self.host.world_stopped(&world);
+            self.review_ends(Some(&world));
+            self.ends.flag_blocks(&self.space, &self.memory.lock().blocks);
             let collector = &mut *self.collector.lock();
             let missed = std::mem::take(&mut collector.barriers_missed);
             let (memory, registry) = (&mut *self.memory.lock(), &mut *self.registry.lock());

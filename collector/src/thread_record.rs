@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use crate::address::{Address, Slot};
+use crate::address::{Address, Slot, Span};
 use crate::fast_path::Tlab;
 use crate::host::{StackTop, ThreadContext};
 use crate::trace::{Origin, Roots};
@@ -14,6 +14,8 @@ pub(crate) struct ThreadRecord {
     pub top: AtomicUsize,
     /// The buffer's limit, while a blocking call keeps it closed.
     pub saved_limit: AtomicUsize,
+    /// The same for the gap between bare objects.
+    pub saved_gap: AtomicUsize,
     /// References that must survive the allocation of the weak object that will hold them.
     pub held: [AtomicUsize; 2],
     /// Whether the thread has allocated since the last collection. If not, its nursery is void.
@@ -36,12 +38,13 @@ impl ThreadRecord {
         }
     }
 
-    /// Empties the thread's buffer and stash. Returns the bytes that it had taken.
+    /// Empties the thread's buffers and stashes. Returns the bytes that it had taken.
     pub fn give_up_memory(&self) -> usize {
-        self.tlab.set_cursor(Address::default());
-        self.tlab.set_limit(Address::default());
+        self.tlab.headed.set(Span::default());
         self.saved_limit.store(0, Relaxed);
-        self.has_memory.store(false, Relaxed);
+        if self.has_memory.swap(false, Relaxed) {
+            self.tlab.empty_bare_buffers();
+        }
         self.taken_bytes.swap(0, Relaxed)
     }
 }

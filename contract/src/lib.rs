@@ -13,6 +13,7 @@
 
 #![no_std]
 
+pub mod bare;
 pub mod barrier;
 mod bit_field;
 pub mod header;

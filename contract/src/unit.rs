@@ -13,6 +13,8 @@ pub const UNREGISTER_SYMBOL: &str = "rootle_unregister_unit";
 pub const HAS_BARRIERS: u32 = 1;
 /// Flag: so has every store of a number that may be an address, as ambiguous words need.
 pub const NUMBERS_HAVE_BARRIERS: u32 = 2;
+/// Flag: every pointer that may lie just past a [bare object](crate::bare) is reported.
+pub const NOTES_ENDS: u32 = 4;
 
 /// `rootle_unit`.
 #[derive(Clone, Copy, Debug)]

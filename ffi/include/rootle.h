@@ -177,6 +177,9 @@ void rootle_remember_range(void *start, size_t bytes);
 void rootle_update_begin(void);
 void rootle_update_end(rootle_ref owner);
 
+/* For foreign code that returns or stores a reference which points just past an object. */
+void rootle_note_end(rootle_ref end);
+
 /* ---- Threads and fibers --------------------------------------------------------------------- */
 
 /* Returns 0 on success. Calls nest. A thread that exits attached is detached. */

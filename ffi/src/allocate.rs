@@ -1,5 +1,7 @@
 //! Allocation, and layouts.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use rootle_collector::{
     Address, Field, Layout, Mutator, OutOfMemory, Part, ReleaseFn, Shape, TraceFn,
 };
@@ -168,6 +170,9 @@ unsafe extern "C" fn rootle_layout_new(spec: *const LayoutSpec) -> *const Layout
     // SAFETY: the program vouches for the description and for its trace functions.
     let layout = Thread::current().in_runtime(|| unsafe {
         let LayoutSpec { prefix, element, alignment } = &*spec;
+        // Foreign code may store such a field.
+        let is_interior = prefix.interior_ref_count != 0 || element.interior_ref_count != 0;
+        RUNTIME.are_ends_anywhere.fetch_or(is_interior, Relaxed);
         Layout::new(prefix.part(), element.part(), if *alignment == 0 { 8 } else { *alignment })
     });
     layout.unwrap_or_else(|error| RUNTIME.misuse(format_args!("rootle_layout_new: {error}")))

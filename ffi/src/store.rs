@@ -1,7 +1,7 @@
 //! The write barrier, for foreign code.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicUsize, Ordering::Release};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::Release};
 
 use rootle_runtime::RUNTIME;
 
@@ -39,4 +39,13 @@ extern "C" fn rootle_update_begin() {
 unsafe extern "C" fn rootle_update_end(owner: Ref) {
     // SAFETY: the program gave a reference.
     unsafe { RUNTIME.end_update(owner) };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rootle_note_end(pointer: Ref) {
+    if pointer == 0 {
+        RUNTIME.are_ends_anywhere.store(true, Relaxed);
+    } else if let Some(heap) = RUNTIME.heap() {
+        heap.note_end(pointer);
+    }
 }

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::report::CollectionKind;
-use crate::space::{Block, BlockPool, BlockState, Grant, LineSet, Space};
+use crate::space::{Block, BlockPool, BlockState, Color, Grant, LineSet, Space};
 use crate::sync::Mutex;
 use crate::trace::Worker;
 
@@ -39,6 +39,7 @@ impl Census {
         workers: &[Mutex<Worker>],
         kind: CollectionKind,
         young_holes: &[LineSet],
+        color: Color,
     ) -> Self {
         let mut workers: Vec<_> = workers.iter().map(Mutex::lock).collect();
         let mut survived = 0;
@@ -47,6 +48,10 @@ impl Census {
             let (marked, copied_out) = tallies.map(take).fold((0, 0), |sums, tally| {
                 (sums.0 + usize::from(tally.marked), sums.1 + usize::from(tally.copied_out))
             });
+            if copied_out != 0 && space.state(block).class().is_bare() {
+                // They say that their objects have been forwarded.
+                space.erase_stale_marks(block, color);
+            }
             pool.add_live_bytes(block, marked);
             survived += marked + copied_out;
             (marked, copied_out)

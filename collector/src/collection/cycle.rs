@@ -74,6 +74,7 @@ impl Cycle<'_> {
             &self.collector.workers[..workers],
             kind,
             &holes,
+            self.collector.color,
         );
         self.sweep(kind, number);
         self.host.survivors_promoted(self.world);
@@ -195,6 +196,7 @@ impl Cycle<'_> {
             shared: AtomicBool::new(false),
             movable_roots: Vec::new(),
             held: Default::default(),
+            awaited: Mutex::default(),
         };
 
         let started = Instant::now();

@@ -76,7 +76,7 @@ impl Snapshot<'_> {
             header.is_large()
         } else {
             (2 * WORD..=MAX_SMALL_BYTES).contains(&header.bytes())
-                && space.fits_block(object.start(), header.bytes())
+                && space.fits_block(object.start(), object.size_by(header))
         };
         let transient = header.has(Header::FORWARDED | Header::CLAIMED | Header::AWAITED);
         (!sound_size || transient || header.kind() == Kind::Filler).then(|| {

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::Mutator;
-use super::nursery::Nursery;
+use super::nursery::{Lane, Nursery};
 use crate::address::{Address, WORD};
 use crate::collection::{Answer, Request};
 use crate::host::StackTop;
-use crate::object::{Object, Shape};
+use crate::object::{Class, Object, Shape};
 use crate::policy::{Memory, Wanted};
 use crate::space::LargeGrant;
 use crate::sync::{MutexGuard, back_off};
@@ -41,8 +41,20 @@ enum Overrun {
 impl Mutator<'_> {
     /// The address of a new zeroed object. This is a safepoint.
     pub fn allocate(&self, top: StackTop, shape: &Shape) -> Result<Address, OutOfMemory> {
-        let allocate = || self.allocate_unsampled(top, shape);
-        self.sampling(top, self.member.data.tlab, |it| &mut it.tripwire, allocate)
+        if shape.class().is_bare() {
+            self.allocate_bare(top, shape)
+        } else {
+            self.allocate_sampled(top, shape)
+        }
+    }
+
+    #[inline]
+    pub(super) fn allocate_sampled(
+        &self,
+        top: StackTop,
+        shape: &Shape,
+    ) -> Result<Address, OutOfMemory> {
+        self.sampling(top, shape.class(), || self.allocate_unsampled(top, shape))
             .map(Object::address)
     }
 
@@ -131,17 +143,33 @@ impl Mutator<'_> {
         }
         let nursery = &mut *self.nursery();
         let window = self.heap.config.stress.is_none();
+        let (class, buffer) = (shape.class(), &thread.tlab.headed);
+        while class.is_bare() && !nursery.is_padded && !self.heap.pads_objects() {
+            let lane = nursery.lane(class);
+            if let Some(object) =
+                lane.allocate_bare(space, thread.tlab.buffer(class), class, window)
+            {
+                return Some(object);
+            }
+            if !self.refill(lane, class, overrun)? {
+                // The holes that are left may serve objects with headers.
+                self.pad(nursery);
+            }
+        }
+        let refill = |nursery: &mut Nursery| {
+            self.refill(nursery.lane(Class::HEADED), Class::HEADED, overrun)?.then_some(())
+        };
         loop {
-            match nursery.allocate(space, thread.tlab, shape, window) {
+            match nursery.allocate(space, buffer, shape, window) {
                 Ok(object) => return Some(object),
-                Err(Wanted::Any) => self.refill(nursery, overrun)?,
+                Err(Wanted::Any(_)) => refill(nursery)?,
                 Err(wanted) => {
                     match self.take_blocks(overrun, |memory| memory.take_block(space, wanted))? {
                         Some(grant) => nursery.overflow_into(space, wanted, grant.block),
                         None => {
                             let bytes = shape.room() + WORD;
-                            while nursery.seek_hole(space, thread.tlab, bytes).is_none() {
-                                self.refill(nursery, overrun)?;
+                            while nursery.seek_hole(space, buffer, bytes).is_none() {
+                                refill(nursery)?;
                             }
                         }
                     }
@@ -159,14 +187,15 @@ impl Mutator<'_> {
         unsafe { shape.place(span.start) }
     }
 
-    fn refill(&self, nursery: &mut Nursery, overrun: Overrun) -> Option<()> {
-        let space = &self.heap.space;
-        let batch = (1 + nursery.blocks_begun / BLOCKS_PER_BATCH_STEP).min(MAX_BATCH);
+    /// Returns whether there was a block to be had, or `None` if a collection must come first.
+    fn refill(&self, lane: &mut Lane, class: Class, overrun: Overrun) -> Option<bool> {
+        let (space, wanted) = (&self.heap.space, Wanted::Any(class));
+        let batch = (1 + lane.blocks_begun / BLOCKS_PER_BATCH_STEP).min(MAX_BATCH);
         self.take_blocks(overrun, |memory| {
-            nursery.stash.extend((0..batch).map_while(|_| memory.take_block(space, Wanted::Any)));
+            lane.stash.extend((0..batch).map_while(|_| memory.take_block(space, wanted)));
         })?;
-        nursery.stash.reverse();
-        (!nursery.stash.is_empty()).then_some(())
+        lane.stash.reverse();
+        Some(!lane.stash.is_empty())
     }
 
     /// Runs `take`, and has a worker fault in the memory that will be needed next.

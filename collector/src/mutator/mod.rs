@@ -1,6 +1,7 @@
 //! An attached thread, and all that it can do that may wait for a collection.
 
 mod allocate;
+mod bare;
 mod nursery;
 mod sampling;
 
@@ -47,6 +48,7 @@ impl Heap {
             tlab,
             top: AtomicUsize::new(0),
             saved_limit: AtomicUsize::new(0),
+            saved_gap: AtomicUsize::new(0),
             held: Default::default(),
             has_memory: AtomicBool::new(false),
             taken_bytes: AtomicUsize::new(0),
@@ -78,8 +80,9 @@ impl Mutator<'_> {
     pub unsafe fn enter_blocking(&self, top: StackTop) {
         let thread = &self.member.data;
         self.set_top(top);
-        thread.saved_limit.store(thread.tlab.limit().get(), Relaxed);
-        thread.tlab.set_limit(Address::default());
+        thread.saved_limit.store(thread.tlab.headed.limit().get(), Relaxed);
+        thread.saved_gap.store(thread.tlab.gap.load(Relaxed), Relaxed);
+        thread.tlab.close();
         self.heap.world.enter_blocking(&self.member);
     }
 
@@ -88,7 +91,8 @@ impl Mutator<'_> {
     pub fn leave_blocking(&self) {
         let thread = &self.member.data;
         self.heap.world.leave_blocking(&self.member);
-        thread.tlab.set_limit(Address::new(thread.saved_limit.load(Relaxed)));
+        thread.tlab.headed.set_limit(Address::new(thread.saved_limit.load(Relaxed)));
+        thread.tlab.gap.store(thread.saved_gap.load(Relaxed), Relaxed);
     }
 
     /// Collects now. Returns false if a region without collection forbids it.
@@ -170,7 +174,7 @@ impl Mutator<'_> {
     /// The buffer is closed, with `cursor` as its cursor.
     pub fn abandon_buffer(&self, cursor: Address) {
         self.member.data.give_up_memory();
-        self.member.data.tlab.set_cursor(cursor);
+        self.member.data.tlab.headed.set_cursor(cursor);
     }
 
     /// Until the matching [`allow_collection`](Self::allow_collection), no collection starts on
@@ -193,7 +197,7 @@ impl Mutator<'_> {
     fn nursery(&self) -> RefMut<'_, Nursery> {
         let (mut nursery, has_memory) = (self.nursery.borrow_mut(), &self.member.data.has_memory);
         if !has_memory.load(Relaxed) {
-            *nursery = Nursery::default();
+            nursery.reset();
             self.member.data.give_up_memory();
             has_memory.store(true, Relaxed);
         }

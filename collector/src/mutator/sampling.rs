@@ -5,11 +5,9 @@
 //! an old one, so a wire may be dropped with its buffer at any time, and buffers share nothing.
 
 use super::Mutator;
-use super::nursery::Nursery;
 use crate::address::{Address, WORD};
-use crate::fast_path::Tlab;
 use crate::host::StackTop;
-use crate::object::Object;
+use crate::object::{Class, Object};
 use crate::policy::dice::Distance;
 use crate::registry::Sample;
 
@@ -18,19 +16,18 @@ use crate::registry::Sample;
 pub(super) struct Tripwire(Option<(Address, Distance)>);
 
 impl Mutator<'_> {
-    /// Runs `allocate`, the slow path of `buffer`, whose tripwire `wire` finds. The object counts
-    /// against that wire wherever it is placed.
+    /// Runs `allocate`, the slow path of the buffer of `class`. The object counts against that
+    /// buffer's wire wherever it is placed.
     #[inline]
     pub(super) fn sampling<E>(
         &self,
         top: StackTop,
-        buffer: &Tlab,
-        wire: impl Fn(&mut Nursery) -> &mut Tripwire,
+        class: Class,
         allocate: impl FnOnce() -> Result<Object, E>,
     ) -> Result<Object, E> {
         let Some(sampling) = self.heap.config.sampling else { return allocate() };
-        let dice = &self.heap.dice;
-        let Tripwire(set) = std::mem::take(wire(&mut self.nursery()));
+        let (dice, buffer) = (&self.heap.dice, self.member.data.tlab.buffer(class));
+        let Tripwire(set) = std::mem::take(&mut self.nursery().lane(class).tripwire);
         let cursor = buffer.cursor();
         let mut distance = match set {
             Some((from, it)) => Distance { bytes: it.bytes.saturating_sub(cursor - from), ..it },
@@ -48,7 +45,7 @@ impl Mutator<'_> {
             self.heap.registry.lock().samples.add(object, Sample { site, weight });
         }
         let mut nursery = self.nursery();
-        *wire(&mut nursery) = Tripwire(Some((buffer.cursor(), distance)));
+        nursery.lane(class).tripwire = Tripwire(Some((buffer.cursor(), distance)));
         buffer.set_limit(buffer.limit().min(buffer.cursor() + distance.bytes / WORD * WORD));
         Ok(object)
     }

@@ -66,7 +66,8 @@ impl Object {
 
     #[inline]
     fn payload_words(self, header: Header) -> usize {
-        self.size_by(header) / WORD - 1 - usize::from(header.has(Header::HASH_STORED))
+        let added = usize::from(!self.is_bare()) + usize::from(header.has(Header::HASH_STORED));
+        self.size_by(header) / WORD - added
     }
 
     /// Whether scanning a stretch of the object costs no more than the stretch is long.

@@ -7,7 +7,9 @@ use rootle_contract::header::{
     array_detail,
 };
 
-use super::{Header, Kind, LARGE_PREFIX, Layout, Object};
+use rootle_contract::bare;
+
+use super::{Class, Header, Kind, LARGE_PREFIX, Layout, Object};
 use crate::address::{Address, WORD};
 use crate::sync::fence;
 
@@ -20,6 +22,8 @@ pub struct Shape {
     /// The bitmap of a [`Kind::Trailed`] object.
     trailer: Option<u64>,
     aligned_to_16: bool,
+    /// Which kind of bare object it may be. The other fields describe it with a header.
+    class: Class,
 }
 
 /// Why a request describes no object.
@@ -68,7 +72,7 @@ impl Shape {
     /// The shape that compiled code would have allocated inline with `header`, if it is one.
     #[inline]
     pub fn of_header(header: u64) -> Option<Self> {
-        let header = Header(header);
+        let (may_be_bare, header) = (header & bare::REQUEST != 0, Header(header & !bare::REQUEST));
         let words = header.words();
         let described = match header.kind() {
             Kind::Bitmap => header.detail() & !low_bits(words.saturating_sub(1)) == 0,
@@ -79,8 +83,28 @@ impl Shape {
             _ => false,
         };
         let clean = header == Header::new(header.kind(), words, header.detail());
-        let shape = Self { header, words, trailer: None, aligned_to_16: false };
+        let shape =
+            Self { header, words, trailer: None, aligned_to_16: false, class: Class::HEADED };
+        let shape = if may_be_bare { shape.bare() } else { shape };
         (described && clean && (2..=MAX_SMALL_WORDS).contains(&words)).then_some(shape)
+    }
+
+    /// The same object, with no header if it is small and the heap can do without. A pointer just
+    /// past such an object must be given to [`Heap::note_end`](crate::Heap::note_end).
+    #[inline]
+    pub fn bare(self) -> Self {
+        let class = Class::of(self.payload_bytes(), self.header.detail());
+        if self.header.kind() == Kind::Bitmap { Self { class, ..self } } else { self }
+    }
+
+    #[inline]
+    pub(crate) fn class(&self) -> Class {
+        self.class
+    }
+
+    #[inline]
+    pub(crate) fn headed(&self) -> Self {
+        Self { class: Class::HEADED, ..*self }
     }
 
     pub(crate) fn weak() -> Self {
@@ -96,7 +120,7 @@ impl Shape {
         // An empty object gets a word, so that its address is inside it and its own.
         let words = payload_words.max(1).saturating_add(1);
         let header = Header::new(kind, if words > MAX_SMALL_WORDS { 0 } else { words }, detail);
-        Self { header, words, trailer: None, aligned_to_16: false }
+        Self { header, words, trailer: None, aligned_to_16: false, class: Class::HEADED }
     }
 
     fn trailed(payload_words: usize, tail: usize, bitmap: u64) -> Self {
@@ -107,7 +131,7 @@ impl Shape {
 
     /// The same object, as a large one.
     pub(crate) fn made_large(&self) -> Self {
-        Self { header: Header::new(self.header.kind(), 0, self.header.detail()), ..*self }
+        Self { header: Header::new(self.header.kind(), 0, self.header.detail()), ..self.headed() }
     }
 
     #[inline]
@@ -117,7 +141,7 @@ impl Shape {
 
     #[inline]
     pub(crate) fn payload_bytes(&self) -> usize {
-        (self.words - 1).saturating_mul(WORD)
+        self.words.wrapping_sub(1).saturating_mul(WORD)
     }
 
     /// The bytes that [`place`](Self::place) may need.

@@ -34,7 +34,8 @@ pub(crate) fn plan(
 ) -> Plan {
     let pool = &memory.blocks;
     let is_young = |&block: &Block| space.state(block).has(BlockState::YOUNG);
-    let old = pool.used_blocks(space).filter(|block| !is_young(block));
+    let may_move = |&block: &Block| !space.state(block).has(BlockState::ENDS);
+    let old = pool.used_blocks(space).filter(|block| !is_young(block)).filter(may_move);
     let room = memory.limit.saturating_sub(memory.used_bytes());
     let is_pressed = cause == Cause::Shortage || cause != Cause::Stress && room < memory.limit / 8;
     if kind == CollectionKind::Full && is_pressed {
@@ -52,7 +53,9 @@ pub(crate) fn plan(
 
     let mut blocks = Vec::new();
     if promotion == Promotion::Evacuate || cause != Cause::Allocation {
-        blocks.extend(pool.granted().iter().map(|grant| grant.block).filter(is_young));
+        blocks.extend(
+            pool.granted().iter().map(|grant| grant.block).filter(is_young).filter(may_move),
+        );
     }
     match (kind, cause) {
         (CollectionKind::Minor, _) => {}

@@ -2,7 +2,7 @@
 
 use super::sizing::{Budget, Footprint};
 use crate::address::WORD;
-use crate::object::Shape;
+use crate::object::{Class, Shape};
 use crate::space::{
     BLOCK_BYTES, BlockPool, BlockState, CHUNK_BYTES, Grant, LINE_BYTES, LargeGrant, LargeSpace,
     Space, Untouched,
@@ -19,7 +19,8 @@ const MAX_LEAD: usize = 16 << 20;
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
-    Any,
+    /// Any that objects of this class can use. The others are for those with a header.
+    Any(Class),
     /// With long holes, or empty.
     Roomy,
     Empty,
@@ -103,13 +104,13 @@ impl Memory {
         }
     }
 
-    /// The last resort for a large `shape`, when pinned objects keep the blocks from being compacted:
-    /// gives the kernel the pages between them. Returns whether it fits now.
+    /// The last resort, when pinned objects keep the blocks from being compacted and `shape` cannot
+    /// use their holes: gives the kernel the pages between them. Returns whether it fits now.
     pub fn release_holes_for(&mut self, space: &Space, shape: &Shape) -> bool {
         let could_fit = shape.room() <= self.usable_bytes().saturating_sub(self.occupied_bytes());
-        if shape.is_large() && could_fit {
+        if could_fit {
             // Some room is left over, or the next allocation would come here again.
-            let wanted = shape.room() + self.blocks.hole_bytes() / 4;
+            let wanted = shape.room().max(BLOCK_BYTES) + self.blocks.hole_bytes() / 4;
             while !self.can_add(wanted) && self.blocks.release_holes_of_one(space) {}
         }
         self.has_room_for(space, shape)
@@ -117,22 +118,23 @@ impl Memory {
 
     pub fn take_block(&mut self, space: &Space, wanted: Wanted) -> Option<Grant> {
         let at_target = self.used_bytes() >= self.target;
+        let class = if let Wanted::Any(class) = wanted { class } else { Class::HEADED };
         let roomy =
-            |this: &mut Self| (wanted != Wanted::Empty).then(|| this.blocks.take_roomy())?;
+            |this: &mut Self| (wanted != Wanted::Empty).then(|| this.blocks.take_roomy(class))?;
         let any = |this: &mut Self| {
-            roomy(this).or_else(|| (wanted == Wanted::Any).then(|| this.blocks.take_cramped())?)
+            roomy(this).or_else(|| {
+                (wanted == Wanted::Any(class)).then(|| this.blocks.take_cramped(class))?
+            })
         };
         let preferred = match (at_target, self.recycle) {
             (true, _) => any(self),
             (false, true) => roomy(self),
             (false, false) => None,
         };
-        let grant = preferred.or_else(|| self.take_empty(space)).or_else(|| any(self))?;
-        let young = BlockState::SMALL | BlockState::YOUNG;
-        space.set_state(
-            grant.block,
-            if grant.is_empty() { young | BlockState::UNMARKED } else { young },
-        );
+        let grant = preferred.or_else(|| self.take_empty(space, class)).or_else(|| any(self))?;
+        let young = BlockState::YOUNG;
+        space
+            .flag(grant.block, if grant.is_empty() { young | BlockState::UNMARKED } else { young });
         space.clear_young_starts(grant.block);
         self.young_bytes += grant.free_bytes;
         Some(grant)
@@ -195,8 +197,8 @@ impl Memory {
         }
     }
 
-    fn take_empty(&mut self, space: &Space) -> Option<Grant> {
-        let grant = self.can_add(BLOCK_BYTES).then(|| self.blocks.take_empty(space))??;
+    fn take_empty(&mut self, space: &Space, class: Class) -> Option<Grant> {
+        let grant = self.can_add(BLOCK_BYTES).then(|| self.blocks.take_empty(space, class))??;
         if self.blocks.spare_bytes() == 0 {
             self.trim(space);
         }
@@ -230,7 +232,9 @@ mod tests {
         let mut memory = Memory::new(&space, limit, false);
         memory.start_cycle(Budget { nursery, target: nursery });
         let mut spans: Vec<Span> = Vec::new();
-        while !memory.is_collection_due() && memory.take_block(&space, Wanted::Any).is_some() {
+        while !memory.is_collection_due()
+            && memory.take_block(&space, Wanted::Any(Class::HEADED)).is_some()
+        {
             spans.extend(memory.forecast(&space).map(|untouched| untouched.0));
         }
         let place = |address| (space.offset(address) - UNUSED_START) / MIB;

@@ -1,12 +1,13 @@
 //! Blocks: the unit in which memory is handed out, evacuated and freed.
 
 use std::ops::BitOr;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 pub(crate) use rootle_contract::barrier::{BLOCK_BYTES, BLOCK_SHIFT};
 
 use super::Space;
 use crate::address::{Address, Span};
+use crate::object::Class;
 use crate::sync::RawAtomic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,10 +28,10 @@ impl Block {
 /// What a tracer must do with a reference into a block. The table is dense enough to stay in the
 /// cache, so most references are dismissed without touching their objects.
 ///
-/// A state changes under the memory's lock, before any reference into the block exists, or in a
-/// pause before the workers start. Relaxed accesses are therefore enough.
+/// It also has the [`Class`] of the block's objects. That is set before any reference into the block
+/// exists, and only pauses read the flags that mutators add. Relaxed accesses are therefore enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BlockState(u8);
+pub(crate) struct BlockState(u16);
 
 impl BlockState {
     /// Free, or outside the heap.
@@ -47,9 +48,28 @@ impl BlockState {
     pub const UNMARKED: Self = Self(16);
     /// Is being evacuated, but for the objects that ambiguous words in other objects point at.
     pub const HELD: Self = Self(32);
+    /// A reference may point just past one of its bare objects, and so holds the next too. None moves.
+    pub const ENDS: Self = Self(64);
+    /// Some of its bare objects may have been hashed.
+    pub const HASHED: Self = Self(128);
+
+    /// That of a block that has just been taken for objects of `class`.
+    pub fn small(class: Class) -> Self {
+        Self::SMALL | Self(u16::from(class.0) << 8)
+    }
 
     #[inline(always)]
-    pub(super) fn load(entry: &AtomicU8) -> Self {
+    pub fn class(self) -> Class {
+        Class((self.0 >> 8) as u8)
+    }
+
+    /// What is left of it once a collection has ended.
+    pub fn settled(self) -> Self {
+        self.without(Self::YOUNG | Self::EVACUATING | Self::UNMARKED | Self::HELD)
+    }
+
+    #[inline(always)]
+    pub(super) fn load(entry: &AtomicU16) -> Self {
         Self(entry.get(Relaxed))
     }
 
@@ -105,12 +125,23 @@ impl Space {
         self.states[block.index()].set(state.0, Relaxed);
     }
 
+    /// Adds to the state of a block whose objects other threads may be using.
+    #[inline]
+    pub fn flag(&self, block: Block, flags: BlockState) {
+        if self.state(block).0 & flags.0 != flags.0 {
+            self.states[block.index()].fetch_or(flags.0, Relaxed);
+        }
+    }
+
     pub fn generation(&self, block: Block) -> u32 {
         self.generations[block.index()].load(Relaxed)
     }
 
     /// Notes that no object is left in `block`.
     pub(super) fn retire(&self, block: Block) {
+        if self.state(block).has(BlockState::HASHED) {
+            self.hashed.fill(self.lines_of(&self.span_of(block)).indices(), 0);
+        }
         self.set_state(block, BlockState::UNUSED);
         self.generations[block.index()].store(self.generation(block).wrapping_add(1), Relaxed);
     }

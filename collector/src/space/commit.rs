@@ -57,6 +57,7 @@ impl Space {
             && self.marks.commit(entries(GRANULE_SHIFT))
             && (!is_small_half
                 || self.generations.commit(entries(BLOCK_SHIFT))
-                    && self.starts.commit(entries(LINE_SHIFT)))
+                    && self.starts.commit(entries(LINE_SHIFT))
+                    && self.hashed.commit(entries(LINE_SHIFT)))
     }
 }

@@ -1,13 +1,24 @@
-//! Identity hashes, which cost nothing until asked for, and a word once the object has moved.
+//! Identity hashes, which cost nothing until asked for, and a word once the object has moved. A bare
+//! object then gains a header too.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::Space;
+use super::marks::GRANULE_SHIFT;
+use super::{BlockState, Space};
 use crate::address::WORD;
 use crate::object::{Header, Object};
 
 impl Space {
     pub fn identity_hash(&self, object: Object) -> u64 {
+        if object.is_bare() {
+            if !self.is_bare_hashed(object) {
+                let (byte, bit) = self.hashed_bit(object);
+                // Relaxed, as below.
+                byte.fetch_or(bit, Ordering::Relaxed);
+            }
+            self.flag(self.block_of(object.address()), BlockState::HASHED);
+            return self.address_hash(object);
+        }
         let header = object.header();
         if header.has(Header::HASH_STORED) {
             return object.slot(header.words() - 2).load() as u64;
@@ -17,6 +28,19 @@ impl Space {
             object.header_word().fetch_or(Header::HASHED, Ordering::Relaxed);
         }
         self.address_hash(object)
+    }
+
+    /// Whether a bare `object`, or a dead one that had its place, has been hashed.
+    #[inline]
+    pub fn is_bare_hashed(&self, object: Object) -> bool {
+        let (byte, bit) = self.hashed_bit(object);
+        byte.load(Ordering::Relaxed) & bit != 0
+    }
+
+    #[inline]
+    fn hashed_bit(&self, object: Object) -> (&AtomicU8, u8) {
+        let granule = self.offset(object.address()) >> GRANULE_SHIFT;
+        (&self.hashed[granule / 8], 1 << (granule % 8))
     }
 
     /// The nursery hands out the same addresses again and again, so the address alone would make

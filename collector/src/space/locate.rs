@@ -7,7 +7,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Block, BlockState, LINE_BYTES, LargeSpace, Line, LineState, Marks, Space};
+use super::{
+    BLOCK_BYTES, Block, BlockState, LINE_BYTES, LargeSpace, Line, LineState, Marks, Space,
+};
 use crate::address::{Address, WORD};
 use crate::object::{Header, MAX_SMALL_BYTES, Object};
 
@@ -75,11 +77,16 @@ pub(crate) struct Locator<'a> {
 
 impl Locator<'_> {
     /// The object that `pointer` points at, into, or just past. It may be any word at all.
+    /// Between two bare objects, it finds the second.
     #[inline]
     pub fn find(&self, pointer: Address) -> Option<Object> {
         // The byte before is in the object in all three cases, since the header counts.
         let byte = pointer - 1;
         let state = self.space.state_at(byte);
+        if state.class().is_bare() {
+            let at = self.bare_object_at(pointer, state);
+            return at.or_else(|| self.bare_object_at(byte, state));
+        }
         if state.has(BlockState::LARGE) {
             return self.large.object_at(byte);
         }
@@ -105,6 +112,10 @@ impl Locator<'_> {
         if self.space.is_young(byte) {
             return None;
         }
+        let state = self.space.state_at(byte);
+        if state.class().is_bare() {
+            return self.bare_object_at(byte, state.without(BlockState::YOUNG));
+        }
         let block = self.space.span_of(self.space.block_of(byte));
         let earliest = block.start.max(byte - MAX_SMALL_BYTES);
         let object = self.marks.objects_in(earliest..byte + 1).next_back()?;
@@ -114,6 +125,12 @@ impl Locator<'_> {
     /// Calls `visit` on every old or young object in `block`, reachable or not.
     pub fn for_each_object(&self, block: Block, mut visit: impl FnMut(Object)) {
         let (span, state) = (self.space.span_of(block), self.space.state(block));
+        if state.class().is_bare() {
+            let places = (0..BLOCK_BYTES).step_by(state.class().bytes());
+            return places
+                .filter_map(|at| self.bare_object_at(span.start + at, state))
+                .for_each(visit);
+        }
         for line in self.space.lines_of(&span) {
             let start = self.space.start_of(line);
             if !self.space.line_is(line, LineState::Young) {

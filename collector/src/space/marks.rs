@@ -1,12 +1,15 @@
-//! Mark bytes: one for each 16 bytes of heap, set where a live object's header is.
+//! Mark bytes: one for each 16 bytes of heap, set where a live object starts.
 //!
-//! A byte holds a color, and which of its two words is the header. Marks are sticky: an object
+//! A byte holds a color, and which of its two words is the start. Marks are sticky: an object
 //! that bears the current color is old. Each full collection takes a new color, which unmarks the
 //! whole heap at no cost and leaves the old marks readable for finding where objects start.
 //!
 //! Bytes, not bits, so that workers mark with plain stores. Two that race both scan the object,
 //! so scanning must be safe to repeat. The accesses are relaxed, except for a copy's mark: another
 //! worker may find the copy by that alone, and must then see its header.
+//!
+//! A bare object has no header to [claim](crate::object::forwarding), so workers claim its mark, and
+//! leave its new place in its first word.
 
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -19,13 +22,26 @@ use crate::sync::RawAtomic;
 pub(super) const GRANULE_SHIFT: u32 = 4;
 const GRANULES_IN_BLOCK: usize = BLOCK_BYTES >> GRANULE_SHIFT;
 
-/// An even number from 2 to 254.
+const CLAIMED: u8 = 254;
+const FORWARDED: u8 = 255;
+
+/// What has become of a bare object in a block that is being evacuated.
+pub(crate) enum Fate {
+    /// It has moved, or stays.
+    At(Object),
+    /// The caller decides, and must then mark it or [forward](Marks::forward) it.
+    Claimed,
+    /// Another worker is deciding.
+    Pending,
+}
+
+/// An even number from 2 to 248.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Color(u8);
 
 impl Color {
     pub const FIRST: Self = Self(2);
-    const COUNT: u8 = 127;
+    const COUNT: u8 = 124;
 
     pub fn next(self) -> Self {
         Self(self.0 % (2 * Self::COUNT) + 2)
@@ -94,10 +110,40 @@ impl Marks<'_> {
         self.byte(copy).set(self.mark_for(copy), Release);
     }
 
+    /// Claims a bare `object`, or finds where it is. A lone worker, not `SHARED`, writes nothing.
+    #[inline(always)]
+    pub fn try_claim<const SHARED: bool>(&self, object: Object) -> Fate {
+        match self.byte(object).get(Acquire) {
+            // SAFETY: `forward` wrote the word before the mark.
+            FORWARDED => Fate::At(unsafe { Object::from_bits(object.slot(0).load()) }),
+            mark if mark == self.mark_for(object) => Fate::At(object),
+            _ if !SHARED => Fate::Claimed,
+            mark if mark != CLAIMED && self.byte(object).replace(mark, CLAIMED) => Fate::Claimed,
+            _ => Fate::Pending,
+        }
+    }
+
+    /// Ends the claim on a bare `object` by naming its `copy`. The mark must be erased afterwards.
+    #[inline(always)]
+    pub fn forward(&self, object: Object, copy: Object) {
+        self.mark_copy(copy);
+        object.slot(0).store(copy.to_bits());
+        self.byte(object).set(FORWARDED, Release);
+    }
+
+    /// Whether there is an old, marked or claimed object at the place of `object`.
+    #[inline]
+    pub(super) fn knows(&self, object: Object) -> bool {
+        let color = self.byte(object).get(Acquire) & !1;
+        color == self.old.0 || color == self.color.0 || color == CLAIMED
+    }
+
     /// Lets loom follow the header and the mark of `object`, and the state of its block.
     #[cfg(all(test, loom))]
     pub fn shadow(&self, space: &Space, object: Object) {
-        crate::sync::shadow::add(object.header_word());
+        if !object.is_bare() {
+            crate::sync::shadow::add(object.header_word());
+        }
         crate::sync::shadow::add(self.byte(object));
         crate::sync::shadow::add(&space.states[space.block_of(object.start()).index()]);
     }
@@ -112,26 +158,28 @@ impl Marks<'_> {
         unmarked
     }
 
-    /// The old or marked object at `address`, if one starts exactly there.
+    /// The old or marked object with a header, if one is exactly at `address`.
     #[inline]
     pub fn object_at(&self, address: Address) -> Option<Object> {
         let start = address - WORD;
         self.objects_in(start..start + 1).next()
     }
 
-    /// The old and the marked objects whose headers lie in `span`.
+    /// The old and the marked objects that start in `span`, which lies within a block.
     #[inline]
     pub fn objects_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Object> {
         let granules =
             span.start.get() >> GRANULE_SHIFT..span.end.get().div_ceil(1 << GRANULE_SHIFT);
-        let marks = *self;
+        let (marks, class) = (*self, self.tables.state_at(span.start).class());
+        let header = if class.is_bare() { 0 } else { WORD };
         granules.filter_map(move |granule| {
             let granule = Address::new(granule << GRANULE_SHIFT);
             let mark = marks.tables.mark_at(granule).get(Acquire);
             let start = granule + usize::from(mark & 1) * WORD;
             let live = mark & !1 == marks.old.0 || mark & !1 == marks.color.0;
-            // SAFETY: these colors are only ever written for the header of a live object.
-            (live && span.contains(&start)).then(|| unsafe { Object::at(start + WORD) })
+            // SAFETY: these colors are only ever written for the start of a live object.
+            (live && span.contains(&start))
+                .then(|| unsafe { Object::of_class(start + header, class) })
         })
     }
 }

@@ -3,6 +3,7 @@
 //! The lower half holds blocks of small objects, the upper half large objects. The reservation
 //! is aligned to its size, so the barrier finds a line by masking an address.
 
+mod bare;
 mod block;
 mod block_set;
 mod commit;
@@ -31,7 +32,7 @@ pub(crate) use line::LINE_BYTES;
 use line::{LINE_SHIFT, LINES_IN_BLOCK, Line, LineState};
 pub(crate) use locate::Locator;
 use mapping::{Mapping, Table};
-pub(crate) use marks::{Color, Marks};
+pub(crate) use marks::{Color, Fate, Marks};
 pub(crate) use pool::{BlockPool, Grant, HoleSize};
 pub use quarantine::POISON;
 #[cfg(all(test, loom))]
@@ -56,15 +57,18 @@ pub(crate) const UNUSED_START: usize = 4 << 20;
 pub(crate) struct Space {
     heap: Mapping,
     /// For each block, its [`BlockState`].
-    states: Table<AtomicU8>,
+    states: Table<AtomicU16>,
     /// For each block, how often it has been freed.
     generations: Table<AtomicU32>,
     /// For each block, whether one of its lines is dirty.
     dirty: Table<AtomicU8>,
     lines: Table<AtomicU8>,
     marks: Table<AtomicU8>,
-    /// For each line, a bitmap of the words where young objects are known to start.
+    /// For each line, a bitmap of the words where young objects are known to start. In a block
+    /// of bare objects, whether the line has been zeroed for them.
     starts: Table<AtomicU16>,
+    /// For each line, a bit for each mark, set if a bare object there may have been hashed.
+    hashed: Table<AtomicU8>,
     /// For each half, the bytes from its start that are usable.
     committed: [AtomicUsize; 2],
 }
@@ -97,12 +101,12 @@ impl Space {
             lines: Table::new(lines, SMALL_PAGED..huge_end >> LINE_SHIFT)?,
             marks: Table::new(marks, SMALL_PAGED..huge_end >> marks::GRANULE_SHIFT)?,
             starts: Table::new(lines / 2, 0..0)?,
+            hashed: Table::new(lines / 2, 0..0)?,
             committed: [UNUSED_START, 0].map(AtomicUsize::new),
         };
         // Barriers and filters look any address at all up in these.
-        [&space.states, &space.dirty, &space.lines]
-            .into_iter()
-            .try_for_each(Table::allow_reading)?;
+        space.states.allow_reading()?;
+        [&space.dirty, &space.lines].into_iter().try_for_each(Table::allow_reading)?;
         // The hash of a large object reads a generation that is always zero.
         space.generations.allow_reading()?;
         if !space.lines.commit(lines - 1..lines) {
@@ -161,6 +165,7 @@ impl Space {
         self.heap.discard(start..end);
         self.lines.discard(entries(LINE_SHIFT));
         self.starts.discard(entries(LINE_SHIFT));
+        self.hashed.discard(entries(LINE_SHIFT));
         self.marks.discard(entries(marks::GRANULE_SHIFT));
     }
 

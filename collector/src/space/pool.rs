@@ -8,6 +8,7 @@ use super::{
     BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, Marks, Space, UNUSED_START,
 };
 use crate::address::{Address, length};
+use crate::object::Class;
 use crate::report::CollectionKind;
 
 /// The list that a block with holes waits in.
@@ -54,10 +55,10 @@ pub(crate) struct BlockPool {
     spare: BlockSet,
     /// Empty, and the kernel's.
     released: BlockSet,
-    /// With long holes.
-    roomy: Vec<Block>,
-    /// With short holes.
-    cramped: Vec<Block>,
+    /// For each class, the blocks with long holes.
+    roomy: [Vec<Block>; Class::END],
+    /// And those with short ones.
+    cramped: [Vec<Block>; Class::END],
     /// Handed out since the last sweep.
     granted: Vec<Grant>,
     used: usize,
@@ -128,12 +129,12 @@ impl BlockPool {
         self.usage.iter_mut().for_each(|usage| usage.live_bytes = 0);
     }
 
-    pub fn take_empty(&mut self, space: &Space) -> Option<Grant> {
+    pub fn take_empty(&mut self, space: &Space, class: Class) -> Option<Grant> {
         let reused = self.spare.pop_lowest().or_else(|| self.released.pop_lowest());
         let block = reused.or_else(|| self.extend(space))?;
         self.usage[block.index()] = Usage { free_lines: LINES_IN_BLOCK as u16, ..Usage::default() };
         self.used += 1;
-        space.set_state(block, BlockState::SMALL);
+        space.set_state(block, BlockState::small(class));
         Some(self.grant(block))
     }
 
@@ -141,24 +142,26 @@ impl BlockPool {
         self.spare.len() + self.released.len() > 0 || self.can_extend(space)
     }
 
-    pub fn take_roomy(&mut self) -> Option<Grant> {
-        let block = self.roomy.pop()?;
+    pub fn take_roomy(&mut self, class: Class) -> Option<Grant> {
+        let block = self.roomy[usize::from(class.0)].pop()?;
         Some(self.grant_holes(block))
     }
 
-    pub fn take_cramped(&mut self) -> Option<Grant> {
-        let block = self.cramped.pop()?;
+    pub fn take_cramped(&mut self, class: Class) -> Option<Grant> {
+        let block = self.cramped[usize::from(class.0)].pop()?;
         Some(self.grant_holes(block))
     }
 
+    /// Whether an object with a header would find a hole of `bytes`.
     pub fn has_hole_for(&self, space: &Space, bytes: usize) -> bool {
-        let mut holes = self.roomy.iter().chain(&self.cramped).flat_map(|&at| space.holes(at));
+        let mut holes =
+            self.roomy[0].iter().chain(&self.cramped[0]).flat_map(|&at| space.holes(at));
         holes.any(|hole| length(&hole) >= bytes)
     }
 
     /// Gives the kernel the whole pages in the holes of a roomy block. Returns false if none is left.
     pub fn release_holes_of_one(&mut self, space: &Space) -> bool {
-        let Some(block) = self.roomy.pop() else { return false };
+        let Some(block) = self.roomy.iter_mut().rev().find_map(Vec::pop) else { return false };
         let bytes: usize =
             space.holes(block).map(|hole| space.heap.discard(space.offsets(&hole))).sum();
         let usage = &mut self.usage[block.index()];
@@ -171,8 +174,7 @@ impl BlockPool {
     /// Withdraws the blocks that are being evacuated, so that nothing is copied into them.
     pub fn withhold_evacuating(&mut self, space: &Space) {
         let stays = |&block: &Block| !space.state(block).has(BlockState::EVACUATING);
-        self.roomy.retain(stays);
-        self.cramped.retain(stays);
+        self.roomy.iter_mut().chain(&mut self.cramped).for_each(|list| list.retain(stays));
     }
 
     /// Sorts the blocks that collection number `number` has traced by what is left in them.
@@ -186,8 +188,7 @@ impl BlockPool {
     ) {
         let mut granted = std::mem::take(&mut self.granted);
         if kind == CollectionKind::Full {
-            self.roomy.clear();
-            self.cramped.clear();
+            self.roomy.iter_mut().chain(&mut self.cramped).for_each(Vec::clear);
             self.hole_bytes = 0;
             for block in self.used_blocks(space).collect::<Vec<_>>() {
                 self.sweep_block(space, marks, kind, number, sort, block);
@@ -279,12 +280,14 @@ impl BlockPool {
         if self.quarantine.is_some() && space.state(block).has(BlockState::EVACUATING) {
             space.poison_unmarked(block, marks);
         }
-        space.set_state(block, BlockState::SMALL);
+        let state = space.state(block);
+        space.set_state(block, state.settled());
         let size = sort(holes).filter(|_| self.usage[block.index()].released_bytes == 0);
         self.usage[block.index()].free_lines = if size.is_some() { holes.lines as u16 } else { 0 };
         if let Some(size) = size {
             self.hole_bytes += holes.lines * LINE_BYTES;
-            if size == HoleSize::Roomy { &mut self.roomy } else { &mut self.cramped }.push(block);
+            let lists = if size == HoleSize::Roomy { &mut self.roomy } else { &mut self.cramped };
+            lists[usize::from(state.class().0)].push(block);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The side tables that tracing touches for every object, in a form that fits in registers.
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, Ordering::Relaxed};
 
 use super::marks::GRANULE_SHIFT;
 use super::{BLOCK_SHIFT, Block, BlockState, LINE_BYTES, LINE_SHIFT, LineState, Space};
@@ -13,7 +13,7 @@ use crate::address::Address;
 pub(crate) struct Tables<'a> {
     heap: Address,
     mask: usize,
-    states: *const AtomicU8,
+    states: *const AtomicU16,
     lines: *const AtomicU8,
     marks: *const AtomicU8,
     space: PhantomData<&'a Space>,

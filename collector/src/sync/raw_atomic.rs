@@ -4,7 +4,7 @@
 //! place. So the model runs the collector's own code, on a real heap.
 
 use std::sync::atomic::Ordering::{self, Acquire};
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64};
 
 pub(crate) trait RawAtomic<T> {
     fn get(&self, order: Ordering) -> T;
@@ -49,6 +49,7 @@ macro_rules! raw_atomic {
 }
 
 raw_atomic!(AtomicU8, u8);
+raw_atomic!(AtomicU16, u16);
 raw_atomic!(AtomicU64, u64);
 
 #[cfg(loom)]

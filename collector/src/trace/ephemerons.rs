@@ -3,14 +3,40 @@
 //! An ephemeron whose key has not been reached *waits* on it: it keeps the key's header, and puts
 //! its own place there. Reaching the key then wakes it at once, so a chain in any order takes
 //! linear time, with no table. Several that wait on one key form a stack through their saved
-//! headers. Only one worker traces while any ephemeron waits.
+//! headers. A bare key gets a header in a table meanwhile. Only one worker traces while any ephemeron waits.
+
+use rustc_hash::FxHashMap;
 
 use super::Trace;
 use super::evacuate::redirection;
 use super::tracer::Tracer;
 use crate::object::{Header, Kind, Object};
 
+/// The headers of the bare keys that ephemerons wait on.
+#[derive(Default)]
+pub(crate) struct AwaitedKeys(FxHashMap<Object, Header>);
+
 impl Trace<'_> {
+    /// Whether reaching a bare object may have to wake an ephemeron.
+    pub(super) fn are_bare_keys_awaited(&self) -> bool {
+        !self.awaited.lock().0.is_empty()
+    }
+
+    fn key_header(&self, key: Object) -> Header {
+        let awaited = key.is_bare().then(|| self.awaited.lock().0.get(&key).copied());
+        awaited.flatten().unwrap_or_else(|| key.header())
+    }
+
+    fn set_key_header(&self, key: Object, header: Header) {
+        if !key.is_bare() {
+            key.set_header(header);
+        } else if header.has(Header::AWAITED) {
+            self.awaited.lock().0.insert(key, header);
+        } else {
+            self.awaited.lock().0.remove(&key);
+        }
+    }
+
     /// Traces the values of the ephemerons whose keys live, updates the keys that have moved, and
     /// clears the ephemerons and weak references whose keys have died.
     pub fn judge_weak_objects(&self) {
@@ -29,9 +55,9 @@ impl Trace<'_> {
                     if weak.displaced_header().load() != 0 {
                         return;
                     }
-                    weak.displaced_header().store(key.header().0 as usize);
-                    let place = space.offset(weak.address());
-                    key.set_header(key.header().redirected(Header::AWAITED, place));
+                    let (header, place) = (self.key_header(key), space.offset(weak.address()));
+                    weak.displaced_header().store(header.0 as usize);
+                    self.set_key_header(key, header.redirected(Header::AWAITED, place));
                 }
                 waiting.push(weak);
             });
@@ -68,16 +94,18 @@ impl Trace<'_> {
         if weak.header().kind() == Kind::Ephemeron {
             weak.value().store(0);
             if let header @ 1.. = weak.displaced_header().load() {
-                key.set_header(Header(header as u64));
+                self.set_key_header(key, Header(header as u64));
                 weak.displaced_header().store(0);
             }
         }
     }
 
     fn unreached_key(&self, weak: Object) -> Option<Object> {
-        // SAFETY: a key is an immediate, or points outside the heap or at an object's start.
-        // `survivor` looks at the object only if it is in the heap.
-        let key = unsafe { Object::at(self.tagging.target(weak.key().load())?) };
+        let address = self.tagging.target(weak.key().load())?;
+        let state =
+            Some(self.locator.space.state_at(address)).filter(|it| it.has(self.condemned()))?;
+        // SAFETY: a key that points into the heap points at an object's start.
+        let key = unsafe { Object::of_class(address, state.class()) };
         self.survivor(key).is_none().then_some(key)
     }
 }
@@ -85,12 +113,13 @@ impl Trace<'_> {
 impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
     /// Queues the ephemerons that wait on `key`, which has been reached, and returns its header.
     pub fn wake_ephemerons(&mut self, key: Object) -> Header {
-        let mut header = key.header();
+        let mut header =
+            if self.wakes_bare_keys { self.trace.key_header(key) } else { key.header() };
         while header.has(Header::AWAITED) {
             let ephemeron = redirection(self.locator.marks.tables, header.redirection());
             header = Header(ephemeron.displaced_header().load() as u64);
             ephemeron.displaced_header().store(0);
-            key.set_header(header);
+            self.trace.set_key_header(key, header);
             self.worker.weak.push(ephemeron);
         }
         header

@@ -78,10 +78,14 @@ impl Trace<'_> {
     fn hold_targets_within(&mut self, object: Object, span: &Span) {
         let (space, tagging) = (self.locator.space, self.tagging);
         object.for_each_ambiguous_word(span, |slot| {
-            // As in `Locator::find`, the byte before lies in the object.
+            // As in `Locator::find`, the byte before lies in the object, unless that is bare.
             let byte = tagging.pointee(slot.load()) - 1;
-            if space.state_at(byte).has(BlockState::EVACUATING) {
+            let state = space.state_at(byte);
+            if state.has(BlockState::EVACUATING) {
                 self.held.add(space, byte);
+                if state.class().is_bare() && space.fits_block(byte, 2) {
+                    self.held.add(space, byte + 1);
+                }
             }
         });
     }

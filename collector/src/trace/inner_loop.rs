@@ -1,14 +1,14 @@
-//! Marks, evacuates and scans the usual objects: small ones whose header says where their
-//! references are. It calls nothing, so that its state stays in registers, and leaves all else to
+//! Marks, evacuates and scans the usual objects: small ones whose header or class says where
+//! their references are. It calls nothing, so that its state stays in registers, and leaves all else to
 //! the [`Tracer`](super::tracer::Tracer).
 
-use super::evacuate::{forward, is_left_in_place, redirection};
+use super::evacuate::{Bumps, forward, forward_bare, is_left_in_place, redirection};
 use super::item::{Item, Task};
 use super::worker::{Tallies, Worker};
 use crate::address::{Address, Slot, Span, WORD, length};
 use crate::object::forwarding::{Claim, settle, try_claim};
 use crate::object::{Header, Object};
-use crate::space::{BlockState, Marks};
+use crate::space::{BlockState, Fate, Marks};
 use crate::tagging::Tagging;
 
 /// A run ends once it has taken this many items.
@@ -27,8 +27,9 @@ struct InnerLoop<'a, const SHARED: bool, const TAGGED: bool> {
     stack: &'a mut [Item],
     len: usize,
     tallies: Tallies<'a>,
-    /// Where copies go.
+    /// Where copies go: those with a header, and the others.
     free: Span,
+    bumps: &'a mut Bumps,
     objects_moved: u64,
 }
 
@@ -48,6 +49,7 @@ pub(super) fn run<const SHARED: bool, const TAGGED: bool>(
         stack: worker.stack.with_room_for(MOST_PUSHED),
         tallies: Tallies(&mut worker.tally),
         free: worker.evacuator.free().clone(),
+        bumps: &mut worker.evacuator.bumps,
         objects_moved: worker.objects_moved,
     };
     let mut taken = 0;
@@ -56,9 +58,10 @@ pub(super) fn run<const SHARED: bool, const TAGGED: bool>(
     {
         taken += items;
     }
-    worker.evacuator.free().start = state.free.start;
-    worker.objects_moved = state.objects_moved;
-    worker.stack.len = state.len;
+    let InnerLoop { free, objects_moved, len, .. } = state;
+    worker.evacuator.free().start = free.start;
+    worker.objects_moved = objects_moved;
+    worker.stack.len = len;
     taken
 }
 
@@ -68,6 +71,9 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
     fn step(&mut self) -> Option<usize> {
         let (first, bitmap) = match self.top()? {
             Task::Marked(object) => return Some(self.wave(object)),
+            Task::Copied(object) if object.is_bare() => {
+                (object.address(), object.class().ref_words())
+            }
             Task::Copied(object) => (object.address(), object.header().short_bitmap()?),
             Task::Slot(slot) => (slot.address(), 1),
             _ => return None,
@@ -93,15 +99,19 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
             self.len -= 1;
         }
         for &object in wave[..count].iter().rev() {
-            let header = object.header();
-            match header.short_bitmap().filter(|_| !header.is_large()) {
-                Some(bitmap) => {
-                    self.marks.tables.mark_lines(object.start(), header.bytes());
-                    self.tallies.add_marked(self.marks.tables.block_of(object.start()), header);
-                    self.scan(object.address(), bitmap);
-                }
-                None => self.push(Item::hard_marked(object)),
-            }
+            let (start, bytes, bitmap) = if object.is_bare() {
+                (object.address(), object.class().bytes(), object.class().ref_words())
+            } else {
+                let header = object.header();
+                let Some(bitmap) = header.short_bitmap().filter(|_| !header.is_large()) else {
+                    self.push(Item::hard_marked(object));
+                    continue;
+                };
+                (object.start(), header.bytes(), bitmap)
+            };
+            self.marks.tables.mark_lines(start, bytes);
+            self.tallies.add_marked(self.marks.tables.block_of(start), bytes);
+            self.scan(object.address(), bitmap);
         }
         count
     }
@@ -124,9 +134,13 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
             return;
         }
         // SAFETY: a reference into the heap points at the start of an object.
-        let object = unsafe { Object::at(address) };
+        let object = unsafe { Object::of_class(address, state.class()) };
         if state.has(BlockState::EVACUATING) {
-            match self.evacuate(object, state) {
+            let now = match state.class().is_bare() {
+                true => self.evacuate_bare(object, state),
+                false => self.evacuate(object, state),
+            };
+            match now {
                 Some(now) => slot.store(word.wrapping_add(now.address() - address)),
                 None => self.push(Item::hard_slot(slot)),
             }
@@ -164,6 +178,28 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         if !header.is_leaf() {
             self.push(Item::copied(copy));
         }
+        Some(copy)
+    }
+
+    /// The same for a bare object.
+    #[inline(always)]
+    fn evacuate_bare(&mut self, object: Object, state: BlockState) -> Option<Object> {
+        let class = state.class();
+        let free = &mut self.bumps.of(class).free;
+        if state.has(BlockState::HELD | BlockState::HASHED) || length(free) < class.bytes() {
+            return None;
+        }
+        match self.marks.try_claim::<SHARED>(object) {
+            Fate::At(now) => return Some(now),
+            Fate::Pending => return None,
+            Fate::Claimed => {}
+        }
+        // SAFETY: the room is this worker's own, in a block of that class.
+        let copy = unsafe { object.copy_bare_to(free.start, class) };
+        free.start = free.start + class.bytes();
+        forward_bare(self.marks, object, copy, &mut self.tallies);
+        self.objects_moved += 1;
+        self.push(Item::copied(copy));
         Some(copy)
     }
 

@@ -42,12 +42,12 @@ impl Item {
 
     #[inline(always)]
     pub fn marked(object: Object) -> Self {
-        Self(object.address().get() + Self::MARKED)
+        Self(object.to_bits() + Self::MARKED)
     }
 
     #[inline(always)]
     pub fn copied(object: Object) -> Self {
-        Self(object.address().get() + Self::COPIED)
+        Self(object.to_bits() + Self::COPIED)
     }
 
     #[inline(always)]
@@ -62,7 +62,7 @@ impl Item {
 
     #[inline(always)]
     pub fn hard_marked(object: Object) -> Self {
-        Self(object.address().get() + Self::HARD_MARKED)
+        Self(object.to_bits() + Self::HARD_MARKED)
     }
 
     pub fn piece(start: Address) -> Self {
@@ -86,9 +86,9 @@ impl Item {
         // its place for this collection.
         unsafe {
             if is(Self::MARKED) {
-                Some(Task::Marked(Object::at(address(Self::MARKED))))
+                Some(Task::Marked(Object::from_bits(self.0 - Self::MARKED)))
             } else if is(Self::COPIED) {
-                Some(Task::Copied(Object::at(address(Self::COPIED))))
+                Some(Task::Copied(Object::from_bits(self.0 - Self::COPIED)))
             } else {
                 is(Self::SLOT).then(|| Task::Slot(Slot::new(address(Self::SLOT))))
             }
@@ -103,7 +103,7 @@ impl Item {
             // SAFETY: as in `common_task`.
             Self::HARD_SLOT => Task::HardSlot(unsafe { Slot::new(address) }),
             // SAFETY: as in `common_task`.
-            Self::HARD_MARKED => Task::HardMarked(unsafe { Object::at(address) }),
+            Self::HARD_MARKED => Task::HardMarked(unsafe { Object::from_bits(self.0 - tag) }),
             Self::PIECE => Task::Piece(address),
             Self::DIRTY_BLOCK => Task::DirtyBlock(address),
             _ => Task::Roots(self.0 >> Self::TAG_BITS),

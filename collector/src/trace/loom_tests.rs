@@ -10,9 +10,11 @@ use super::tracer::Tracer;
 use super::work::SharedWork;
 use super::{Crew, Destinations, Item, Trace, Worker, inner_loop};
 use crate::address::{Address, Slot, WORD};
-use crate::object::{Header, Kind, Object, Shape};
+use crate::object::{Class, Header, Kind, Object, Shape};
 use crate::report::CollectionKind;
-use crate::space::{BLOCK_BYTES, BlockPool, BlockState, Color, LargeSpace, Locator, Space};
+use crate::space::{
+    BLOCK_BYTES, BlockPool, BlockState, Color, LargeSpace, Locator, Space, UNUSED_START,
+};
 use crate::sync::{Mutex, shadow};
 use crate::tagging::Tagging;
 
@@ -83,21 +85,23 @@ fn race<T: 'static, U>(theirs: impl FnOnce() -> T, ours: impl FnOnce() -> U) -> 
 /// Where the first object of the block with that `index` is, or would be.
 fn first_object(space: &Space, index: usize) -> Object {
     // SAFETY: the tests commit these blocks, and look at a header before they use more.
-    unsafe { Object::at(space.address(index * BLOCK_BYTES + WORD)) }
+    unsafe { Object::at(space.address(UNUSED_START + index * BLOCK_BYTES + WORD)) }
 }
 
 /// A minor collection by two workers, which must evacuate one object, into at most `spare_blocks`.
 fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + Sync + 'static) {
     model(move || {
         let (space, mut pool) = (&Space::reserve(0, false).unwrap(), BlockPool::new(false));
-        let block = pool.take_empty(space).unwrap().block;
+        let block = pool.take_empty(space, Class::HEADED).unwrap().block;
         let young = BlockState::SMALL | BlockState::YOUNG | BlockState::UNMARKED;
         space.set_state(block, young | BlockState::EVACUATING);
         let (object, marks) = (first_object(space, 0), space.marks(Color::FIRST, Color::FIRST));
         object.set_header(HEADER);
         (0..=2).for_each(|index| marks.shadow(space, first_object(space, index)));
         let workers = [Worker::default(), Worker::default()].map(Mutex::new);
-        workers.iter().for_each(|worker| worker.lock().tally.resize(3, Default::default()));
+        workers
+            .iter()
+            .for_each(|worker| worker.lock().tally.resize(pool.extent() + 2, Default::default()));
         let limit = (1 + spare_blocks) * BLOCK_BYTES;
         let trace = Trace {
             kind: CollectionKind::Minor,
@@ -110,6 +114,7 @@ fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + 
             shared: true.into(),
             movable_roots: Vec::new(),
             held: Default::default(),
+            awaited: Mutex::default(),
         };
         test(&trace, object);
         shadow::clear();
@@ -171,7 +176,7 @@ fn a_worker_that_finds_a_copy_by_its_mark_sees_its_header() {
 fn a_reference_that_is_published_by_a_plain_store_leads_to_its_header() {
     model(|| {
         let space = &Space::reserve(0, false).unwrap();
-        BlockPool::new(false).take_empty(space).unwrap();
+        BlockPool::new(false).take_empty(space, Class::HEADED).unwrap();
         let (object, is_published) = (first_object(space, 0), AtomicBool::new(false));
         shadow::add(object.header_word());
         let allocate = || {

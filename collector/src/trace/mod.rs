@@ -16,6 +16,7 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use crew::Crew;
+use ephemerons::AwaitedKeys;
 pub(crate) use evacuate::Destinations;
 use held::Held;
 use item::Item;
@@ -52,6 +53,7 @@ pub(crate) struct Trace<'a> {
     /// Empty until all roots have been found.
     pub movable_roots: Vec<MovableRoot>,
     pub held: Held,
+    pub awaited: Mutex<AwaitedKeys>,
 }
 
 /// Runs `$body` with the tracer that is compiled for this trace's tagging.
@@ -173,6 +175,6 @@ impl Trace<'_> {
         if !state.has(self.condemned()) || self.locator.marks.is_marked(object) {
             return Some(object);
         }
-        if state.has(BlockState::EVACUATING) { object.forwarded(self.locator.space) } else { None }
+        if state.has(BlockState::EVACUATING) { object.forwarded(self.locator.marks) } else { None }
     }
 }

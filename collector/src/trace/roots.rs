@@ -167,6 +167,16 @@ impl<'a> Roots<'a> {
         self.report(self.tagging.pointee(word), Strength::Ambiguous);
     }
 
+    /// The same for a word of a frame, which may also point just past its object.
+    #[inline]
+    pub fn ambiguous_in_frame(&mut self, word: usize) {
+        self.ambiguous(word);
+        let pointer = self.tagging.pointee(word);
+        if self.locator.space.is_bare_end(pointer) {
+            self.report(pointer - 1, Strength::Ambiguous);
+        }
+    }
+
     /// The object that `word` points at or into, whatever its age.
     #[inline]
     pub fn object_around(&self, word: usize) -> Option<Contents> {
@@ -202,9 +212,10 @@ impl<'a> Roots<'a> {
                 return;
             }
         };
-        if let Some(object) = self.locator.find(pointer)
-            && marks.try_mark(object)
-        {
+        let has_ends = space.state_at(pointer - 1).has(BlockState::ENDS);
+        let before = has_ends.then(|| self.locator.bare_object_before(pointer)).flatten();
+        let objects = self.locator.find(pointer).into_iter().chain(before);
+        for object in objects.filter(|&object| marks.try_mark(object)) {
             worker.stack.push(Item::marked(object));
             let (block, state) = (space.block_of(object.start()), space.state_at(object.start()));
             if state.has(BlockState::UNMARKED) {

@@ -33,12 +33,15 @@ pub(super) struct Tracer<'t, 'a, const SHARED: bool, const TAGGED: bool> {
     pub worker: &'t mut Worker,
     tagging: Tagging,
     condemned: BlockState,
+    /// Whether ephemerons wait on bare keys, which the inner loop would pass over.
+    pub wakes_bare_keys: bool,
 }
 
 impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGGED> {
     pub fn new(trace: &'t Trace<'a>, worker: &'t mut Worker) -> Self {
         let Trace { locator, tagging, .. } = *trace;
-        Self { trace, locator, worker, tagging, condemned: trace.condemned() }
+        let wakes_bare_keys = !SHARED && trace.are_bare_keys_awaited();
+        Self { trace, locator, worker, tagging, condemned: trace.condemned(), wakes_bare_keys }
     }
 
     pub fn visit_slots(&mut self, slots: impl IntoIterator<Item = Slot>) {
@@ -81,10 +84,11 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
             let Some(item) = self.worker.stack.pop() else { return false };
             let mut cost = 1;
             match item.task() {
-                Task::Marked(object) if !is_usual(object.header()) => self.keep(object),
-                Task::Copied(object) if !is_usual(object.header()) => {
-                    self.scan(object, object.header());
+                Task::Marked(object) if !self.is_usual(object) => self.keep(object),
+                Task::Copied(object) if !self.is_usual(object) => {
+                    self.scan(object, object.header())
                 }
+                Task::Slot(slot) if self.wakes_bare_keys => self.reference(slot),
                 Task::Marked(_) | Task::Copied(_) | Task::Slot(_) => {
                     self.worker.stack.len += 1;
                     let (marks, tagging) = (self.locator.marks, self.tagging);
@@ -115,6 +119,22 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         true
     }
 
+    /// Whether the inner loop takes `object`.
+    #[inline(always)]
+    fn is_usual(&self, object: Object) -> bool {
+        let header = object.header();
+        !self.wakes_bare_keys && !header.is_large() && header.short_bitmap().is_some()
+    }
+
+    /// Keeps what `pointer` points at, into or just past. Returns how far that has moved.
+    #[inline]
+    fn reach_around(&mut self, pointer: Address) -> usize {
+        if self.locator.space.state_at(pointer - 1).has(BlockState::ENDS) {
+            self.locator.bare_object_before(pointer).map(|object| self.reach(object));
+        }
+        self.locator.find(pointer).map_or(0, |it| self.reach(it).address() - it.address())
+    }
+
     /// Keeps `object`, and returns where it is now.
     #[inline]
     pub fn reach(&mut self, object: Object) -> Object {
@@ -135,10 +155,8 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         batch.iter().for_each(|root| root.pointer.prefetch());
         // Outer frames first, which tends to be the order of their objects.
         for &MovableRoot { slot, value, pointer } in batch.iter().rev() {
-            if let Some(object) = self.locator.find(pointer) {
-                slot.store_root(
-                    value.wrapping_add(self.reach(object).address() - object.address()),
-                );
+            if let distance @ 1.. = self.reach_around(pointer) {
+                slot.store_root(value.wrapping_add(distance));
             }
         }
     }
@@ -147,8 +165,9 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     fn keep(&mut self, object: Object) {
         let (space, header) = (self.locator.space, self.wake_ephemerons(object));
         if !header.is_large() {
-            space.tables().mark_lines(object.start(), header.bytes());
-            Tallies(&mut self.worker.tally).add_marked(space.block_of(object.start()), header);
+            let bytes = object.size_by(header);
+            space.tables().mark_lines(object.start(), bytes);
+            Tallies(&mut self.worker.tally).add_marked(space.block_of(object.start()), bytes);
             return self.scan(object, header);
         }
         let span = object.span();
@@ -215,16 +234,10 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     #[inline(always)]
     fn condemned_target(&self, word: usize) -> Option<Object> {
         let address = self.tagging.target_if::<TAGGED>(word)?;
-        let is_condemned = self.locator.marks.tables.state_at(address).has(self.condemned);
+        let state = self.locator.marks.tables.state_at(address);
         // SAFETY: a reference into the heap points at the start of an object.
-        is_condemned.then(|| unsafe { Object::at(address) })
+        state.has(self.condemned).then(|| unsafe { Object::of_class(address, state.class()) })
     }
-}
-
-/// Whether the inner loop takes an object with this header.
-#[inline(always)]
-fn is_usual(header: Header) -> bool {
-    !header.is_large() && header.short_bitmap().is_some()
 }
 
 impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHARED, TAGGED> {
@@ -243,18 +256,16 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
         let word = slot.load();
         let pointer = self.tagging.pointee(word);
         if self.locator.space.state_at(pointer - 1).has(self.condemned)
-            && let Some(object) = self.locator.find(pointer)
+            && let distance @ 1.. = self.reach_around(pointer)
         {
-            slot.store(word.wrapping_add(self.reach(object).address() - object.address()));
+            slot.store(word.wrapping_add(distance));
         }
     }
 
     fn ambiguous(&mut self, slot: Slot) {
         let pointer = self.tagging.pointee(slot.load());
-        if self.locator.space.state_at(pointer - 1).has(self.condemned)
-            && let Some(object) = self.locator.find(pointer)
-        {
-            self.reach(object);
+        if self.locator.space.state_at(pointer - 1).has(self.condemned) {
+            self.reach_around(pointer);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::evacuate::Evacuator;
 use super::item::Stack;
 use super::roots::MovableRoot;
-use crate::object::{Header, Object};
+use crate::object::Object;
 use crate::space::Block;
 
 #[derive(Default)]
@@ -34,15 +34,15 @@ pub(super) struct Tallies<'a>(pub &'a mut [Tally]);
 
 impl Tallies<'_> {
     #[inline(always)]
-    pub fn add_marked(&mut self, block: Block, header: Header) {
+    pub fn add_marked(&mut self, block: Block, bytes: usize) {
         let marked = &mut self.0[block.index()].marked;
-        *marked = marked.saturating_add(header.bytes() as u16);
+        *marked = marked.saturating_add(bytes as u16);
     }
 
     #[inline(always)]
-    pub fn add_copied(&mut self, block: Block, header: Header) {
+    pub fn add_copied(&mut self, block: Block, bytes: usize) {
         let copied = &mut self.0[block.index()].copied_out;
-        *copied = copied.wrapping_add(header.bytes() as u16);
+        *copied = copied.wrapping_add(bytes as u16);
     }
 }
 

@@ -207,7 +207,8 @@ impl<'h> Driver<'h> {
         if kind == FieldKind::Interior {
             (word, value) = self.object_in(root).map_or((0, NULL), |(target, id)| {
                 let Body::Strong(species, _) = self.graph.0[id].body else { return (0, NULL) };
-                let offset = if pick.is_multiple_of(3) {
+                // The end of a bare object would keep its neighbour, which the model cannot know.
+                let offset = if pick.is_multiple_of(3) && species.words() > 4 {
                     8 * species.words()
                 } else {
                     pick % (8 * species.words())

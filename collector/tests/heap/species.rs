@@ -34,7 +34,7 @@ impl Species {
     pub fn shape(self) -> Shape {
         static LAYOUTS: LazyLock<[&Layout; 3]> = LazyLock::new(layouts);
         match self {
-            Self::Plain(words, bitmap) => Shape::plain(8 * words, bitmap & !1),
+            Self::Plain(words, bitmap) => Shape::plain(8 * words, bitmap & !1).bare(),
             Self::Array(prefix, count) => {
                 Shape::array(8 * prefix, 1 << (prefix - 1), count).unwrap()
             }

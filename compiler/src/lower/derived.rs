@@ -35,7 +35,7 @@ pub fn keep_as_offsets(function: Value, is_safepoint: fn(Value) -> bool) {
 }
 
 /// Whether `value` only selects or rearranges the references that it is given.
-fn passes_references(value: Value) -> bool {
+pub(super) fn passes_references(value: Value) -> bool {
     use Opcode::*;
     value.ty().scalar().is_reference()
         && matches!(
@@ -44,7 +44,7 @@ fn passes_references(value: Value) -> bool {
         )
 }
 
-fn derived_pointers(instructions: &[Value]) -> FxHashSet<Value> {
+pub(super) fn derived_pointers(instructions: &[Value]) -> FxHashSet<Value> {
     let is_offset = |value: &Value| value.is(Opcode::Gep) && value.ty().scalar().is_reference();
     let mut pending: Vec<_> = instructions.iter().copied().filter(is_offset).collect();
     let mut derived: FxHashSet<_> = pending.iter().copied().collect();
@@ -56,7 +56,7 @@ fn derived_pointers(instructions: &[Value]) -> FxHashSet<Value> {
 }
 
 /// The base of each of `wanted`, with as many lanes. Whatever merges pointers gets a twin that merges their bases.
-fn build_bases(
+pub(super) fn build_bases(
     instructions: &[Value],
     derived: &FxHashSet<Value>,
     wanted: &[Value],

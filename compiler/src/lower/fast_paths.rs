@@ -1,8 +1,10 @@
 //! Inlines `fast_paths.ll` wherever the module allocates, polls or has a barrier.
 
 use anyhow::Result;
+use rootle_contract::bare::{self, Class};
+use rootle_contract::header::{self, Kind};
 use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
-use rootle_contract::{STOP_FLAG_SYMBOL, barrier, heap_bounds};
+use rootle_contract::{STOP_FLAG_SYMBOL, barrier, heap_bounds, tlab};
 
 use crate::analysis::callee::{Callee, LEAF};
 use crate::analysis::cfg::Cfg;
@@ -87,6 +89,7 @@ fn limit_inlining(function: Value) {
             call.callee_name().as_str(),
             "rootle.alloc"
                 | "rootle.alloc_array"
+                | "rootle.bump_bare"
                 | "rootle.barrier"
                 | "rootle.barrier_anywhere"
                 | "rootle.remember_if"
@@ -107,7 +110,11 @@ fn use_fast_path(module: &Module, call: Value, name: &str) {
     if has_own_id || call.has_flag(LEAF) || !call.bundles().is_empty() {
         return;
     }
-    let (arguments, reference) = (call.arguments(), Type::reference());
+    let (name, arguments) = match bare_arguments(call) {
+        Some(arguments) => ("rootle.bump_bare", arguments.into()),
+        None => (name, call.arguments()),
+    };
+    let reference = Type::reference();
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let fast_path = support::declare(module, name, reference, &types);
     let call = call.with_own_normal_edge();
@@ -118,6 +125,19 @@ fn use_fast_path(module: &Module, call: Value, name: &str) {
     } else {
         object
     });
+}
+
+/// Those of `rootle.bump_bare`, if `call` allocates an object that may be bare.
+fn bare_arguments(call: Value) -> Option<[Value; 3]> {
+    if call.callee_name() != "rootle_alloc" || !call.ty().is_reference() {
+        return None;
+    }
+    let class = Class::of(call.operand(0).integer()? as usize, call.operand(1).integer()? as u64);
+    class.is_bare().then(|| {
+        let header = header::encode(Kind::Bitmap, class.words() + 1, class.ref_words());
+        [class.bytes() as u64, header | bare::REQUEST, tlab::buffer_offset(class) as u64]
+            .map(Value::word)
+    })
 }
 
 /// Moves the static allocas to the top, where no split of the entry block can make them dynamic.

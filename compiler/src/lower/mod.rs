@@ -10,6 +10,7 @@ pub mod choice;
 pub mod constructors;
 mod derived;
 pub mod edges;
+pub mod end_pointers;
 pub mod exceptions;
 pub mod fast_paths;
 mod frame_area;

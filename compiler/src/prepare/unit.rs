@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rootle_contract::run::{SHADOW_CHAIN, THREAD_LOCAL};
 use rootle_contract::unit::{
-    HAS_BARRIERS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL,
+    HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL,
 };
 use rootle_contract::{ABI_VERSION, stack_maps};
 
@@ -45,9 +45,11 @@ pub fn register(job: &Job) -> Result<()> {
     let table = module.add_global(ROOT_TABLE, Value::array(run_type(), &runs), Linkage::INTERNAL);
     let numbers =
         if ambiguous_words::numbers_have_barriers(module) { NUMBERS_HAVE_BARRIERS } else { 0 };
+    // References that are plain pointers cannot be told from others.
+    let ends = if attributes::has_plain_references(module) { 0 } else { NOTES_ENDS };
     let fields = [
         Type::int(32).constant(ABI_VERSION.into()),
-        Type::int(32).constant((HAS_BARRIERS | numbers).into()),
+        Type::int(32).constant((HAS_BARRIERS | numbers | ends).into()),
         module.declare_hidden(stack_maps::MAP_SYMBOL, Linkage::EXTERNAL),
         module.declare_hidden(stack_maps::START_SYMBOL, Linkage::EXTERNAL_WEAK),
         module.declare_hidden(stack_maps::STOP_SYMBOL, Linkage::EXTERNAL_WEAK),

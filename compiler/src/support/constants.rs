@@ -1,7 +1,7 @@
 //! Puts the contract's values into the text of the fast paths, where they stand as `{{name}}`.
 
 use rootle_contract::header::{self, Kind};
-use rootle_contract::{STOP_FLAG_SYMBOL, barrier, heap_bounds, run, tlab};
+use rootle_contract::{STOP_FLAG_SYMBOL, WORD, bare, barrier, heap_bounds, run, tlab};
 
 pub fn fill_in(text: &str) -> String {
     let mut pieces = text.split("{{");
@@ -21,6 +21,7 @@ fn symbol(name: &str) -> Option<&'static str> {
         "barrier" => barrier::SYMBOL,
         "bounds" => heap_bounds::SYMBOL,
         "remember_range" => heap_bounds::REMEMBER_RANGE_SYMBOL,
+        "note_end" => bare::NOTE_END_SYMBOL,
         _ => return None,
     })
 }
@@ -31,6 +32,9 @@ fn number(name: &str) -> i64 {
         "tlab.cursor" => tlab::CURSOR_OFFSET as i64,
         "tlab.limit" => tlab::LIMIT_OFFSET as i64,
         "tlab.blocked" => tlab::BLOCKED_OFFSET as i64,
+        "tlab.gap" => tlab::GAP_OFFSET as i64,
+        "tlab.size" => tlab::buffer_offset(bare::Class(bare::Class::END as u8)) as i64,
+        "bare.max_bytes" => (bare::MAX_WORDS * WORD) as i64,
         "tlab.zeroed_bytes" => tlab::ZEROED_BYTES as i64,
         "header.bitmap_kind" => header::encode(Kind::Bitmap, 0, 0) as i64,
         "header.array_kind" => header::encode(Kind::Array, 0, 0) as i64,

@@ -7,6 +7,7 @@
 @{{bounds}} = external global [{{bounds.size}} x i8], align 8
 
 declare void @{{remember_range}}(ptr, i64)
+declare void @{{note_end}}(i64)
 declare ptr addrspace(1) @rootle_alloc(i64, i64)
 declare ptr addrspace(1) @rootle_alloc_array(i64, i64, i64)
 
@@ -33,6 +34,51 @@ fast:
 slow:
   %refilled = call preserve_mostcc ptr addrspace(1) @rootle.alloc_slow(i64 %header)
   ret ptr addrspace(1) %refilled
+}
+
+; Allocates a bare object from the buffer at offset `buffer`. The runtime has zeroed it, and
+; ordered those stores.
+define linkonce_odr ptr addrspace(1) @rootle.bump_bare(i64 %bytes, i64 %header, i64 %buffer) alwaysinline {
+  %tlab = call i64 @rootle.tlab()
+  %limit_offset = add i64 %buffer, {{tlab.limit}}
+  %cursor = call i64 @rootle.tlab_load(i64 %tlab, i64 %buffer)
+  %gap = call i64 @rootle.tlab_load(i64 %tlab, i64 {{tlab.gap}})
+  %limit = call i64 @rootle.tlab_load(i64 %tlab, i64 %limit_offset)
+  %step = add i64 %gap, %bytes
+  %end = add i64 %cursor, %step
+  %fits = icmp ule i64 %end, %limit
+  br i1 %fits, label %fast, label %slow, !prof !0
+fast:
+  call void @rootle.tlab_store(i64 %tlab, i64 %buffer, i64 %end)
+  %start = inttoptr i64 %cursor to ptr
+  %ahead = getelementptr i8, ptr %start, i64 {{tlab.zeroed_bytes}}
+  call void @llvm.prefetch.p0(ptr %ahead, i32 0, i32 3, i32 1)
+  %object = inttoptr i64 %cursor to ptr addrspace(1)
+  ret ptr addrspace(1) %object
+slow:
+  %refilled = call preserve_mostcc ptr addrspace(1) @rootle.alloc_slow(i64 %header)
+  ret ptr addrspace(1) %refilled
+}
+
+; Comes before `pointer` is kept without the `base` that it was derived from.
+define linkonce_odr void @rootle.note_if_end(i64 %pointer, i64 %base) alwaysinline uwtable {
+  %distance = sub i64 %pointer, %base
+  %past_first = sub i64 %distance, 1
+  %is_near = icmp ult i64 %past_first, {{bare.max_bytes}}
+  %low_bits = and i64 %pointer, 7
+  %is_aligned = icmp eq i64 %low_bits, 0
+  %may_end = and i1 %is_near, %is_aligned
+  br i1 %may_end, label %note, label %done
+note:
+  call preserve_mostcc void @rootle.note_end(i64 %pointer) "gc-leaf-function"
+  br label %done
+done:
+  ret void
+}
+
+define linkonce_odr hidden preserve_mostcc void @rootle.note_end(i64 %pointer) noinline nounwind uwtable {
+  call void @{{note_end}}(i64 %pointer)
+  ret void
 }
 
 ; The bits of `refs` that describe one of the first `words` words.

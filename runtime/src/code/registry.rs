@@ -33,6 +33,8 @@ pub struct Code {
     unloading: Option<(Option<usize>, bool)>,
     /// Code has been loaded that may store an address in an ambiguous word with no barrier.
     pub(crate) numbers_lack_barriers: bool,
+    /// Code has been loaded that may keep a pointer just past an object, and not say so.
+    has_unnoted_ends: bool,
     has_barriers: OnceLock<Result<bool, WalkError>>,
     globals: OnceLock<Globals>,
 }
@@ -92,6 +94,7 @@ impl Code {
             }
         }
         self.numbers_lack_barriers |= !unit.numbers_have_barriers;
+        self.has_unnoted_ends |= !unit.notes_ends;
         self.unit_changed(&unit);
         self.units.insert(key, unit);
         self.unloading = None;
@@ -167,6 +170,7 @@ impl Code {
             self.walker.register_section(bytes(&code.stack_maps));
         }
         self.numbers_lack_barriers |= !code.stack_maps.is_empty();
+        self.has_unnoted_ends |= !code.stack_maps.is_empty();
         self.last_jit_id += 1;
         if !code.stack_maps.is_empty() {
             self.changed();
@@ -200,6 +204,14 @@ impl Code {
     /// Whether all managed code that has run since this was last asked has write barriers.
     pub(crate) fn take_barrier_promise(&self) -> Result<bool, WalkError> {
         Ok(self.all_code_has_barriers()? & !self.may_have_missed_stores.swap(false, Relaxed))
+    }
+
+    /// Whether all managed code that has run says when it keeps a pointer just past an object.
+    /// Code that no unit describes lacks barriers too.
+    pub(crate) fn notes_ends(&self) -> bool {
+        !self.has_unnoted_ends
+            && !self.may_have_missed_stores.load(Relaxed)
+            && self.all_code_has_barriers() == Ok(true)
     }
 
     fn all_code_has_barriers(&self) -> Result<bool, WalkError> {

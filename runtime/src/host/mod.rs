@@ -102,6 +102,14 @@ impl Host for RuntimeHost {
         !self.pause(world).code.numbers_lack_barriers
     }
 
+    fn are_ends_noted(&self, world: Option<&Stopped>) -> bool {
+        !self.runtime.are_ends_anywhere.load(Relaxed)
+            && match world {
+                Some(world) => self.pause(world).code.notes_ends(),
+                None => self.runtime.code().read().notes_ends(),
+            }
+    }
+
     fn run_releases(&self, run: &mut dyn FnMut()) {
         as_hook(run);
     }

@@ -88,7 +88,7 @@ impl Pause {
         let bounds = fiber.map_or(thread.own_stack(), Fiber::stack);
         let is_plain = thread.handlers.is_empty();
         let known = (is_plain && bounds.contains(&top) && !roots.is_inspection()).then(|| {
-            let is_blocked = thread.blocked_at.get().is_some();
+            let is_blocked = thread.blocked_at().is_some();
             let is_asleep = thread.is_asleep.swap(is_blocked, Relaxed) && is_blocked;
             KnownStack { settled: &mut settled, bounds, is_asleep }
         });
@@ -177,7 +177,7 @@ impl Pause {
         let mut rest = unsafe { Rest::new(&self.session, stacks, sink) };
         // A leaf call may block, but one that collects is the frontend's mistake.
         let is_waiting =
-            thread.is_some_and(|it| it.blocked_at.get().is_some() || !it.handlers.is_empty());
+            thread.is_some_and(|it| it.blocked_at().is_some() || !it.handlers.is_empty());
         match reach.obstacle {
             None => {}
             Some(Obstacle::Error(WalkError::Unwind(_))) => rest.frames_from(&reach.rest),

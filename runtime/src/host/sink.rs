@@ -32,7 +32,7 @@ impl RootSink for Sink<'_, '_> {
     #[inline]
     fn ambiguous(&mut self, word: usize, origin: Origin) {
         self.roots.set_origin(origin);
-        self.roots.ambiguous(word);
+        self.roots.ambiguous_in_frame(word);
         if self.heap.contains(Address::new(word)) {
             self.follow_pin_list(word);
         }
@@ -69,9 +69,10 @@ impl Sink<'_, '_> {
 
 impl StoreSink for Sink<'_, '_> {
     fn may_be_written(&mut self, word: usize) {
-        if let Some(object) = self.roots.object_around(word).filter(|it| it.may_hold_references)
-            && self.written.lock().insert(object)
-        {
+        // A pointer between two objects may stand for either.
+        let objects = [word, word.wrapping_sub(1)].map(|word| self.roots.object_around(word));
+        let is_new = |it: &Contents| it.may_hold_references && self.written.lock().insert(*it);
+        for object in objects.into_iter().flatten().filter(is_new) {
             // SAFETY: the collector reads the dirty lines only once all roots are found.
             unsafe { self.heap.remember(object.start, object.bytes) };
         }

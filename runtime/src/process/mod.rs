@@ -44,6 +44,7 @@ pub static RUNTIME: Runtime = Runtime {
     locals: RwLock::new(Locals::new()),
     spare_stacks: Mutex::new(Vec::new()),
     has_missed_barriers: AtomicBool::new(false),
+    are_ends_anywhere: AtomicBool::new(false),
     stop_signal: StopSignal::new(),
     exit_key: OnceLock::new(),
     fork_handlers: Once::new(),
@@ -66,6 +67,8 @@ pub struct Runtime {
     /// A thread has been cut off, perhaps between a store and its barrier. Relaxed: it sets this
     /// before it next stops.
     pub(crate) has_missed_barriers: AtomicBool,
+    /// Whether a pointer just past an object may be kept with no word to the heap.
+    pub are_ends_anywhere: AtomicBool,
     pub(crate) stop_signal: StopSignal,
     /// Spares fiber switches a lock in the programs that have no shadow stack. Relaxed: it is set by
     /// a constructor, before the code that has one can run.

@@ -45,10 +45,7 @@ std::arch::global_asm!(
     alignment = const align_of::<Thread>(),
 );
 
-const _: () = assert!(
-    offset_of!(Thread, tlab) == 0
-        && offset_of!(Thread, blocked_at) == rootle_contract::tlab::BLOCKED_OFFSET
-);
+const _: () = assert!(offset_of!(Thread, tlab) == 0);
 
 /// What the runtime may use of a caller's stack while it cannot be left by a jump.
 const CRITICAL_STACK_BYTES: usize = 768;
@@ -81,13 +78,11 @@ impl Mode {
 }
 
 /// The thread-local block `rootle_tlab`. All zero is an unattached thread. Compiled code reads the
-/// first two fields.
+/// first field.
 #[repr(C)]
 pub struct Thread {
-    /// Its allocation buffer.
+    /// Its allocation buffers, and the stub's frame while the thread is blocked.
     pub tlab: Tlab,
-    /// The stub's frame, while the thread is blocked.
-    pub(crate) blocked_at: Cell<Option<NonNull<StubFrame>>>,
     /// This and the next are atomic because signal handlers use them, so compiler fences are all the
     /// ordering that they need. A stopping thread reads the mode too, but only as a hint.
     mode: AtomicU8,
@@ -268,7 +263,7 @@ impl Thread {
     #[inline(always)]
     pub(crate) fn block(&self, frame: &StubFrame) {
         self.enter_runtime();
-        self.blocked_at.set(Some(frame.into()));
+        self.tlab.blocked_at.store(std::ptr::from_ref(frame).cast_mut().cast(), Relaxed);
         self.is_asleep.store(false, Relaxed);
         // SAFETY: a blocked thread uses the heap only once it has been made to run.
         unsafe { self.attachment().mutator.enter_blocking(frame.top()) };
@@ -295,7 +290,14 @@ impl Thread {
     #[inline(always)]
     pub(crate) fn leave_blocking(&self) -> BlockedAt {
         self.attachment().mutator.leave_blocking();
-        self.blocked_at.take()
+        let frame = self.blocked_at();
+        self.tlab.blocked_at.store(std::ptr::null_mut(), Relaxed);
+        frame
+    }
+
+    #[inline(always)]
+    pub(crate) fn blocked_at(&self) -> BlockedAt {
+        NonNull::new(self.tlab.blocked_at.load(Relaxed).cast())
     }
 
     /// Undoes [`unblock`](Self::unblock).

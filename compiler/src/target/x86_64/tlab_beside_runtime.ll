@@ -1,6 +1,6 @@
 ; In the executable that holds the runtime, each access is one instruction with a fixed offset
 ; from %fs. It keeps no address, so a fiber that moves to another thread cannot use the old one's.
-@{{tlab}} = external thread_local(localexec) global [3 x i64]
+@{{tlab}} = external thread_local(localexec) global [{{tlab.size}} x i8], align 8
 
 define linkonce_odr i64 @rootle.tlab() alwaysinline {
   ret i64 0
