@@ -1,11 +1,13 @@
 //! Settings, and the environment variables that override them.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::tagging::Tagging;
 
 /// The smallest heap limit that leaves room to allocate and to evacuate.
 const MIN_HEAP: usize = 256 << 10;
+const HEAP_GROWTH: RangeInclusive<usize> = 1..=10_000;
 const MAX_WORKERS: usize = 256;
 
 /// The collector's settings.
@@ -13,6 +15,8 @@ const MAX_WORKERS: usize = 256;
 pub struct Config {
     /// The heap limit in bytes. By default it follows the cgroup's limit, or the machine's memory.
     pub max_heap: Option<usize>,
+    /// How far the heap grows between full collections, in hundredths of the usual.
+    pub heap_growth: usize,
     /// Threads that trace, the collecting one included. By default one for each processor.
     pub workers: Option<usize>,
     /// Collect every so many allocations, move all that may move, and trap stale references.
@@ -65,6 +69,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             max_heap: None,
+            heap_growth: 100,
             workers: None,
             stress: None,
             verify: false,
@@ -89,6 +94,10 @@ impl Config {
         let max_heap = variables.read("ROOTLE_MAX_HEAP", size, |text| {
             parse_size(text).filter(|&bytes| bytes >= MIN_HEAP)
         })?;
+        let percentage = "a percentage from 1 to 10000, such as 50 or 200";
+        let heap_growth = variables.read("ROOTLE_HEAP_GROWTH", percentage, |text| {
+            text.trim_end_matches('%').trim().parse().ok().filter(|it| HEAP_GROWTH.contains(it))
+        })?;
         let workers = variables.read("ROOTLE_WORKERS", "a number from 1 to 256", |text| {
             text.parse().ok().filter(|count| (1..=MAX_WORKERS).contains(count))
         })?;
@@ -104,6 +113,7 @@ impl Config {
         Ok(Self {
             sampling: sampling.or(self.sampling),
             max_heap: max_heap.or(self.max_heap),
+            heap_growth: heap_growth.unwrap_or(self.heap_growth),
             workers: workers.or(self.workers),
             stress: stress.or(self.stress).filter(|&period| period != 0),
             verify: verify.unwrap_or(self.verify),
@@ -116,6 +126,8 @@ impl Config {
     pub(crate) fn check(&self) -> Result<(), ConfigError> {
         let flaw = if self.max_heap.is_some_and(|bytes| bytes < MIN_HEAP) {
             Some("max_heap_bytes must be at least 256 KiB")
+        } else if !HEAP_GROWTH.contains(&self.heap_growth) {
+            Some("heap_growth must be from 1 to 10000")
         } else if self.workers.is_some_and(|count| !(1..=MAX_WORKERS).contains(&count)) {
             Some("workers must be from 1 to 256")
         } else if self.stress == Some(0) {
@@ -181,6 +193,8 @@ mod tests {
             ("ROOTLE_MAX_HEAP", "64"),
             ("ROOTLE_MAX_HEAP", "-1m"),
             ("ROOTLE_MAX_HEAP", "99999999999999999999g"),
+            ("ROOTLE_HEAP_GROWTH", "0"),
+            ("ROOTLE_HEAP_GROWTH", "off"),
             ("ROOTLE_WORKERS", "0"),
             ("ROOTLE_WORKERS", "100000"),
             ("ROOTLE_STRESS", "-3"),

@@ -26,6 +26,10 @@ impl Ends {
         Self { are_objects_padded: (limit < LEAST_LIMIT).into(), may_be_anywhere, are_all_flagged }
     }
 
+    pub fn fit_limit(&self, limit: usize) {
+        self.are_objects_padded.fetch_or(limit < LEAST_LIMIT, Relaxed);
+    }
+
     #[inline]
     pub fn are_objects_padded(&self) -> bool {
         self.are_objects_padded.load(Relaxed)

@@ -63,8 +63,10 @@ impl Heap {
         config.check()?;
         let limit = config.max_heap.unwrap_or_else(machine::heap_limit);
         let stress = config.stress.is_some();
-        let space = Space::reserve(limit, !stress).map_err(ConfigError::Reservation)?;
-        let memory = Memory::new(&space, limit, stress);
+        let space = Space::reserve(machine::highest_limit(limit), !stress)
+            .map_err(ConfigError::Reservation)?;
+        let mut memory = Memory::new(&space, limit, stress);
+        memory.growth_percent = config.heap_growth;
         Ok(Self {
             config,
             host: Box::new(host),
@@ -93,6 +95,28 @@ impl Heap {
     /// The settings in force.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// Changes the limit. If the heap is past it, the next allocation of a block collects.
+    pub fn set_max_heap(&self, bytes: usize) -> Result<(), ConfigError> {
+        Config { max_heap: Some(bytes), ..self.config.clone() }.check()?;
+        if bytes > self.space.capacity() {
+            return Err(ConfigError::Field(
+                "max_heap_bytes is more than the heap has address space for",
+            ));
+        }
+        self.ends.fit_limit(bytes);
+        let mut memory = self.memory.lock();
+        memory.limit = bytes;
+        memory.trim(&self.space);
+        Ok(())
+    }
+
+    /// Changes [`Config::heap_growth`], from the next full collection on.
+    pub fn set_heap_growth(&self, percent: usize) -> Result<(), ConfigError> {
+        Config { heap_growth: percent, ..self.config.clone() }.check()?;
+        self.memory.lock().growth_percent = percent;
+        Ok(())
     }
 
     /// Whether `address` lies in the heap's reservation.
@@ -154,7 +178,7 @@ impl Heap {
         let mut words = Vec::new();
         // Collections scan under this lock too.
         let _turn = self.registry.lock();
-        self.notes().scan(None, |word| words.push(word));
+        self.notes().scan(None, false, |word| words.push(word));
         words
     }
 
@@ -294,6 +318,7 @@ const STATS: &[Stat] = &[
     }),
     ("outside_bytes", |heap| heap.registry.lock().outside_bytes() as u64),
     ("finalizers_queued", |heap| heap.registry.lock().finalizers.queued() as u64),
+    ("aging_collections", |heap| heap.totals.aging_collections.load(Relaxed)),
     ("frames_walked", |heap| heap.totals.frames_walked.load(Relaxed)),
     ("noted_words_read", |heap| heap.totals.noted_words_read.load(Relaxed)),
     ("root_scan_ns", |heap| heap.totals.root_scan_ns.load(Relaxed)),

@@ -59,6 +59,8 @@ pub struct Report {
     pub heap_bytes: usize,
     /// The threads that traced.
     pub workers: usize,
+    /// Whether the young survivors have become old.
+    pub has_promoted: bool,
 }
 
 impl fmt::Display for CollectionKind {
@@ -100,6 +102,7 @@ impl fmt::Display for Report {
 pub(crate) struct Totals {
     pub collections: AtomicU64,
     pub full_collections: AtomicU64,
+    pub aging_collections: AtomicU64,
     pub objects_moved: AtomicU64,
     pub live_bytes: AtomicU64,
     pub allocated_bytes: AtomicU64,
@@ -120,6 +123,7 @@ impl Totals {
             self.full_collections.fetch_add(1, Relaxed);
             self.live_bytes.store(report.survived_bytes as u64, Relaxed);
         }
+        self.aging_collections.fetch_add((!report.has_promoted).into(), Relaxed);
         self.objects_moved.fetch_add(report.objects_moved, Relaxed);
         self.allocated_bytes.fetch_add(report.allocated_bytes as u64, Relaxed);
         self.frames_walked.fetch_add(report.frames, Relaxed);

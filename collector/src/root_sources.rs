@@ -25,10 +25,10 @@ impl RootSources<'_> {
     }
 
     /// Reports the noted words, and returns how many it read. It comes after all the tasks, which may drop notes.
-    pub fn scan_notes(&self, roots: &mut Roots) -> u64 {
+    pub fn scan_notes(&self, roots: &mut Roots, may_stay_young: bool) -> u64 {
         roots.set_origin(Origin::Named("memory outside the heap, as from malloc or new"));
         let kind = (!roots.is_inspection()).then_some(self.kind);
-        self.notes.scan(kind, |word| roots.ambiguous(word))
+        self.notes.scan(kind, may_stay_young, |word| roots.ambiguous(word))
     }
 
     pub fn scan(&self, task: usize, roots: &mut Roots) {

@@ -50,7 +50,8 @@ impl Class {
     /// The size in words.
     #[inline(always)]
     pub const fn words(self) -> usize {
-        (self.0 as u32 | 1).ilog2() as usize
+        // The logarithm, for which some processors have no quick instruction.
+        2 + (self.0 >= 8) as usize + (self.0 >= 16) as usize
     }
 
     /// The size.

@@ -67,11 +67,17 @@ typedef struct rootle_config {
   const char *profile;
   /* Samples them once in about so many bytes, with or without that file. 1: every object. */
   size_t profile_period;
-  uint64_t reserved[5];
+  /* Trades memory for time: how far the heap grows between full collections, as a percentage of the usual. */
+  size_t heap_growth;
+  uint64_t reserved[4];
 } rootle_config;
 
 /* NULL: defaults. Returns 0 on success, and attaches the caller. */
 int rootle_init(const rootle_config *config);
+
+/* Change max_heap_bytes and heap_growth while the program runs. They return 0 on success. */
+int rootle_set_max_heap(size_t bytes);
+int rootle_set_heap_growth(size_t percent);
 
 /* ---- Allocating ----------------------------------------------------------------------------- */
 

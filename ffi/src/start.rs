@@ -4,8 +4,9 @@ use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
-use rootle_collector::{self as collector, ConfigError, Sampling};
-use rootle_runtime::{CollectionHook, Hooks, RUNTIME, Settings};
+use rootle_collector::{self as collector, ConfigError, Heap, Sampling};
+use rootle_runtime::thread::Thread;
+use rootle_runtime::{CollectionHook, Hooks, RUNTIME, Settings, fatal};
 
 use crate::variables::EXPORTS;
 
@@ -34,7 +35,8 @@ struct Config {
     always_full: u64,
     profile: *const c_char,
     profile_period: usize,
-    reserved: [u64; 5],
+    heap_growth: usize,
+    reserved: [u64; 4],
 }
 
 impl Config {
@@ -63,6 +65,9 @@ impl Config {
             sampling: (self.profile_period != 0).then_some(Sampling::Every(self.profile_period)),
             ..collector::Config::default()
         };
+        if self.heap_growth != 0 {
+            config.heap_growth = self.heap_growth;
+        }
         if self.stall_report_ms != 0 {
             config.slow_stop = Duration::from_millis(self.stall_report_ms);
         }
@@ -80,4 +85,23 @@ impl Config {
 extern "C" fn rootle_init(config: Option<&Config>) -> c_int {
     let settings = || config.unwrap_or(&Config::default()).settings();
     if RUNTIME.start(EXPORTS, config.is_some(), settings) { 0 } else { -1 }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rootle_set_max_heap(bytes: usize) -> c_int {
+    change("rootle_set_max_heap", |heap| heap.set_max_heap(bytes))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rootle_set_heap_growth(percent: usize) -> c_int {
+    change("rootle_set_heap_growth", |heap| heap.set_heap_growth(percent))
+}
+
+fn change(function: &str, set: impl FnOnce(&Heap) -> Result<(), ConfigError>) -> c_int {
+    let heap = RUNTIME.heap_for(function);
+    Thread::current().in_runtime(|| {
+        set(heap)
+            .inspect_err(|error| fatal::warn(format_args!("{function}: {error}")))
+            .map_or(-1, |()| 0)
+    })
 }

@@ -82,7 +82,8 @@ pub struct rootle_config {
     pub always_full: u64,
     pub profile: *const c_char,
     pub profile_period: usize,
-    pub reserved: [u64; 5],
+    pub heap_growth: usize,
+    pub reserved: [u64; 4],
 }
 
 /// `rootle_fields`.
@@ -142,6 +143,8 @@ pub struct rootle_frame {
 // An out-of-memory handler, a finalizer or a body may throw.
 unsafe extern "C-unwind" {
     pub fn rootle_init(config: *const rootle_config) -> c_int;
+    pub fn rootle_set_max_heap(bytes: usize) -> c_int;
+    pub fn rootle_set_heap_growth(percent: usize) -> c_int;
 
     pub fn rootle_alloc(bytes: usize, ref_words: u64) -> rootle_ref;
     pub fn rootle_alloc_array(
@@ -180,6 +183,7 @@ unsafe extern "C-unwind" {
     pub fn rootle_store(slot: *mut rootle_ref, value: rootle_ref);
     pub fn rootle_store_range(slots: *mut rootle_ref, values: *const rootle_ref, count: usize);
     pub fn rootle_remember_range(start: *mut c_void, bytes: usize);
+    pub fn rootle_note_end(end: rootle_ref);
     pub fn rootle_update_begin();
     pub fn rootle_update_end(owner: rootle_ref);
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::census::{self, Census};
 use super::{Collector, tracked};
+use crate::address::Span;
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
@@ -14,7 +15,7 @@ use crate::policy::{Memory, Outcome, Promotion, Sizing, sort_holes};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report, Totals};
 use crate::root_sources::RootSources;
-use crate::space::{Block, BlockState, Color, Locator, Space};
+use crate::space::{Block, BlockState, Color, LineSet, Locator, Space};
 use crate::sync::Mutex;
 use crate::thread_record::ThreadRecord;
 use crate::trace::{Destinations, Trace};
@@ -22,6 +23,9 @@ use crate::world::Pause;
 
 /// Walking this many frames takes about as long as waking a worker.
 const FRAMES_WORTH_SHARING: u64 = 4096;
+
+/// With more runs of dirty lines than this, survivors do not age.
+const MOST_DIRTY_RUNS: usize = 4096;
 
 /// Everything that a collection works on, held for one pause.
 pub(crate) struct Cycle<'a> {
@@ -46,6 +50,8 @@ struct Traced {
     workers: usize,
     /// What a full collection kept only for finalizers that it queued.
     doomed_bytes: usize,
+    /// The lines that were dirty, if the survivors may still age.
+    dirty_runs: Option<Vec<Span>>,
 }
 
 impl Cycle<'_> {
@@ -65,21 +71,18 @@ impl Cycle<'_> {
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
         let space = self.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
-        let plan = self.condemn(kind, cause);
-        let Traced { root_scan, rest: trace, workers, doomed_bytes } =
-            self.trace(kind, old_color, &plan);
+        let (plan, may_age) = self.condemn(kind, cause, number);
+        let Traced { root_scan, rest: trace, workers, doomed_bytes, dirty_runs } =
+            self.trace(kind, old_color, &plan, may_age);
+        let marks = space.marks(self.collector.color, self.collector.color);
         let census = Census::take(
             space,
-            &mut self.memory.blocks,
+            self.memory,
             &self.collector.workers[..workers],
             kind,
             &holes,
-            self.collector.color,
+            marks,
         );
-        self.sweep(kind, number);
-        self.host.survivors_promoted(self.world);
-        self.verify(Moment::After(number));
-
         let outcome = Outcome {
             kind,
             cause,
@@ -87,19 +90,31 @@ impl Cycle<'_> {
             allocated: allocated_bytes,
             survived: census.survived,
             doomed: doomed_bytes,
-            kept: self.memory.occupied_bytes().saturating_sub(old_bytes),
-            promoted: census.promoted_small + census.promoted_large,
-            promoted_small: census.promoted_small,
-            promoted_densely: census.promoted_densely,
+            young_small: census.young_small,
+            young_densely: census.young_densely,
+            young_large: census.young_large,
+            young_unread: census.young_unread,
+            young_again: census.young_again,
             dirty: census.dirty,
             objects_moved: census.objects_moved as usize,
             frames: census.frames as usize,
+            settled_frames: census.settled_frames,
+            skipped_frames: census.skipped_frames,
             root_words: census.root_words,
             threads: self.world.members().len(),
             nursery_for_threads,
             outside: self.registry.outside_bytes(),
         };
-        self.plan_next_cycle(&outcome);
+        let ages = self.collector.aging.decide(&outcome, dirty_runs.is_some());
+        self.sweep(kind, number, ages.then_some(&holes));
+        if ages {
+            dirty_runs.iter().flatten().for_each(|run| space.remember(run));
+        } else {
+            self.registry.promote();
+            self.host.survivors_promoted(self.world);
+        }
+        self.verify(Moment::After(number));
+        self.plan_next_cycle(&outcome, self.memory.occupied_bytes().saturating_sub(old_bytes));
 
         let report = Report {
             number,
@@ -116,17 +131,19 @@ impl Cycle<'_> {
             frames: census.frames,
             heap_bytes: self.memory.resident_bytes(),
             workers,
+            has_promoted: !ages,
         };
         self.totals.add(&report, self.pause_started.elapsed());
         self.collector.last_ended = started + report.pause;
         self.reports.push(report);
     }
 
-    fn plan_next_cycle(&mut self, outcome: &Outcome) {
+    /// The survivors take `kept` bytes of lines.
+    fn plan_next_cycle(&mut self, outcome: &Outcome, kept: usize) {
         let Cycle { config, space, collector, memory, .. } = self;
         collector.frames = outcome.frames as u64;
         collector.old_bytes = memory.occupied_bytes();
-        collector.promotion = collector.promotion.after(outcome);
+        collector.promotion = collector.promotion.after(outcome, kept);
         let copying = collector.promotion == Promotion::Evacuate;
         let budget = collector.sizing.plan(memory.footprint(), outcome, copying);
         memory.start_cycle(budget);
@@ -155,14 +172,23 @@ impl Cycle<'_> {
         }
     }
 
-    /// Flags the blocks to evacuate and, for a full collection, unmarks the heap.
-    fn condemn(&mut self, kind: CollectionKind, cause: Cause) -> Plan {
+    /// Flags the blocks to evacuate and, for a full collection, unmarks the heap. Also returns
+    /// whether the survivors may age.
+    fn condemn(&mut self, kind: CollectionKind, cause: Cause, number: u64) -> (Plan, bool) {
         let space = self.space;
+        let mut may_age =
+            self.generational && self.collector.aging.is_possible(kind, cause, number);
         let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
-        let plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
+        let mut plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
+        if kind == CollectionKind::Full && may_age {
+            // An old object that moved would leave its dirty lines behind, and an old owner its notes.
+            may_age = plan.compacts_little(space, &self.memory.blocks)
+                && !stress
+                && self.registry.tracked.owners.old().next().is_none();
+            plan.blocks.retain(|_| !may_age);
+        }
         if stress {
-            let number = self.totals.collections.load(Relaxed) + 1;
             let locator = self.collector.locator(space, self.memory);
             self.collector.graves.dig(locator, &plan.blocks, number);
         }
@@ -174,10 +200,16 @@ impl Cycle<'_> {
             self.memory.blocks.forget_live_bytes();
             self.collector.color = self.collector.color.next();
         }
-        plan
+        (plan, may_age)
     }
 
-    fn trace(&mut self, kind: CollectionKind, old_color: Color, plan: &Plan) -> Traced {
+    fn trace(
+        &mut self,
+        kind: CollectionKind,
+        old_color: Color,
+        plan: &Plan,
+        may_age: bool,
+    ) -> Traced {
         let Cycle { config, host, space, world, notes, totals, .. } = *self;
         let Cycle { collector, memory, registry, .. } = self;
         let extent = memory.blocks.extent();
@@ -211,7 +243,7 @@ impl Cycle<'_> {
             trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
             tracked::forget_notes_of_owners(notes, &registry.tracked, kind);
             trace.find_roots(1, false, |_, roots| {
-                totals.noted_words_read.fetch_add(sources.scan_notes(roots), Relaxed);
+                totals.noted_words_read.fetch_add(sources.scan_notes(roots, may_age), Relaxed);
             });
         }
         let root_scan = started.elapsed();
@@ -224,10 +256,13 @@ impl Cycle<'_> {
             all_blocks.clone(),
             barriers,
         );
+        let mut dirty_runs = may_age.then(Vec::new);
         for blocks in all_blocks {
             let first = &mut *collector.workers[0].lock();
             space.take_dirty_blocks(blocks, |block| {
                 first.dirty_bytes += space.dirty_bytes(block);
+                dirty_runs.iter_mut().for_each(|runs| runs.extend(space.dirty_runs(block)));
+                dirty_runs.take_if(|runs| runs.len() > MOST_DIRTY_RUNS);
                 if kind == CollectionKind::Minor {
                     trace.add_dirty_block(first, block);
                 }
@@ -241,6 +276,8 @@ impl Cycle<'_> {
             |trace: &Trace| if kind == CollectionKind::Full { trace.reached_bytes() } else { 0 };
         let strongly_reached = reached(&trace);
         if registry.finalizers.queue_unreached(&trace) {
+            // A minor collection does not look at the queue.
+            dirty_runs = None;
             trace.drain();
             trace.judge_weak_objects();
         }
@@ -251,17 +288,22 @@ impl Cycle<'_> {
             rest: started.elapsed() - root_scan,
             workers: trace.finish(),
             doomed_bytes,
+            dirty_runs,
         }
     }
 
-    fn sweep(&mut self, kind: CollectionKind, number: u64) {
+    /// Given the young lines that were among old ones, it has the survivors age.
+    fn sweep(&mut self, kind: CollectionKind, number: u64, aging: Option<&[LineSet]>) {
         let (space, color) = (self.space, self.collector.color);
         let marks = space.marks(color, color);
-        self.memory.blocks.sweep(space, marks, kind, number, sort_holes);
-        self.memory.large.sweep(space, marks, kind, self.config.stress.is_some());
         if kind == CollectionKind::Full && color.is_due_for_erasing() {
             let blocks = self.memory.blocks.blocks();
             blocks.for_each(|index| space.erase_stale_marks(Block::new(index), color));
         }
+        if let Some(young_holes) = aging {
+            self.memory.blocks.age_survivors(space, marks, kind, young_holes);
+        }
+        self.memory.blocks.sweep(space, marks, kind, number, sort_holes);
+        self.memory.large.sweep(space, marks, kind, aging.is_some(), self.config.stress.is_some());
     }
 }

@@ -11,7 +11,7 @@ pub(crate) use cycle::Cycle;
 
 use crate::inspect::{Doubts, Graves, Snapshot};
 use crate::object::Shape;
-use crate::policy::{Memory, Promotion, Sizing, Thrashing, evacuation};
+use crate::policy::{Aging, Memory, Promotion, Sizing, Thrashing, evacuation};
 use crate::report::{Cause, CollectionKind};
 use crate::space::{Color, Locator, Space};
 use crate::sync::Mutex;
@@ -23,6 +23,7 @@ pub(crate) struct Collector {
     sizing: Sizing,
     thrashing: Thrashing,
     promotion: Promotion,
+    aging: Aging,
     workers: Vec<Mutex<Worker>>,
     pub crew: Crew,
     /// The frames that the last collection walked.
@@ -43,6 +44,7 @@ impl Collector {
             sizing: Sizing::new(),
             thrashing: Thrashing::default(),
             promotion: Promotion::default(),
+            aging: Aging::default(),
             workers: Vec::new(),
             crew: Crew::new(),
             frames: 0,

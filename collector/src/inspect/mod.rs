@@ -56,7 +56,7 @@ impl<'a> Snapshot<'a> {
         let mut roots = Vec::new();
         let mut recorder = Roots::recording(locator, tagging, &mut roots);
         (0..sources.tasks()).for_each(|task| sources.scan(task, &mut recorder));
-        sources.scan_notes(&mut recorder);
+        sources.scan_notes(&mut recorder, false);
         Self { locator, pool, tagging, registry: sources.registry, notes: sources.notes, roots }
     }
 

@@ -13,6 +13,8 @@ const CARDS_IN_BATCH: usize = 128;
 struct Scan<'a, F> {
     /// The collection, if it is for one. Only then are notes dropped or aged.
     kind: Option<CollectionKind>,
+    /// What the notes that stay become.
+    kept: Age,
     prefix: HeapPrefix,
     reader: Option<Reader>,
     batch: Vec<Card<'a>>,
@@ -24,14 +26,21 @@ struct Scan<'a, F> {
 impl Notes<'_> {
     /// Calls `visit` on the noted words that a collection of that `kind` must see, drops the notes
     /// that are stale, and returns how many words it read. With no kind it visits all, and changes
-    /// nothing. Callers take turns.
-    pub(crate) fn scan(self, kind: Option<CollectionKind>, visit: impl FnMut(usize)) -> u64 {
+    /// nothing. If their objects `may_stay_young`, the next collection sees them too. Callers take turns.
+    pub(crate) fn scan(
+        self,
+        kind: Option<CollectionKind>,
+        may_stay_young: bool,
+        visit: impl FnMut(usize),
+    ) -> u64 {
         if !self.are_in_use() {
             return 0;
         }
         let prefix = HeapPrefix::of(self.space);
         let (batch, copies) = (Vec::new(), Vec::new());
-        let mut scan = Scan { kind, prefix, reader: None, batch, copies, words_read: 0, visit };
+        let kept = if may_stay_young { Age::Recent } else { Age::Settled };
+        let mut scan =
+            Scan { kind, kept, prefix, reader: None, batch, copies, words_read: 0, visit };
         self.table.scans.during(|| {
             self.table.leaves().for_each(|leaf| scan.leaf(leaf));
             scan.read_batch();
@@ -53,9 +62,9 @@ impl<'a, F: FnMut(usize)> Scan<'a, F> {
             let wanted = cards.clone().filter(|&card| leaf.cards[card].is_at_least(least));
             wanted.for_each(|card| self.card(leaf.card(card)));
             if self.kind.is_some() {
-                age.set(settled_if(
-                    leaf.cards[cards].iter().any(|it| it.is_at_least(Age::Settled)),
-                ));
+                age.set(
+                    self.kept_if(leaf.cards[cards].iter().any(|it| it.is_at_least(Age::Settled))),
+                );
             }
         }
         // Memory that is noted and freed in every cycle would be faulted in again each time.
@@ -64,14 +73,14 @@ impl<'a, F: FnMut(usize)> Scan<'a, F> {
             leaf.age.set(Age::Empty);
             leaf.discard();
         } else if self.kind.is_some() {
-            leaf.age.set(Age::Settled);
+            leaf.age.set(self.kept);
         }
     }
 
     fn card(&mut self, card: Card<'a>) {
         let has_notes = card.has_notes();
         if self.kind.is_some() {
-            card.age.set(settled_if(has_notes));
+            card.age.set(self.kept_if(has_notes));
         }
         if has_notes {
             self.batch.push(card);
@@ -79,6 +88,10 @@ impl<'a, F: FnMut(usize)> Scan<'a, F> {
         if self.batch.len() == CARDS_IN_BATCH {
             self.read_batch();
         }
+    }
+
+    fn kept_if(&self, has_notes: bool) -> Age {
+        if has_notes { self.kept } else { Age::Empty }
     }
 
     fn read_batch(&mut self) {
@@ -133,10 +146,6 @@ impl<'a, F: FnMut(usize)> Scan<'a, F> {
         let is_there = self.reader.get_or_insert_with(Reader::new).read(next, rest);
         if is_there { usize::from_le_bytes(bytes) } else { 0 }
     }
-}
-
-fn settled_if(has_notes: bool) -> Age {
-    if has_notes { Age::Settled } else { Age::Empty }
 }
 
 /// The memory of `cards`, with neighbours joined.

@@ -10,7 +10,9 @@ const SPARSE: usize = BLOCK_BYTES * 5 / 8;
 /// When memory is short, when at most this many do.
 const NOT_FULL: usize = BLOCK_BYTES * 15 / 16;
 /// Usually a full collection copies at most this share of the old objects.
-const COPIED_SHARE: usize = 4;
+const COPIED_SHARE: usize = 16;
+/// One that the program asks for may also copy this much of them, and any nursery of this size.
+const COPIED_ON_REQUEST: usize = 32 << 20;
 /// Fewer bytes of holes than this are not worth a collection of their own.
 const SCATTERED_HOLES: usize = 64 << 20;
 const ROOM_FOR_A_WORKER: usize = 16 * BLOCK_BYTES;
@@ -21,6 +23,14 @@ pub(crate) struct Plan {
     /// The most that the heap may use meanwhile.
     pub limit: usize,
     pub most_workers: usize,
+}
+
+impl Plan {
+    /// Whether it would win too little from old blocks for that to matter.
+    pub fn compacts_little(&self, space: &Space, pool: &BlockPool) -> bool {
+        let old = self.blocks.iter().filter(|&&it| !space.state(it).has(BlockState::YOUNG));
+        old.count() * BLOCK_BYTES <= pool.used_bytes() / 8
+    }
 }
 
 /// Copies that stop half way free no block. So the reserve serves only collections that know their
@@ -52,7 +62,8 @@ pub(crate) fn plan(
     }
 
     let mut blocks = Vec::new();
-    if promotion == Promotion::Evacuate || cause != Cause::Allocation {
+    let is_small = memory.young_bytes <= COPIED_ON_REQUEST;
+    if promotion == Promotion::Evacuate || cause != Cause::Allocation && is_small {
         blocks.extend(
             pool.granted().iter().map(|grant| grant.block).filter(is_young).filter(may_move),
         );
@@ -62,6 +73,10 @@ pub(crate) fn plan(
         (_, Cause::Stress) => blocks.extend(old),
         (_, Cause::Allocation) => {
             blocks.extend(sparsest(pool, old, SPARSE, room.min(pool.used_bytes() / COPIED_SHARE)));
+        }
+        (_, Cause::Request) => {
+            let budget = pool.used_bytes() / COPIED_SHARE + COPIED_ON_REQUEST;
+            blocks.extend(sparsest(pool, old, SPARSE, room.min(budget)));
         }
         _ => blocks.extend(sparsest(pool, old, SPARSE, room)),
     }

@@ -23,6 +23,11 @@ pub(crate) fn heap_limit() -> usize {
     limits.into_iter().flatten().fold(physical, usize::min) / 4 * 3
 }
 
+/// How high a heap's `limit` may be raised later. Address space costs nothing, unless it is limited too.
+pub(crate) fn highest_limit(limit: usize) -> usize {
+    if getrlimit(Resource::As).current.is_some() { limit } else { limit.max(heap_limit()) }
+}
+
 /// The tightest memory limit on the process's cgroups and their ancestors, in either version.
 fn cgroup_limit(groups: &str, mount: &Path) -> Option<usize> {
     let limits = groups.lines().filter_map(|line| {

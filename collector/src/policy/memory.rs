@@ -13,7 +13,7 @@ const EVACUATION_RESERVE: usize = 32;
 /// The objects that report a failed allocation may take the heap this far past its limit.
 const ERROR_RESERVE: usize = 256 << 10;
 /// How far ahead of the mutators memory is faulted in. A program that ends in the middle of a cycle
-/// wastes up to this much. With 64 MiB the workloads take 2% less time, and hash-table 10 MiB more memory.
+/// wastes that much, so it is also at most a sixteenth of the heap.
 const MAX_LEAD: usize = 16 << 20;
 
 /// The kind of block that a mutator asks for.
@@ -30,6 +30,8 @@ pub(crate) struct Memory {
     pub blocks: BlockPool,
     pub large: LargeSpace,
     pub limit: usize,
+    /// See [`Footprint`].
+    pub growth_percent: usize,
     /// Handed out since the last collection, with the outside memory counted since.
     pub young_bytes: usize,
     /// A collection is due when `young_bytes` reaches this.
@@ -48,6 +50,7 @@ impl Memory {
             blocks: BlockPool::new(stress),
             large: LargeSpace::new(space),
             limit: limit.min(space.capacity()),
+            growth_percent: 100,
             young_bytes: 0,
             nursery_bytes: Budget::FIRST.nursery,
             target: Budget::FIRST.target,
@@ -64,7 +67,9 @@ impl Memory {
 
     pub fn footprint(&self) -> Footprint {
         Footprint {
-            occupied: self.occupied_bytes(),
+            // They are expected to die, and are no reason for the heap to grow.
+            occupied: self.occupied_bytes() - self.large.aged_bytes(),
+            growth_percent: self.growth_percent,
             resident: self.resident_bytes(),
             usable: self.usable_bytes(),
         }
@@ -154,7 +159,8 @@ impl Memory {
         let beyond_holes = budget.saturating_sub(self.blocks.hole_bytes());
         let needed =
             if self.recycle { beyond_holes } else { budget.min(below_target).max(beyond_holes) };
-        Untouched::after(space, extent, needed.min(self.addable_bytes()).min(MAX_LEAD))
+        let lead = (self.target / 16).clamp(2 * CHUNK_BYTES, MAX_LEAD);
+        Untouched::after(space, extent, needed.min(self.addable_bytes()).min(lead))
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
@@ -244,12 +250,12 @@ mod tests {
     #[test]
     fn a_forecast_stays_within_the_nursery_and_the_limit() {
         assert_eq!(forecasts(100 * MIB, 3 * MIB), []);
-        assert_eq!(forecasts(100 * MIB, 9 * MIB), [(2, 8), (4, 8), (6, 8)]);
+        assert_eq!(forecasts(100 * MIB, 9 * MIB), [(2, 4), (4, 6), (6, 8)]);
         assert_eq!(forecasts(8 * MIB, 100 * MIB), [(2, 6), (4, 6)]);
     }
 
     #[test]
     fn a_forecast_keeps_only_a_little_ahead_of_a_big_nursery() {
-        assert_eq!(forecasts(1000 * MIB, 100 * MIB)[..2], [(2, 16), (4, 18)]);
+        assert_eq!(forecasts(1000 * MIB, 500 * MIB)[..2], [(2, 16), (4, 18)]);
     }
 }

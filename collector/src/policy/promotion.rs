@@ -18,15 +18,16 @@ pub(crate) enum Promotion {
 }
 
 impl Promotion {
-    /// The choice for the next collection, which is expected to resemble the last.
-    pub fn after(self, outcome: &Outcome) -> Self {
-        let fill_blocks = outcome.promoted_densely > outcome.promoted_small / 4 * 3;
+    /// The choice for the next collection, which is expected to resemble the last. The survivors of
+    /// that one take `kept` bytes of lines.
+    pub fn after(self, outcome: &Outcome, kept: usize) -> Self {
+        let fill_blocks = outcome.young_densely > outcome.young_small / 4 * 3;
         let fill_lines = match self {
-            Self::InPlace => outcome.survived >= outcome.kept / 4 * 3,
-            Self::Evacuate => outcome.promoted_small > outcome.objects_moved * 2 * LINE_BYTES,
+            Self::InPlace => outcome.survived >= kept / 4 * 3,
+            Self::Evacuate => outcome.young_small > outcome.objects_moved * 2 * LINE_BYTES,
         };
-        let many = outcome.survival() >= FEW_SURVIVE;
-        let most = outcome.survival() >= MOST_SURVIVE;
+        let survival = Share::new(outcome.young_small, outcome.allocated);
+        let (many, most) = (survival >= FEW_SURVIVE, survival >= MOST_SURVIVE);
         if most || fill_blocks || many && fill_lines { Self::InPlace } else { Self::Evacuate }
     }
 }

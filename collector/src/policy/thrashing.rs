@@ -42,7 +42,8 @@ mod tests {
     /// Which of the collections that leave these many thousandths of the limit live is given up at.
     fn gives_up_at(live: impl IntoIterator<Item = usize>) -> Option<usize> {
         let mut thrashing = Thrashing::default();
-        let footprint = |occupied| Footprint { occupied, resident: 1000, usable: 1000 };
+        let footprint =
+            |occupied| Footprint { occupied, resident: 1000, usable: 1000, growth_percent: 100 };
         live.into_iter().position(|live| thrashing.is_hopeless_after(footprint(live), live))
     }
 

@@ -45,6 +45,10 @@ impl Finalizers {
         }
     }
 
+    pub(super) fn promote(&mut self) {
+        self.registered.promote();
+    }
+
     pub fn keep_queued(&mut self, trace: &Trace) {
         if trace.kind == CollectionKind::Full {
             self.queue.iter_mut().for_each(|(object, _)| *object = trace.keep(*object));

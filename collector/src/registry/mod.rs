@@ -79,10 +79,19 @@ impl Registry {
         self.samples.name_new(space, &self.names);
     }
 
-    /// Brings the tables up to date with a finished trace.
-    pub fn sweep(&mut self, trace: &Trace) {
+    /// Follows a collection that has made all its survivors old.
+    pub fn promote(&mut self) {
         self.handles.promote();
         self.pins.promote();
+        self.finalizers.promote();
+        self.samples.promote();
+        self.tracked.ambiguous.promote();
+        self.tracked.owners.promote();
+        self.outside.promote();
+    }
+
+    /// Brings the tables up to date with a finished trace.
+    pub fn sweep(&mut self, trace: &Trace) {
         self.samples.sweep(trace);
         self.tracked.sweep(trace);
         let freed = self.outside.sweep(trace).into_iter().map(|(_, bytes)| bytes);

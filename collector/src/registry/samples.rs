@@ -110,6 +110,10 @@ impl Samples {
         }
     }
 
+    pub(super) fn promote(&mut self) {
+        self.named.promote();
+    }
+
     pub(super) fn sweep(&mut self, trace: &Trace) {
         self.was_swept_fully = trace.kind == CollectionKind::Full;
         for (_, Named { sample, name, bytes }) in self.named.sweep(trace) {

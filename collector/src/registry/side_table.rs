@@ -71,9 +71,13 @@ impl<V: Copy> SideTable<V> {
             self.old.sweep(trace, &mut dead);
         }
         self.young.sweep(trace, &mut dead);
+        dead
+    }
+
+    /// Follows a collection that has made all its survivors old.
+    pub fn promote(&mut self) {
         self.old.values.append(&mut self.young.values);
         self.young.index = FxHashMap::default();
-        dead
     }
 }
 

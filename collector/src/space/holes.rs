@@ -3,7 +3,7 @@
 //! Young objects fill only free lines, so a line is wholly young or wholly old. No object is ever
 //! swept: a collection settles the lines' states, and allocators find the holes when they need them.
 
-use super::{Block, LINE_BYTES, LINES_IN_BLOCK, Line, LineState, Space};
+use super::{Block, LINE_BYTES, LINES_IN_BLOCK, Line, LineState, Marks, Space};
 use crate::address::{Address, Span};
 use crate::report::CollectionKind;
 
@@ -18,6 +18,16 @@ pub(crate) struct Holes {
 pub(crate) struct LineSet([u64; LINES_IN_BLOCK / 64]);
 
 impl LineSet {
+    pub const ALL: Self = Self([u64::MAX; _]);
+
+    fn contains(&self, line: usize) -> bool {
+        self.0[line / 64] >> (line % 64) & 1 != 0
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes_shared_with(self)
+    }
+
     pub fn bytes_shared_with(&self, other: &Self) -> usize {
         let lines: u32 =
             self.0.iter().zip(other.0).map(|(ours, theirs)| (ours & theirs).count_ones()).sum();
@@ -65,6 +75,34 @@ impl Space {
     pub(super) fn holes(&self, block: Block) -> impl Iterator<Item = Span> {
         let first = self.next_hole(block, self.span_of(block).start);
         std::iter::successors(first, move |hole| self.next_hole(block, hole.end))
+    }
+
+    /// Makes young again the survivors in `block`: the marked objects among the lines that were
+    /// `young`. Returns their bytes. If there are any, it settles the other lines.
+    pub(super) fn age_survivors(
+        &self,
+        block: Block,
+        young: &LineSet,
+        marks: Marks,
+        kind: CollectionKind,
+    ) -> usize {
+        let mut bytes = 0;
+        for (_, line) in
+            self.lines_of(&self.span_of(block)).enumerate().filter(|it| young.contains(it.0))
+        {
+            if self.line_is(line, LineState::Marked) {
+                self.set_line(line, LineState::Young);
+                let start = self.start_of(line);
+                for object in marks.objects_in(start..start + LINE_BYTES) {
+                    bytes += object.size();
+                    marks.age(object);
+                }
+            }
+        }
+        if bytes != 0 {
+            self.settle_lines(block, kind);
+        }
+        bytes
     }
 
     /// Makes the marked lines of `block` old and, after a full collection, the others free.

@@ -13,6 +13,9 @@ pub(crate) struct LargeSpace {
     /// The start and the end of each object's lines.
     objects: BTreeMap<Address, Address>,
     young: Vec<Address>,
+    /// How many of those, the first, have survived a collection.
+    aged: usize,
+    aged_bytes: usize,
     /// Free and still resident.
     spare: FreeSpans,
     /// Free, zero, and the kernel's.
@@ -38,6 +41,8 @@ impl LargeSpace {
         Self {
             objects: BTreeMap::new(),
             young: Vec::new(),
+            aged: 0,
+            aged_bytes: 0,
             spare: FreeSpans::default(),
             released,
             blocks: first..first,
@@ -47,6 +52,10 @@ impl LargeSpace {
 
     pub fn used_bytes(&self) -> usize {
         self.used
+    }
+
+    pub fn aged_bytes(&self) -> usize {
+        self.aged_bytes
     }
 
     pub fn spare_bytes(&self) -> usize {
@@ -97,8 +106,22 @@ impl LargeSpace {
         self.objects.keys().map(|&start| object_in(start))
     }
 
-    /// Frees the objects that a collection left unmarked.
-    pub fn sweep(&mut self, space: &Space, marks: Marks, kind: CollectionKind, poison: bool) {
+    /// The young objects that a trace has marked, each with whether it had survived one before.
+    pub fn young_survivors(&self, marks: Marks) -> impl Iterator<Item = (Object, bool)> {
+        let young = self.young.iter().enumerate().map(|(at, &it)| (object_in(it), at < self.aged));
+        young.filter(move |&(object, _)| marks.is_marked(object))
+    }
+
+    /// Frees the objects that a collection left unmarked. If it `ages`, young survivors stay young.
+    pub fn sweep(
+        &mut self,
+        space: &Space,
+        marks: Marks,
+        kind: CollectionKind,
+        ages: bool,
+        poison: bool,
+    ) {
+        let aged: Vec<_> = self.young_survivors(marks).filter(|_| ages).map(|it| it.0).collect();
         let mut suspects = std::mem::take(&mut self.young);
         if kind == CollectionKind::Full {
             suspects = self.objects.keys().copied().collect();
@@ -106,8 +129,7 @@ impl LargeSpace {
         for start in suspects.into_iter().filter(|&start| !marks.is_marked(object_in(start))) {
             let span = start..self.objects.remove(&start).expect("suspects are objects");
             if !space.is_young(start) {
-                space.erase_mark(object_in(start));
-                space.lines.fill(space.lines_of(&span).indices(), LineState::Young as u8);
+                make_young(space, object_in(start));
             }
             if poison {
                 space.poison(&span);
@@ -115,6 +137,9 @@ impl LargeSpace {
             self.used -= length(&span);
             self.spare.insert(span);
         }
+        aged.iter().for_each(|&object| make_young(space, object));
+        self.young.extend(aged.iter().map(|object| object.address() - LARGE_PREFIX));
+        (self.aged, self.aged_bytes) = (aged.len(), aged.iter().map(|it| it.size()).sum());
     }
 
     /// Gives spare memory back to the kernel until at most `keep` bytes of it are left.
@@ -130,6 +155,11 @@ impl LargeSpace {
             space.discard(&(free.start.max(span.start - page)..free.end.min(span.end + page)));
         }
     }
+}
+
+fn make_young(space: &Space, object: Object) {
+    space.erase_mark(object);
+    space.lines.fill(space.lines_of(&object.span()).indices(), LineState::Young as u8);
 }
 
 fn object_in(start: Address) -> Object {

@@ -48,21 +48,28 @@ impl Space {
 
     #[inline]
     fn young_object_at(&self, byte: Address) -> Option<Object> {
-        let mut start = self.young_start_before(byte)?;
+        let (mut start, mut steps) = (self.young_start_before(byte)?, 0);
         loop {
-            for _ in 0..STEPS_PER_RECORD {
-                let (object, header) = young_header(start);
-                if header.words() == 0 {
-                    return None;
-                }
-                start = start + header.bytes();
-                if start > byte {
+            let bytes = young_header(start).1.bytes();
+            if bytes == 0 {
+                return None;
+            }
+            // Within a run of one size, a step need not wait for the header before it.
+            loop {
+                if start + bytes > byte {
+                    let (object, header) = young_header(start);
                     return (header != Header::FILLER).then_some(object);
                 }
-                // Each step waits for the header before it, so the memory ahead is fetched early.
+                start = start + bytes;
                 (start + STEPPING_LOOKAHEAD).prefetch();
+                steps += 1;
+                if steps % STEPS_PER_RECORD == 0 {
+                    self.record_young_start(start);
+                }
+                if young_header(start).1.bytes() != bytes {
+                    break;
+                }
             }
-            self.record_young_start(start);
         }
     }
 }
@@ -106,13 +113,14 @@ impl Locator<'_> {
         if state.has(BlockState::SMALL) { self.old_object_at(byte) } else { None }
     }
 
-    /// The old small object that `byte` belongs to.
+    /// The old or aged small object that `byte` belongs to.
     #[inline]
     pub fn old_object_at(&self, byte: Address) -> Option<Object> {
-        if self.space.is_young(byte) {
+        let state = self.space.state_at(byte);
+        let may_have_aged = state.has(BlockState::YOUNG) && !state.has(BlockState::UNMARKED);
+        if self.space.is_young(byte) && !may_have_aged {
             return None;
         }
-        let state = self.space.state_at(byte);
         if state.class().is_bare() {
             return self.bare_object_at(byte, state.without(BlockState::YOUNG));
         }
@@ -133,9 +141,11 @@ impl Locator<'_> {
         }
         for line in self.space.lines_of(&span) {
             let start = self.space.start_of(line);
-            if !self.space.line_is(line, LineState::Young) {
+            let is_young = self.space.line_is(line, LineState::Young);
+            if !is_young || state.has(BlockState::YOUNG) {
                 self.marks.objects_in(start..start + LINE_BYTES).for_each(&mut visit);
-            } else if state.has(BlockState::YOUNG) {
+            }
+            if is_young && state.has(BlockState::YOUNG) {
                 self.for_each_young_object(line, &mut visit);
             }
         }

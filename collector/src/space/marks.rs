@@ -22,6 +22,8 @@ use crate::sync::RawAtomic;
 pub(super) const GRANULE_SHIFT: u32 = 4;
 const GRANULES_IN_BLOCK: usize = BLOCK_BYTES >> GRANULE_SHIFT;
 
+/// The color of the objects that have survived a collection and are still young.
+const AGED: u8 = 252;
 const CLAIMED: u8 = 254;
 const FORWARDED: u8 = 255;
 
@@ -57,7 +59,7 @@ impl Color {
 #[derive(Clone, Copy)]
 pub(crate) struct Marks<'a> {
     pub tables: Tables<'a>,
-    color: Color,
+    pub color: Color,
     /// The color of the objects that were old when the collection began.
     old: Color,
 }
@@ -91,7 +93,12 @@ impl Marks<'_> {
 
     #[inline(always)]
     fn mark_for(&self, object: Object) -> u8 {
-        self.color.0 | (object.start().get() / WORD) as u8 & 1
+        self.mark_for_start(object.start())
+    }
+
+    #[inline(always)]
+    fn mark_for_start(&self, start: Address) -> u8 {
+        self.color.0 | (start.get() / WORD % 2) as u8
     }
 
     #[inline(always)]
@@ -108,6 +115,11 @@ impl Marks<'_> {
     #[inline(always)]
     pub fn mark_copy(&self, copy: Object) {
         self.byte(copy).set(self.mark_for(copy), Release);
+    }
+
+    /// Unmarks `object`, but leaves it to be found.
+    pub(super) fn age(&self, object: Object) {
+        self.byte(object).set(AGED | self.mark_for(object) & 1, Relaxed);
     }
 
     /// Claims a bare `object`, or finds where it is. A lone worker, not `SHARED`, writes nothing.
@@ -131,11 +143,11 @@ impl Marks<'_> {
         self.byte(object).set(FORWARDED, Release);
     }
 
-    /// Whether there is an old, marked or claimed object at the place of `object`.
+    /// Whether there is an old, aged, marked or claimed object at the place of `object`.
     #[inline]
     pub(super) fn knows(&self, object: Object) -> bool {
         let color = self.byte(object).get(Acquire) & !1;
-        color == self.old.0 || color == self.color.0 || color == CLAIMED
+        color == self.old.0 || color == self.color.0 || color >= AGED
     }
 
     /// Lets loom follow the header and the mark of `object`, and the state of its block.
@@ -151,9 +163,16 @@ impl Marks<'_> {
     /// Marks `object`, and says whether it was unmarked.
     #[inline(always)]
     pub fn try_mark(&self, object: Object) -> bool {
-        let unmarked = !self.is_marked(object);
+        self.try_mark_at(object.start())
+    }
+
+    /// The same for the object whose memory starts at `start`.
+    #[inline(always)]
+    pub fn try_mark_at(&self, start: Address) -> bool {
+        let (byte, mark) = (self.tables.mark_at(start), self.mark_for_start(start));
+        let unmarked = byte.get(Relaxed) != mark;
         if unmarked {
-            self.mark(object);
+            byte.set(mark, Relaxed);
         }
         unmarked
     }
@@ -165,7 +184,7 @@ impl Marks<'_> {
         self.objects_in(start..start + 1).next()
     }
 
-    /// The old and the marked objects that start in `span`, which lies within a block.
+    /// The old, aged and marked objects that start in `span`, which lies within a block.
     #[inline]
     pub fn objects_in(&self, span: Span) -> impl DoubleEndedIterator<Item = Object> {
         let granules =
@@ -176,7 +195,7 @@ impl Marks<'_> {
             let granule = Address::new(granule << GRANULE_SHIFT);
             let mark = marks.tables.mark_at(granule).get(Acquire);
             let start = granule + usize::from(mark & 1) * WORD;
-            let live = mark & !1 == marks.old.0 || mark & !1 == marks.color.0;
+            let live = [marks.old.0, marks.color.0, AGED].contains(&(mark & !1));
             // SAFETY: these colors are only ever written for the start of a live object.
             (live && span.contains(&start))
                 .then(|| unsafe { Object::of_class(start + header, class) })

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::block_set::BlockSet;
 use super::quarantine::Quarantine;
 use super::{
-    BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, Marks, Space, UNUSED_START,
+    BLOCK_BYTES, Block, BlockState, Holes, LINE_BYTES, LINES_IN_BLOCK, LineSet, Marks, Space,
+    UNUSED_START,
 };
 use crate::address::{Address, length};
 use crate::object::Class;
@@ -29,6 +30,8 @@ struct Usage {
     live_bytes: u32,
     /// The pages of its holes that the kernel has. No hole of such a block is allocated in.
     released_bytes: u16,
+    /// Whether the coming sweep must leave it alone.
+    is_aged: bool,
 }
 
 /// A block to allocate in.
@@ -36,6 +39,8 @@ struct Usage {
 pub(crate) struct Grant {
     pub block: Block,
     pub free_bytes: usize,
+    /// Whether it is nobody's to allocate in, since those bytes hold aged objects.
+    pub is_aged: bool,
 }
 
 impl Grant {
@@ -59,8 +64,10 @@ pub(crate) struct BlockPool {
     roomy: [Vec<Block>; Class::END],
     /// And those with short ones.
     cramped: [Vec<Block>; Class::END],
-    /// Handed out since the last sweep.
+    /// Handed out since the last sweep, or left young by it.
     granted: Vec<Grant>,
+    /// The latter, until that sweep ends.
+    aged: Vec<Grant>,
     used: usize,
     hole_bytes: usize,
     released_hole_bytes: usize,
@@ -177,6 +184,33 @@ impl BlockPool {
         self.roomy.iter_mut().chain(&mut self.cramped).for_each(|list| list.retain(stays));
     }
 
+    /// Comes before the sweep, and leaves the young survivors young. After a full collection,
+    /// `young_holes` has the young lines of each granted block that was not empty.
+    pub fn age_survivors(
+        &mut self,
+        space: &Space,
+        marks: Marks,
+        kind: CollectionKind,
+        young_holes: &[LineSet],
+    ) {
+        let mut young_holes = young_holes.iter();
+        for grant @ &Grant { block, .. } in &self.granted {
+            let holes = (!grant.is_empty()).then(|| young_holes.next()).flatten();
+            let usage = &mut self.usage[block.index()];
+            if usage.live_bytes != 0
+                && let bytes @ 1.. =
+                    space.age_survivors(block, holes.unwrap_or(&LineSet::ALL), marks, kind)
+            {
+                let live_bytes = usage.live_bytes.saturating_sub(bytes as u32);
+                *usage = Usage { live_bytes, is_aged: true, ..Usage::default() };
+                space.set_state(block, space.state(block).settled() | BlockState::YOUNG);
+                space.clear_young_starts(block);
+                let free_bytes = space.young_lines(block).bytes();
+                self.aged.push(Grant { block, free_bytes, is_aged: true });
+            }
+        }
+    }
+
     /// Sorts the blocks that collection number `number` has traced by what is left in them.
     pub fn sweep(
         &mut self,
@@ -195,7 +229,8 @@ impl BlockPool {
             }
         } else {
             for grant in &granted {
-                if grant.is_empty() && self.live_bytes(grant.block) == 0 {
+                let Usage { live_bytes, is_aged, .. } = self.usage[grant.block.index()];
+                if grant.is_empty() && live_bytes == 0 && !is_aged {
                     self.free(space, grant.block, number);
                 } else {
                     self.sweep_block(space, marks, kind, number, sort, grant.block);
@@ -203,6 +238,7 @@ impl BlockPool {
             }
         }
         granted.clear();
+        granted.append(&mut self.aged);
         self.granted = granted;
     }
 
@@ -253,7 +289,7 @@ impl BlockPool {
 
     fn grant(&mut self, block: Block) -> Grant {
         let free_bytes = usize::from(self.usage[block.index()].free_lines) * LINE_BYTES;
-        let grant = Grant { block, free_bytes };
+        let grant = Grant { block, free_bytes, is_aged: false };
         self.granted.push(grant);
         grant
     }
@@ -273,6 +309,9 @@ impl BlockPool {
         sort: SortHoles,
         block: Block,
     ) {
+        if std::mem::take(&mut self.usage[block.index()].is_aged) {
+            return;
+        }
         let holes = space.settle_lines(block, kind);
         if holes.lines == LINES_IN_BLOCK {
             return self.free(space, block, number);

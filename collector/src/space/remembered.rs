@@ -69,6 +69,12 @@ impl Space {
         }
     }
 
+    /// The runs of dirty lines in `block`.
+    pub fn dirty_runs(&self, block: Block) -> impl Iterator<Item = Span> {
+        let mut lines = self.lines_of(&self.span_of(block));
+        std::iter::from_fn(move || self.next_run(&mut lines, LineState::Dirty))
+    }
+
     /// Calls `visit` on each run of dirty lines under `span`, and makes them clean.
     #[inline]
     pub fn take_dirty_runs(&self, span: &Span, mut visit: impl FnMut(Span)) {

@@ -73,20 +73,25 @@ impl<'a> Tables<'a> {
     /// Keeps the lines under the `bytes` at `start`.
     #[inline(always)]
     pub fn mark_lines(&self, start: Address, bytes: usize) {
-        let mark = |address: Address| {
-            // SAFETY: the offset is within the reservation.
-            unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }
-                .store(LineState::Marked as u8, Relaxed);
-        };
-        // Both ends are written whether or not they differ: that costs less than a misprediction.
-        mark(start);
+        self.mark_end_lines(start, bytes);
         let mut rest = bytes;
-        loop {
-            mark(start + rest - 1);
-            if rest <= LINE_BYTES {
-                break;
-            }
+        while rest > LINE_BYTES {
             rest -= LINE_BYTES;
+            self.mark_line(start + rest - 1);
         }
+    }
+
+    /// Keeps the first and the last of them. Writing both costs less than asking whether they differ.
+    #[inline(always)]
+    pub fn mark_end_lines(&self, start: Address, bytes: usize) {
+        self.mark_line(start);
+        self.mark_line(start + bytes - 1);
+    }
+
+    #[inline(always)]
+    fn mark_line(&self, address: Address) {
+        // SAFETY: the offset is within the reservation.
+        unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }
+            .store(LineState::Marked as u8, Relaxed);
     }
 }

@@ -72,7 +72,9 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         let (first, bitmap) = match self.top()? {
             Task::Marked(object) => return Some(self.wave(object)),
             Task::Copied(object) if object.is_bare() => {
-                (object.address(), object.class().ref_words())
+                self.len -= 1;
+                self.scan_bare(object);
+                return Some(1);
             }
             Task::Copied(object) => (object.address(), object.header().short_bitmap()?),
             Task::Slot(slot) => (slot.address(), 1),
@@ -99,19 +101,24 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
             self.len -= 1;
         }
         for &object in wave[..count].iter().rev() {
-            let (start, bytes, bitmap) = if object.is_bare() {
-                (object.address(), object.class().bytes(), object.class().ref_words())
-            } else {
-                let header = object.header();
-                let Some(bitmap) = header.short_bitmap().filter(|_| !header.is_large()) else {
-                    self.push(Item::hard_marked(object));
-                    continue;
-                };
-                (object.start(), header.bytes(), bitmap)
-            };
-            self.marks.tables.mark_lines(start, bytes);
-            self.tallies.add_marked(self.marks.tables.block_of(start), bytes);
-            self.scan(object.address(), bitmap);
+            let tables = self.marks.tables;
+            if object.is_bare() {
+                let (start, bytes) = (object.address(), object.class().bytes());
+                tables.mark_end_lines(start, bytes);
+                self.tallies.add_marked(tables.block_of(start), bytes);
+                self.scan_bare(object);
+                continue;
+            }
+            let header = object.header();
+            match header.short_bitmap().filter(|_| !header.is_large()) {
+                Some(bitmap) => {
+                    let start = object.address() - WORD;
+                    tables.mark_lines(start, header.bytes());
+                    self.tallies.add_marked(tables.block_of(start), header.bytes());
+                    self.scan(object.address(), bitmap);
+                }
+                None => self.push(Item::hard_marked(object)),
+            }
         }
         count
     }
@@ -126,6 +133,21 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
     }
 
     #[inline(always)]
+    fn scan_bare(&mut self, object: Object) {
+        // The last bit of a class stands for no word, and another comes before it.
+        let mut bits = u32::from(object.class().0);
+        loop {
+            self.follow(object.slot(bits.trailing_zeros() as usize));
+            bits &= bits - 1;
+            if bits & bits.wrapping_sub(1) == 0 {
+                break;
+            }
+        }
+    }
+
+    /// Each kind of object has code of its own. Where a mark's address waits for the block's state,
+    /// a processor that does not speculate past stores takes half as long again.
+    #[inline(always)]
     fn follow(&mut self, slot: Slot) {
         let word = slot.load();
         let Some(address) = self.tagging.target_if::<TAGGED>(word) else { return };
@@ -135,17 +157,22 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         }
         // SAFETY: a reference into the heap points at the start of an object.
         let object = unsafe { Object::of_class(address, state.class()) };
-        if state.has(BlockState::EVACUATING) {
-            let now = match state.class().is_bare() {
-                true => self.evacuate_bare(object, state),
-                false => self.evacuate(object, state),
-            };
-            match now {
-                Some(now) => slot.store(word.wrapping_add(now.address() - address)),
-                None => self.push(Item::hard_slot(slot)),
-            }
-        } else if self.marks.try_mark(object) {
-            object.start().prefetch();
+        let now = match (state.has(BlockState::EVACUATING), state.class().is_bare()) {
+            (false, true) => return self.mark(object, address),
+            (false, false) => return self.mark(object, address - WORD),
+            (true, true) => self.evacuate_bare(object, state),
+            (true, false) => self.evacuate(object, state),
+        };
+        match now {
+            Some(now) => slot.store(word.wrapping_add(now.address() - address)),
+            None => self.push(Item::hard_slot(slot)),
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, object: Object, start: Address) {
+        if self.marks.try_mark_at(start) {
+            start.prefetch();
             self.push(Item::marked(object));
         }
     }

@@ -141,6 +141,15 @@ impl<'a> Roots<'a> {
         }
     }
 
+    /// Says how many of those a minor collection will not walk again once their objects are old,
+    /// and how many more this one has `skipped` for that reason.
+    pub fn count_settled_frames(&mut self, settled: usize, skipped: usize) {
+        if let Sink::Tracing(worker) = &mut self.sink {
+            worker.settled_frames += settled;
+            worker.skipped_frames += skipped;
+        }
+    }
+
     /// Adds to the count of words that were read in search of roots, whether or not they held any.
     #[inline]
     pub fn count_words(&mut self, words: usize) {

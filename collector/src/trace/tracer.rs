@@ -6,7 +6,7 @@ use super::roots::{MovableRoot, ROOTS_IN_BATCH};
 use super::work::SharedWork;
 use super::worker::{Tallies, Worker};
 use super::{Trace, inner_loop};
-use crate::address::{Address, Slot, Span};
+use crate::address::{Address, Slot, Span, WORD};
 use crate::object::{Header, Kind, Object, SlotVisitor};
 use crate::space::{Block, BlockState, Locator};
 use crate::tagging::Tagging;
@@ -153,9 +153,16 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         let roots = &self.trace.movable_roots[first..];
         let batch = &roots[..roots.len().min(ROOTS_IN_BATCH)];
         batch.iter().for_each(|root| root.pointer.prefetch());
-        // Outer frames first, which tends to be the order of their objects.
-        for &MovableRoot { slot, value, pointer } in batch.iter().rev() {
-            if let distance @ 1.. = self.reach_around(pointer) {
+        // Outer frames are popped first, which tends to be the order of their objects.
+        for &MovableRoot { slot, value, pointer } in batch {
+            if let Some(object) = self.locator.find(pointer)
+                && self.tagging.target_if::<TAGGED>(value) == Some(object.address())
+                && slot.address().get().is_multiple_of(WORD)
+                && !self.locator.space.state_at(pointer).has(BlockState::ENDS)
+            {
+                // The root is like any field.
+                self.worker.stack.push(Item::slot(slot));
+            } else if let distance @ 1.. = self.reach_around(pointer) {
                 slot.store_root(value.wrapping_add(distance));
             }
         }
@@ -172,7 +179,6 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         }
         let span = object.span();
         self.worker.large_bytes += object.size();
-        self.worker.young_large_bytes += if space.is_young(span.start) { object.size() } else { 0 };
         space.clean_lines(&span);
         let is_weak = matches!(header.kind(), Kind::Weak | Kind::Ephemeron);
         if header.is_bitmap() || is_weak || !object.scans_in_pieces() {

@@ -16,11 +16,11 @@ pub(crate) struct Worker {
     /// For each block, the bytes that this worker marked there and those that it copied out.
     pub tally: Vec<Tally>,
     pub large_bytes: usize,
-    /// The part of them that was young.
-    pub young_large_bytes: usize,
     pub dirty_bytes: usize,
     pub objects_moved: u64,
     pub frames: u64,
+    pub settled_frames: usize,
+    pub skipped_frames: usize,
     pub root_words: usize,
 }
 

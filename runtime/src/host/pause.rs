@@ -168,6 +168,11 @@ impl Pause {
         sink.roots.count_frames(reach.frames as u64);
         let mut walked_to = reach.rest.stack_pointer().0;
         if let Some(walk) = sink.walk.take() {
+            let (settled, skipped) = walk.settled_and_skipped();
+            sink.roots.count_settled_frames(
+                if thread.is_some() { settled } else { reach.frames },
+                skipped,
+            );
             match reach.obstacle {
                 None => walked_to = walk.finish(walked_to),
                 Some(_) => walk.abandon(),

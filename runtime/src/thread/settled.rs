@@ -129,6 +129,13 @@ impl Walk<'_> {
         self.stopped_at.is_some()
     }
 
+    /// About how many of its frames lie outside a new watermark, and how many it has skipped.
+    pub fn settled_and_skipped(&self) -> (usize, usize) {
+        let skipped = self.stopped_at.map_or(0, |place| place + 1);
+        let settled = self.watermarks.len().saturating_sub(1);
+        (settled * WATERMARK_SPACING, skipped * WATERMARK_SPACING)
+    }
+
     /// Ends a walk past which the stack had to be scanned as ambiguous words.
     pub fn abandon(self) {
         self.known.forget();

@@ -16,8 +16,8 @@ mod tests;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::Outcome;
 use super::share::{Share, geometric_mean};
+use super::{FRAME_WORK, Outcome, ROOT_WORK};
 use crate::report::{Cause, CollectionKind};
 
 /// The smallest nursery, and the most that each allocating thread adds to it.
@@ -28,12 +28,8 @@ const NURSERY_PER_WORK: usize = 64;
 /// that is bigger than this drops to this size at once.
 const LINGERING_NURSERY: usize = 64 << 20;
 
-/// The work of stepping a frame, of reading a root, and of stopping and waking a thread.
-const FRAME_WORK: usize = 24;
-const ROOT_WORK: usize = 8;
-const THREAD_WORK: usize = 8 << 10;
-/// Every collection finds all the roots. With room of this many times that work, deep stacks and
-/// big tables of globals still take linear time.
+/// Some roots are found by every collection. With room of this many times that work, big tables of
+/// globals, and stacks that cannot be skipped, still take linear time.
 const ROOM_PER_ROOT_WORK: usize = 3;
 
 /// A minor collection is not tried unless it would leave this share of the room that a full one would.
@@ -42,9 +38,9 @@ const LEAST_ROOM: Share = Share::new(1, 8);
 /// The heap may always grow by this much between full collections. With 1.5 MiB the interpreter
 /// workload takes 11% longer.
 const MIN_GROWTH: usize = 4 << 20;
-/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.5 times
+/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.15 times
 /// Boehm's memory.
-const GROWTH_SCALE: usize = 96 << 20;
+const GROWTH_SCALE: usize = 32 << 20;
 
 /// Live data that falls often rises again. So when it falls, the target stays up to this much
 /// higher than it need be: the *slack*. That saves collections and page faults, and does not raise the peak.
@@ -71,6 +67,8 @@ pub(crate) struct Footprint {
     pub resident: usize,
     /// The most that the limit lets mutators fill.
     pub usable: usize,
+    /// The room that the program wants, in hundredths of the usual.
+    pub growth_percent: usize,
 }
 
 /// What mutators get until the next collection, in bytes.
@@ -94,6 +92,8 @@ pub(crate) struct Sizing {
     old: usize,
     /// The nursery that would make minor collections cheap, whether or not there is room for it.
     wanted_nursery: usize,
+    /// The work of finding all the roots, as a full collection must.
+    full_root_work: usize,
     allocated_since_full: usize,
     check_period: usize,
     idle_since_full: Duration,
@@ -109,6 +109,7 @@ impl Sizing {
             live: 0,
             old: 0,
             wanted_nursery: Budget::FIRST.nursery,
+            full_root_work: 0,
             allocated_since_full: 0,
             check_period: *CHECK_PERIOD.start(),
             idle_since_full: Duration::ZERO,
@@ -136,22 +137,24 @@ impl Sizing {
     pub fn plan(&mut self, footprint: Footprint, outcome: &Outcome, copying: bool) -> Budget {
         let old = footprint.occupied.saturating_add(outcome.outside);
         let usable = footprint.usable.saturating_add(outcome.outside);
-        let root_work = outcome.frames * FRAME_WORK
-            + outcome.root_words * ROOT_WORK
-            + outcome.threads * THREAD_WORK;
+        let skipped_work = outcome.skipped_frames * (FRAME_WORK + ROOT_WORK);
+        let before = if outcome.kind == CollectionKind::Full { 0 } else { self.full_root_work };
+        self.full_root_work = before.max(outcome.root_work() + skipped_work);
+        let settled_work = if outcome.generational { outcome.settled_root_work() } else { 0 };
+        let root_work = outcome.root_work() - settled_work;
 
         self.allocated_since_full = self.allocated_since_full.saturating_add(outcome.allocated);
         let expired = self.slack.min(outcome.allocated / SLACK_LIFETIME);
         (self.slack, self.target) = (self.slack - expired, self.target - expired);
         if outcome.kind == CollectionKind::Full {
-            self.retarget(old, usable, footprint.resident, outcome);
+            self.retarget(Footprint { occupied: old, usable, ..footprint }, outcome);
         }
         let target_for_roots = self.live.saturating_add(root_work * ROOM_PER_ROOT_WORK);
         self.target = self.target.max(target_for_roots.min(usable));
         self.old = old;
-        self.resize_nursery(outcome.promoted + outcome.dirty + root_work);
+        self.resize_nursery(outcome.fresh_work() + outcome.dirty + root_work);
 
-        let copied = if copying { outcome.survival() } else { Share::NONE };
+        let copied = Share::new(if copying { outcome.young_small } else { 0 }, outcome.allocated);
         let most = copied.fitting(self.target.saturating_sub(old));
         // Without barriers every collection is a full one, so all the room goes to the nursery.
         let wanted = if outcome.generational { self.wanted_nursery } else { usize::MAX };
@@ -165,8 +168,9 @@ impl Sizing {
         }
     }
 
-    /// Sets the target, after a full collection that left `live` bytes.
-    fn retarget(&mut self, live: usize, usable: usize, resident: usize, outcome: &Outcome) {
+    /// Sets the target, after a full collection that left this.
+    fn retarget(&mut self, footprint: Footprint, outcome: &Outcome) {
+        let Footprint { occupied: live, usable, resident, growth_percent } = footprint;
         if self.is_check_due() && live > self.old / 2 {
             self.check_period = (self.check_period * 4).min(*CHECK_PERIOD.end());
             self.idle_check_period = (self.idle_check_period * 4).min(*IDLE_CHECK_PERIOD.end());
@@ -179,7 +183,8 @@ impl Sizing {
         // Objects that only wait for their finalizers earn no room, or a program that keeps
         // making them would get ever more.
         let lasting = outcome.survived.saturating_sub(outcome.doomed);
-        let room = growth(lasting.saturating_add(outcome.outside), fill_rate);
+        let work = lasting.saturating_add(outcome.outside).saturating_add(self.full_root_work);
+        let room = growth(work, fill_rate).saturating_mul(growth_percent) / 100;
         let needed = live.saturating_add(room).min(usable);
         // After a check, or a collection that the program asked for, the memory goes back at once.
         let may_rise_again = outcome.cause == Cause::Allocation && !self.is_check_due();
@@ -204,14 +209,19 @@ impl Sizing {
     /// Whether a minor collection, after a nursery of this size, would do less work for each byte
     /// of room that it leaves than a full one.
     fn is_minor_cheaper(&self, outcome: &Outcome, nursery: usize, root_work: usize) -> bool {
-        let survivors = outcome.scaled_to(nursery, outcome.promoted).min(nursery);
+        let young = outcome.young_small + outcome.young_large;
+        let survivors = outcome.scaled_to(nursery, young).min(nursery);
+        let traced = outcome.scaled_to(nursery, outcome.fresh_work()).min(nursery);
         let dirty = outcome.scaled_to(nursery, outcome.dirty).min(self.old);
-        let work = |traced: usize| traced.saturating_add(root_work) as u128;
+        // After a full collection, it is not known how many of its frames were new.
+        let new_frames = outcome.scaled_to(nursery, outcome.settled_root_work()).min(2 * traced);
+        let minor_work = traced + dirty + root_work + new_frames;
+        let full_work = self.live + self.full_root_work;
         let room_after_full = self.target.saturating_sub(self.live);
         let room_after_minor = self.target.saturating_sub(self.old).saturating_sub(survivors);
         room_after_minor > LEAST_ROOM.of(room_after_full)
-            && work(survivors.saturating_add(dirty)) * (room_after_full as u128)
-                < work(self.live) * (room_after_minor as u128)
+            && minor_work as u128 * (room_after_full as u128)
+                < full_work as u128 * (room_after_minor as u128)
     }
 
     fn is_check_due(&self) -> bool {
@@ -221,14 +231,13 @@ impl Sizing {
     }
 }
 
-/// How far the heap may grow before the next full collection, which will trace `live` bytes.
+/// How far the heap may grow before the next full collection, which will do the work of tracing `live` bytes.
 /// `fill_rate` is the share of all that is allocated which minor collections do not free.
 ///
 /// The square root of their product is the best trade of memory for time (MemBalancer, OOPSLA
 /// 2022). The floor keeps the time spent tracing linear in a growing heap, and the ceiling keeps
-/// small programs small. With a floor of half the live data, turning over 320 MiB takes 40% longer.
+/// small programs small.
 fn growth(live: usize, fill_rate: Share) -> usize {
     let balanced = geometric_mean(fill_rate.of(live), GROWTH_SCALE);
-    let floor = fill_rate.max(Share::HALF).of(live);
-    balanced.clamp(floor, live.saturating_mul(4)).max(MIN_GROWTH)
+    balanced.clamp(live / 2, live.saturating_mul(4)).max(MIN_GROWTH)
 }

@@ -12,6 +12,7 @@ struct Model {
     live: usize,
     survival: Share,
     usable: usize,
+    growth_percent: usize,
     frames: usize,
     generational: bool,
     /// The time between collections.
@@ -38,6 +39,7 @@ impl Model {
             live,
             survival,
             usable,
+            growth_percent: 100,
             frames: 10,
             generational: true,
             gap: Duration::ZERO,
@@ -59,19 +61,27 @@ impl Model {
             allocated,
             survived,
             doomed: 0,
-            kept: survived,
-            promoted,
-            promoted_small: promoted,
-            promoted_densely: 0,
+            young_small: promoted,
+            young_densely: 0,
+            young_large: 0,
+            young_unread: 0,
+            young_again: 0,
             dirty: 0,
             objects_moved: 0,
             frames: self.frames,
+            settled_frames: 0,
+            skipped_frames: 0,
             root_words: 0,
             threads: 1,
             nursery_for_threads: Sizing::nursery_for_thread(allocated),
             outside: 0,
         };
-        let footprint = Footprint { occupied: self.old, resident, usable: self.usable };
+        let footprint = Footprint {
+            occupied: self.old,
+            resident,
+            usable: self.usable,
+            growth_percent: self.growth_percent,
+        };
         self.budget = self.sizing.plan(footprint, &outcome, false);
         survived
     }
@@ -109,8 +119,8 @@ fn objects_that_last_get_only_full_collections_in_bounded_memory_and_time() {
         let mut model = Model::new(live, Share::new(1, 1));
         model.allocate(10 * live);
         let cost = model.allocate(100 * live);
-        assert!(cost.minors == 0 && cost.traced <= 100 * live);
-        assert!((2 * live..=5 * live).contains(&cost.peak), "{} for {live}", cost.peak);
+        assert!(cost.minors == 0 && cost.traced <= 200 * live);
+        assert!((live / 2 * 3..=3 * live).contains(&cost.peak), "{} for {live}", cost.peak);
     }
 }
 
@@ -165,4 +175,14 @@ fn memory_is_kept_for_a_while_when_live_data_falls() {
     assert!((MAX_SLACK..2 * MAX_SLACK).contains(&model.budget.target));
     model.allocate(2 * SLACK_LIFETIME * MAX_SLACK);
     assert!(model.budget.target <= MIB + MIN_GROWTH);
+}
+
+#[test]
+fn more_growth_trades_memory_for_time() {
+    let [usual, more] = [100, 400].map(|growth_percent| {
+        let mut model = Model { growth_percent, ..Model::new(100 * MIB, Share::new(1, 1)) };
+        model.allocate(1000 * MIB);
+        model.allocate(10_000 * MIB)
+    });
+    assert!(more.traced < usual.traced / 3 && more.peak - 100 * MIB > 3 * (usual.peak - 100 * MIB));
 }
