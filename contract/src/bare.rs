@@ -1,8 +1,8 @@
 //! Bare objects: small ones with no header, which lie in blocks that each hold one [`Class`].
 //!
 //! A pointer just past a bare object is also the address of the next. So compiled code reports
-//! each such pointer that it lets go of, and only objects that hold references are bare: programs
-//! walk buffers to their ends, and seldom records.
+//! each such pointer that it lets go of, and only objects of a constant size are bare: programs
+//! walk arrays to their ends, and seldom records.
 
 use crate::WORD;
 use crate::header::FLAGS;
@@ -26,7 +26,7 @@ impl Class {
     /// Stands for all the objects that have a header.
     pub const HEADED: Self = Self(0);
     /// The lowest class of bare objects.
-    pub const FIRST: Self = Self(0b101);
+    pub const FIRST: Self = Self(0b100);
     /// One more than the highest.
     pub const END: usize = 2 << MAX_WORDS;
 
@@ -35,7 +35,7 @@ impl Class {
     pub const fn of(bytes: usize, ref_words: u64) -> Self {
         let words = bytes.div_ceil(WORD);
         // The collector has one mark for every two words.
-        if words < 2 || words > MAX_WORDS || ref_words.trailing_zeros() as usize >= words {
+        if words < 2 || words > MAX_WORDS {
             return Self::HEADED;
         }
         Self(1 << words | ref_words as u8 & ((1 << words) - 1))

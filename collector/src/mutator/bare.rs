@@ -12,7 +12,7 @@ use crate::host::StackTop;
 use crate::object::Shape;
 
 /// A thread gives headers to the first so many objects of a class in each cycle, so that a class
-/// which it seldom uses takes no block.
+/// which it seldom uses takes no block. Under stress, only to the very first.
 const HEADED_AT_FIRST: usize = 16;
 /// The most objects that a buffer of padded ones gets at a time. It starts with fewer.
 const MOST_PADDED: usize = 128;
@@ -26,9 +26,7 @@ impl Mutator<'_> {
         let (tlab, class) = (self.member.data.tlab, shape.class());
         let mut nursery = self.nursery();
         let lane = nursery.lane(class);
-        let is_rare = lane.blocks_begun == 0
-            && lane.headed < HEADED_AT_FIRST
-            && self.heap.config.stress.is_none();
+        let is_rare = lane.blocks_begun == 0 && lane.headed < HEADED_AT_FIRST;
         if lane.blocks_begun == 0 && !is_rare {
             self.heap.review_ends(None);
         }

@@ -197,7 +197,7 @@ impl Mutator<'_> {
     fn nursery(&self) -> RefMut<'_, Nursery> {
         let (mut nursery, has_memory) = (self.nursery.borrow_mut(), &self.member.data.has_memory);
         if !has_memory.load(Relaxed) {
-            nursery.reset();
+            nursery.reset(self.heap.config.stress.is_some());
             self.member.data.give_up_memory();
             has_memory.store(true, Relaxed);
         }

@@ -112,8 +112,13 @@ pub(super) struct Nursery {
 
 impl Nursery {
     /// Forgets all its memory.
-    pub fn reset(&mut self) {
-        self.lanes.clear();
+    pub fn reset(&mut self, stress: bool) {
+        for lane in &mut self.lanes {
+            lane.stash.clear();
+            let (stash, headed) =
+                (std::mem::take(&mut lane.stash), if stress { lane.headed } else { 0 });
+            *lane = Lane { stash, headed, ..Lane::default() };
+        }
         *self = Self { lanes: std::mem::take(&mut self.lanes), ..Self::default() };
     }
 

@@ -23,7 +23,7 @@ use crate::report::{Cause, CollectionKind};
 
 /// The work of stepping a frame, of reading a root, and of stopping and waking a thread. Work is
 /// time, given as the bytes that could be traced meanwhile.
-const FRAME_WORK: usize = 24;
+const FRAME_WORK: usize = 48;
 const ROOT_WORK: usize = 8;
 const THREAD_WORK: usize = 8 << 10;
 

@@ -66,6 +66,19 @@ impl Locator<'_> {
         (is_young || self.marks.knows(object)).then_some(object)
     }
 
+    /// As [`find`](Self::find), and quicker, for a `pointer` that is known to have an object.
+    #[inline(always)]
+    pub fn find_exact(&self, pointer: Address) -> Option<Object> {
+        let state = self.marks.tables.state_at(pointer - 1);
+        let offset = self.marks.tables.offset(pointer) % BLOCK_BYTES;
+        if !state.class().is_bare() || state.has(BlockState::ENDS) || offset == 0 {
+            return self.find(pointer);
+        }
+        let start = pointer - offset + place_around(offset, state.class());
+        // SAFETY: no reference points just past an object of this block.
+        Some(unsafe { Object::of_class(start, state.class()) })
+    }
+
     /// The bare object that `pointer` points just past, where it may also point at the next.
     #[inline]
     pub fn bare_object_before(&self, pointer: Address) -> Option<Object> {

@@ -117,6 +117,11 @@ impl Marks<'_> {
         self.byte(copy).set(self.mark_for(copy), Release);
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, address: Address) {
+        Address::new(self.tables.mark_at(address).as_ptr().addr()).prefetch();
+    }
+
     /// Unmarks `object`, but leaves it to be found.
     pub(super) fn age(&self, object: Object) {
         self.byte(object).set(AGED | self.mark_for(object) & 1, Relaxed);

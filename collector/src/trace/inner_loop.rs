@@ -134,14 +134,11 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
 
     #[inline(always)]
     fn scan_bare(&mut self, object: Object) {
-        // The last bit of a class stands for no word, and another comes before it.
+        // The last bit of a class stands for no word.
         let mut bits = u32::from(object.class().0);
-        loop {
+        while let rest @ 1.. = bits & bits.wrapping_sub(1) {
             self.follow(object.slot(bits.trailing_zeros() as usize));
-            bits &= bits - 1;
-            if bits & bits.wrapping_sub(1) == 0 {
-                break;
-            }
+            bits = rest;
         }
     }
 
@@ -226,7 +223,9 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         free.start = free.start + class.bytes();
         forward_bare(self.marks, object, copy, &mut self.tallies);
         self.objects_moved += 1;
-        self.push(Item::copied(copy));
+        if !class.0.is_power_of_two() {
+            self.push(Item::copied(copy));
+        }
         Some(copy)
     }
 

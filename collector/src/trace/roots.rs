@@ -205,6 +205,12 @@ impl<'a> Roots<'a> {
             {
                 worker.movable_roots.push(MovableRoot { slot, value: slot.load_root(), pointer });
             }
+            (Sink::Tracing(worker), Strength::Exact(_)) if !state.has(BlockState::ENDS) => {
+                let object = self.locator.find_exact(pointer);
+                if let Some(object) = object.filter(|&it| self.locator.marks.try_mark(it)) {
+                    worker.stack.push(Item::marked(object));
+                }
+            }
             _ => self.keep_in_place(pointer, strength),
         }
     }

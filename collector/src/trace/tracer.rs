@@ -152,10 +152,13 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     fn move_roots(&mut self, first: usize) {
         let roots = &self.trace.movable_roots[first..];
         let batch = &roots[..roots.len().min(ROOTS_IN_BATCH)];
-        batch.iter().for_each(|root| root.pointer.prefetch());
         // Outer frames are popped first, which tends to be the order of their objects.
         for &MovableRoot { slot, value, pointer } in batch {
-            if let Some(object) = self.locator.find(pointer)
+            // Fetches that are asked for all at once are dropped.
+            pointer.prefetch();
+            slot.address().prefetch();
+            self.locator.marks.prefetch(pointer);
+            if let Some(object) = self.locator.find_exact(pointer)
                 && self.tagging.target_if::<TAGGED>(value) == Some(object.address())
                 && slot.address().get().is_multiple_of(WORD)
                 && !self.locator.space.state_at(pointer).has(BlockState::ENDS)

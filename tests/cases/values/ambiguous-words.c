@@ -35,10 +35,10 @@ static void kept_in_place(void) {
     Words words = rootle_alloc_ambiguous(8 * counts[i]);
     fill(words, 0, 0);
     fill(words, 1, 8);
-    fill(words, last, sizeof(struct Cell) - (TAG & 7));
+    fill(words, last, sizeof(struct Cell) - 1 - (TAG & 7));
     churn();
     CHECK(sum_at(words[0]) == 10 && sum_at(words[1] - 8) == 10);
-    CHECK(sum_at(words[last] - sizeof(struct Cell) + (TAG & 7)) == 10);
+    CHECK(sum_at(words[last] - sizeof(struct Cell) + 1 + (TAG & 7)) == 10);
   }
 }
 

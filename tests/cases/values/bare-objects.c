@@ -1,4 +1,4 @@
-// Small objects that hold references take no header, and still move, hash and serve as keys.
+// Small objects take no header, and still move, hash and serve as keys.
 // ENV: ROOTLE_WORKERS=2
 // ENV: ROOTLE_STRESS=1000 ROOTLE_VERIFY=1
 // STDOUT: done

@@ -10,12 +10,14 @@
 //! enough that minor collections are cheap beside it. So a program whose objects die young touches
 //! little memory, and one whose objects last gets all the room, and only full collections.
 
+mod plateau;
 #[cfg(all(test, not(loom)))]
 mod tests;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use self::plateau::Plateau;
 use super::share::{Share, geometric_mean};
 use super::{FRAME_WORK, Outcome, ROOT_WORK};
 use crate::report::{Cause, CollectionKind};
@@ -99,6 +101,7 @@ pub(crate) struct Sizing {
     idle_since_full: Duration,
     idle_check_period: u64,
     is_full_cheaper: bool,
+    plateau: Plateau,
 }
 
 impl Sizing {
@@ -115,6 +118,7 @@ impl Sizing {
             idle_since_full: Duration::ZERO,
             idle_check_period: *IDLE_CHECK_PERIOD.start(),
             is_full_cheaper: false,
+            plateau: Plateau::default(),
         }
     }
 
@@ -152,7 +156,8 @@ impl Sizing {
         let target_for_roots = self.live.saturating_add(root_work * ROOM_PER_ROOT_WORK);
         self.target = self.target.max(target_for_roots.min(usable));
         self.old = old;
-        self.resize_nursery(outcome.fresh_work() + outcome.dirty + root_work);
+        let work = outcome.fresh_work() + outcome.dirty + root_work;
+        self.resize_nursery(work);
 
         let copied = Share::new(if copying { outcome.young_small } else { 0 }, outcome.allocated);
         let most = copied.fitting(self.target.saturating_sub(old));
@@ -161,7 +166,14 @@ impl Sizing {
         let is_room_short = wanted >= most / 2;
         self.is_full_cheaper =
             is_room_short && !self.is_minor_cheaper(outcome, wanted.min(most), root_work);
-        let nursery = if self.is_full_cheaper { most } else { wanted.min(most) };
+        if outcome.kind == CollectionKind::Minor {
+            self.plateau.observe(outcome.allocated, work, wanted >= most);
+        }
+        let nursery = match (self.is_full_cheaper, self.plateau.is_reached) {
+            (true, _) => most,
+            (false, true) if outcome.generational => MIN_NURSERY,
+            (false, _) => wanted.min(most),
+        };
         Budget {
             nursery: nursery.max(MIN_NURSERY).max(outcome.nursery_for_threads),
             target: self.target.saturating_sub(outcome.outside),
