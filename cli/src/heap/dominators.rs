@@ -1,51 +1,64 @@
 //! For each object, the nearest one that every path to it passes through.
 //!
-//! This is Lengauer and Tarjan's algorithm with path compression, which takes time in proportion
-//! to edges × log(nodes) on any graph. Nothing recurses, since a list may be millions of cells long.
-//! Within this file a node goes by its number in depth-first order.
+//! This is the Semi-NCA variant of Lengauer and Tarjan's algorithm, with jump pointers so that it
+//! takes time in proportion to edges × log(nodes) on any graph. Nothing recurses, since a list may
+//! be millions of cells long. Within this file a node goes by its number in depth-first order.
 
 use super::graph::{Graph, NONE, Node, ROOT};
 
 /// By node: its immediate dominator, or [`NONE`] if the root does not lead to it.
 pub fn immediate(graph: &Graph) -> Vec<Node> {
-    let Search { nodes, numbers, parents } = Search::of(graph);
-    let (first_sources, sources) = predecessors(graph, &nodes, &numbers);
-    let count = nodes.len();
-    let mut forest = Forest {
-        ancestors: vec![NONE; count],
-        best: (0..count as u32).collect(),
-        semi: (0..count as u32).collect(),
-        path: Vec::new(),
-    };
-    let mut dominators = vec![0; count];
-    // Lists of the nodes that have each semidominator. A waiting node's link is in `dominators`.
-    let mut waiting = vec![NONE; count];
-    for node in (1..count).rev() {
-        for &source in &sources[first_sources[node] as usize..first_sources[node + 1] as usize] {
-            let best = forest.evaluate(source);
-            forest.semi[node] = forest.semi[node].min(forest.semi[best as usize]);
+    let search = Search::of(graph);
+    let semidominators = semidominators(graph, &search);
+    let mut tree = vec![Branch::default()];
+    for (&parent, &semidominator) in search.parents.iter().zip(&semidominators).skip(1) {
+        let mut dominator = parent;
+        while dominator > semidominator {
+            let Branch { parent, jump, .. } = tree[dominator as usize];
+            dominator = if jump >= semidominator { jump } else { parent };
         }
-        dominators[node] = std::mem::replace(&mut waiting[forest.semi[node] as usize], node as u32);
-        let parent = parents[node];
-        forest.ancestors[node] = parent;
-        let mut next = std::mem::replace(&mut waiting[parent as usize], NONE);
-        while next != NONE {
-            let best = forest.evaluate(next);
-            let is_higher = forest.semi[best as usize] < forest.semi[next as usize];
-            let dominator = if is_higher { best } else { parent };
-            next = std::mem::replace(&mut dominators[next as usize], dominator);
-        }
+        tree.push(Branch::under(dominator, &tree));
     }
-    for node in 1..count {
-        if dominators[node] != forest.semi[node] {
-            dominators[node] = dominators[dominators[node] as usize];
-        }
-    }
-    let mut by_node = numbers;
+    let Search { nodes, numbers: mut by_node, .. } = search;
     for number in by_node.iter_mut().filter(|number| **number != NONE) {
-        *number = nodes[dominators[*number as usize] as usize];
+        *number = nodes[tree[*number as usize].parent as usize];
     }
     by_node
+}
+
+/// A node of the dominator tree.
+#[derive(Clone, Copy, Default)]
+struct Branch {
+    parent: u32,
+    /// An ancestor, such that any other is a logarithmic number of steps away.
+    jump: u32,
+    /// How far up that is.
+    span: u32,
+}
+
+impl Branch {
+    fn under(parent: u32, tree: &[Self]) -> Self {
+        let first = tree[parent as usize];
+        let second = tree[first.jump as usize];
+        match first.span == second.span {
+            true => Self { parent, jump: second.jump, span: 2 * first.span + 1 },
+            false => Self { parent, jump: parent, span: 1 },
+        }
+    }
+}
+
+fn semidominators(graph: &Graph, Search { nodes, numbers, parents }: &Search) -> Vec<u32> {
+    let (first_sources, sources) = predecessors(graph, nodes, numbers);
+    let links = parents.iter().map(|&ancestor| Link { ancestor, least: 0 }).collect();
+    let mut forest = Forest { links, path: Vec::new() };
+    let mut semidominators = vec![0; nodes.len()];
+    for node in (1..nodes.len()).rev() {
+        let sources = &sources[first_sources[node] as usize..first_sources[node + 1] as usize];
+        let candidates = sources.iter().map(|&source| forest.least_above(source, node as u32));
+        semidominators[node] = candidates.fold(parents[node], u32::min);
+        forest.links[node].least = semidominators[node];
+    }
+    semidominators
 }
 
 struct Search {
@@ -102,31 +115,36 @@ fn predecessors(graph: &Graph, nodes: &[Node], numbers: &[u32]) -> (Vec<u32>, Ve
     (bounds, sources)
 }
 
-/// The part of the search's tree that has been processed.
+/// The search's tree, with shortcuts through the nodes that have been processed.
 struct Forest {
-    ancestors: Vec<u32>,
-    /// The node with the least semidominator on the path that each one's ancestor link skips.
-    best: Vec<u32>,
-    semi: Vec<u32>,
+    links: Vec<Link>,
     path: Vec<u32>,
 }
 
+#[derive(Clone, Copy)]
+struct Link {
+    ancestor: u32,
+    /// The least semidominator from the node up to that ancestor, which does not count.
+    least: u32,
+}
+
 impl Forest {
-    /// The node with the least semidominator between `node` and the top of its tree, less the top.
-    fn evaluate(&mut self, node: u32) -> u32 {
-        let mut above = node as usize;
-        while self.ancestors.get(self.ancestors[above] as usize).is_some_and(|&it| it != NONE) {
-            self.path.push(above as u32);
-            above = self.ancestors[above] as usize;
+    /// What an edge from `source` offers as the semidominator of `current`, the node in hand.
+    fn least_above(&mut self, source: u32, current: u32) -> u32 {
+        if source <= current {
+            return source;
         }
-        while let Some(below) = self.path.pop().map(|it| it as usize) {
-            if self.semi[self.best[above] as usize] < self.semi[self.best[below] as usize] {
-                self.best[below] = self.best[above];
-            }
-            self.ancestors[below] = self.ancestors[above];
-            above = below;
+        let mut node = source;
+        while self.links[node as usize].ancestor > current {
+            self.path.push(node);
+            node = self.links[node as usize].ancestor;
         }
-        self.best[node as usize]
+        let mut above = self.links[node as usize];
+        while let Some(below) = self.path.pop() {
+            above.least = above.least.min(self.links[below as usize].least);
+            self.links[below as usize] = above;
+        }
+        above.least
     }
 }
 

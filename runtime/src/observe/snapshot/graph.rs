@@ -5,6 +5,9 @@ use std::hash::Hash;
 use rootle_collector::{EdgeKind, Form, Origin, Site, Snapshot, StoppedObject};
 use rustc_hash::FxHashMap;
 
+/// Objects are looked up among those that start in the same stretch of this many bytes.
+const STRETCH_BYTES: usize = 2048;
+
 /// Objects are numbered in the order of their addresses.
 #[derive(Default)]
 pub struct Graph {
@@ -43,10 +46,20 @@ impl Graph {
         let mut objects = Vec::new();
         snapshot.for_each_object(|object| objects.push(object));
         objects.sort_unstable_by_key(|object| object.address());
+        // A search of all the objects would miss the cache at most of its steps.
+        let (mut stretches, mut first) = (FxHashMap::default(), 0);
+        let stretch = |object: &StoppedObject| object.address().get() / STRETCH_BYTES;
+        for neighbours in objects.chunk_by(|left, right| stretch(left) == stretch(right)) {
+            stretches.insert(stretch(&neighbours[0]), (first, neighbours));
+            first += neighbours.len();
+        }
         let number = |object: StoppedObject| {
-            objects.binary_search_by_key(&object.address(), |it| it.address()).ok()
+            let (first, neighbours) = stretches.get(&stretch(&object))?;
+            Some(
+                first
+                    + neighbours.binary_search_by_key(&object.address(), |it| it.address()).ok()?,
+            )
         };
-
         let sites: FxHashMap<_, _> =
             snapshot.samples().map(|(object, site)| (object.address(), site)).collect();
 
