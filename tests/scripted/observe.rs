@@ -145,7 +145,7 @@ fn a_snapshot_says_why_each_object_is_alive() {
     let heap = Snapshot::read(&scratch, "heap.heapsnapshot");
     let (array, global) = (heap.held_by("watched.c:26"), heap.held_by("variable in_global"));
     assert!(heap.names.iter().any(|name| name.starts_with("the frame of snapshot at ")));
-    assert_eq!(heap.names[array], "array, 808 bytes");
+    assert_eq!(heap.names[array], "array, 800 bytes");
     let [(_, 7, list), (_, 8, weak)] = heap.edges[array][..] else {
         panic!("{:?}", heap.edges[array])
     };
@@ -153,7 +153,7 @@ fn a_snapshot_says_why_each_object_is_alive() {
     assert_eq!((heap.edges[weak][0].0.as_str(), heap.edges[weak][0].2), ("weak", global));
     assert!(heap.names[heap.held_by("handle")].starts_with("object, 200"));
     assert_eq!(
-        heap.names.iter().filter(|name| *name == "object, 24 bytes").count(),
+        heap.names.iter().filter(|name| *name == "object, 16 bytes").count(),
         8,
         "no garbage"
     );

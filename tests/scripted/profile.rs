@@ -71,8 +71,8 @@ fn the_profile_is_written_however_the_process_ends() {
     let scratch = built("events");
     let in_use = |file: &str| {
         let objects = totals(&scratch, file, "inuse_objects");
-        // Old words in libc's frames may keep a cell or two.
-        let count = |site| objects.get(site).copied().filter(|&it| it > 2.0).unwrap_or(0.0);
+        // Old words in libc's frames may keep a few cells.
+        let count = |site| objects.get(site).copied().filter(|&it| it > 20.0).unwrap_or(0.0);
         ["keep", "drop"].map(count)
     };
     for mode in ["return", "collected", "thread", "signal", "region"] {

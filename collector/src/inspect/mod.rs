@@ -117,6 +117,11 @@ impl StoppedObject<'_> {
         self.1.size()
     }
 
+    /// The bytes that the program asked for, in whole words.
+    pub fn own_bytes(self) -> usize {
+        self.1.own_words() * size_of::<usize>()
+    }
+
     /// How it was allocated.
     pub fn form(self) -> Form {
         self.1.form()

@@ -59,7 +59,11 @@ impl Mutator<'_> {
     }
 
     #[inline(never)]
-    fn allocate_unsampled(&self, top: StackTop, shape: &Shape) -> Result<Object, OutOfMemory> {
+    pub(super) fn allocate_unsampled(
+        &self,
+        top: StackTop,
+        shape: &Shape,
+    ) -> Result<Object, OutOfMemory> {
         self.poll(top);
         if self.heap.is_stress_due() {
             self.pause(&mut Request::Stress);

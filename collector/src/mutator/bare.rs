@@ -9,7 +9,7 @@ use super::nursery::Nursery;
 use super::{Mutator, OutOfMemory};
 use crate::address::{Address, WORD};
 use crate::host::StackTop;
-use crate::object::Shape;
+use crate::object::{Object, Shape};
 
 /// A thread gives headers to the first so many objects of a class in each cycle, so that a class
 /// which it seldom uses takes no block. Under stress, only to the very first.
@@ -39,13 +39,21 @@ impl Mutator<'_> {
         if !is_padded && !is_rare {
             return self.allocate_sampled(top, shape);
         }
-        let headed = shape.headed();
         // The buffer may only have been closed.
         if let Some(object) = tlab.try_allocate(shape) {
             return Ok(object);
         }
-        let object =
-            tlab.try_allocate(&headed).map_or_else(|| self.allocate_sampled(top, &headed), Ok)?;
+        let allocate =
+            || self.past_wire(shape.headed().class(), || self.allocate_headed(top, shape));
+        self.sampling(top, class, allocate).map(Object::address)
+    }
+
+    /// Gives the object a header and, if objects are padded, fills its buffer with more like it.
+    fn allocate_headed(&self, top: StackTop, shape: &Shape) -> Result<Object, OutOfMemory> {
+        let (tlab, class, headed) = (self.member.data.tlab, shape.class(), shape.headed());
+        // SAFETY: the object is new, and has a header.
+        let object = tlab.try_allocate(&headed).map(|address| unsafe { Object::at(address) });
+        let object = object.map_or_else(|| self.allocate_unsampled(top, &headed), Ok)?;
         let mut nursery = self.nursery();
         let wanted =
             if nursery.is_padded { nursery.lane(class).headed.min(MOST_PADDED) } else { 0 };

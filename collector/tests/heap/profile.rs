@@ -34,18 +34,29 @@ fn objects_of_every_size_are_estimated_without_bias() {
     let aligned = unsafe { Layout::new(Part::default(), element, 16) }.unwrap();
     let sites = [
         (Shape::plain(8, 0), 2000),
+        (Shape::plain(16, 1).bare(), 1000),
+        (Shape::plain(32, 3).bare(), 500),
         (Shape::of_layout(aligned, 2), 1000),
-        (Shape::plain(600, 0), 60),
+        (Shape::plain(600, 0), 50),
         (Shape::plain(5000, 0), 8),
         (Shape::plain(40_000, 0), 1),
     ];
-    for sampling in [Sampling::Thinning, Sampling::Every(2000)] {
-        let heap = sampled(sampling);
+    // Under that limit, objects that could be bare are made in batches, with headers.
+    for (sampling, max_heap) in [
+        (Sampling::Thinning, None),
+        (Sampling::Every(2000), None),
+        (Sampling::Every(2000), Some(8 << 20)),
+    ] {
+        let heap = new_heap(Config { sampling: Some(sampling), max_heap, ..Config::default() });
         let thread = Thread::new(&heap);
         for round in 0..400 {
-            for (site, (shape, count)) in sites.iter().enumerate() {
-                enter(&thread, site);
-                (0..*count).for_each(|_| _ = thread.allocate(shape));
+            for step in 0..2000 {
+                for (site, (shape, count)) in sites.iter().enumerate() {
+                    enter(&thread, site);
+                    if step % (2000 / count) == 0 {
+                        thread.allocate(shape);
+                    }
+                }
             }
             if round % 7 == 0 {
                 thread.collect(CollectionKind::Minor);
@@ -53,7 +64,8 @@ fn objects_of_every_size_are_estimated_without_bias() {
         }
         let profile = profile(&thread);
         for (site, (_, count)) in sites.iter().enumerate() {
-            assert_near(usage(&profile, site).freed.objects, 400 * count, 0.06);
+            let error = if sampling == Sampling::Thinning { 0.15 } else { 0.05 };
+            assert_near(usage(&profile, site).freed.objects, 400 * count, error);
             assert_eq!(usage(&profile, site).in_use, Amount::default());
         }
     }

@@ -77,7 +77,7 @@ impl Graph {
             let bytes = object.size();
             let unnamed = || {
                 let site = sites.get(&object.address()).copied();
-                Class::Unnamed { form: object.form(), bytes, site }
+                Class::Unnamed { form: object.form(), bytes: object.own_bytes(), site }
             };
             let class = object.name().map_or_else(unnamed, Class::Named);
             let class = position(&mut classes, &mut graph.classes, class, || class);
