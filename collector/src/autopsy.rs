@@ -47,7 +47,9 @@ impl Heap {
 
     fn with_locator<R>(&self, action: impl FnOnce(Locator, &Memory) -> Option<R>) -> Option<R> {
         let collector = (0..ATTEMPTS).find_map(|_| self.collector.try_lock())?;
+        let marking = (0..ATTEMPTS).find_map(|_| self.marking.try_lock())?;
         let memory = (0..ATTEMPTS).find_map(|_| self.memory.try_lock())?;
-        action(collector.locator(&self.space, &memory), &memory)
+        let (space, marks) = (&self.space, marking.marks(&self.space, collector.color));
+        action(Locator { space, large: &memory.large.objects, marks }, &memory)
     }
 }

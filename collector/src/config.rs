@@ -8,6 +8,8 @@ use crate::tagging::Tagging;
 /// The smallest heap limit that leaves room to allocate and to evacuate.
 const MIN_HEAP: usize = 256 << 10;
 const HEAP_GROWTH: RangeInclusive<usize> = 1..=10_000;
+/// Stopping the threads and finding their roots takes about this long.
+const MIN_PAUSE: Duration = Duration::from_micros(50);
 const MAX_WORKERS: usize = 256;
 
 /// The collector's settings.
@@ -17,6 +19,8 @@ pub struct Config {
     pub max_heap: Option<usize>,
     /// How far the heap grows between full collections, in hundredths of the usual.
     pub heap_growth: usize,
+    /// The longest pause wanted. Without one, collections aim at throughput.
+    pub max_pause: Option<Duration>,
     /// Threads that trace, the collecting one included. By default one for each processor.
     pub workers: Option<usize>,
     /// Collect every so many allocations, move all that may move, and trap stale references.
@@ -70,6 +74,7 @@ impl Default for Config {
         Self {
             max_heap: None,
             heap_growth: 100,
+            max_pause: None,
             workers: None,
             stress: None,
             verify: false,
@@ -98,6 +103,10 @@ impl Config {
         let heap_growth = variables.read("ROOTLE_HEAP_GROWTH", percentage, |text| {
             text.trim_end_matches('%').trim().parse().ok().filter(|it| HEAP_GROWTH.contains(it))
         })?;
+        let time = "a time of at least 50us, such as 500us or 2ms";
+        let max_pause = variables.read("ROOTLE_MAX_PAUSE", time, |text| {
+            parse_time(text).filter(|&time| time >= MIN_PAUSE)
+        })?;
         let workers = variables.read("ROOTLE_WORKERS", "a number from 1 to 256", |text| {
             text.parse().ok().filter(|count| (1..=MAX_WORKERS).contains(count))
         })?;
@@ -114,6 +123,7 @@ impl Config {
             sampling: sampling.or(self.sampling),
             max_heap: max_heap.or(self.max_heap),
             heap_growth: heap_growth.unwrap_or(self.heap_growth),
+            max_pause: max_pause.or(self.max_pause),
             workers: workers.or(self.workers),
             stress: stress.or(self.stress).filter(|&period| period != 0),
             verify: verify.unwrap_or(self.verify),
@@ -128,6 +138,8 @@ impl Config {
             Some("max_heap_bytes must be at least 256 KiB")
         } else if !HEAP_GROWTH.contains(&self.heap_growth) {
             Some("heap_growth must be from 1 to 10000")
+        } else if self.max_pause.is_some_and(|time| time < MIN_PAUSE) {
+            Some("max_pause_us must be at least 50")
         } else if self.workers.is_some_and(|count| !(1..=MAX_WORKERS).contains(&count)) {
             Some("workers must be from 1 to 256")
         } else if self.stress == Some(0) {
@@ -163,6 +175,17 @@ fn parse_size(text: &str) -> Option<usize> {
     usize::try_from(bytes).ok()
 }
 
+/// With no floating point, whose flags are the program's.
+fn parse_time(text: &str) -> Option<Duration> {
+    let units = [("us", 1), ("µs", 1), ("μs", 1), ("ms", 1000), ("s", 1_000_000)];
+    let (number, microseconds) =
+        units.into_iter().find_map(|(name, unit)| Some((text.strip_suffix(name)?.trim(), unit)))?;
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let digits: u64 = format!("{whole}{fraction}").parse().ok()?;
+    let scale = 10_u64.checked_pow(fraction.len().try_into().ok()?)?;
+    Some(Duration::from_micros(digits.checked_mul(microseconds)? / scale))
+}
+
 fn parse_switch(text: &str) -> Option<bool> {
     match text {
         "1" | "true" | "yes" | "on" => Some(true),
@@ -187,6 +210,14 @@ mod tests {
     }
 
     #[test]
+    fn times_are_read_as_people_type_them() {
+        for text in ["2.5ms", "2.50MS", " 2.5 ms\r", "2500us", "2500µs", ".0025s"] {
+            let pause = with("ROOTLE_MAX_PAUSE", text).unwrap().max_pause;
+            assert_eq!(pause, Some(Duration::from_micros(2500)), "{text}");
+        }
+    }
+
+    #[test]
     fn nonsense_names_the_variable() {
         for (name, value) in [
             ("ROOTLE_MAX_HEAP", "lots"),
@@ -195,6 +226,10 @@ mod tests {
             ("ROOTLE_MAX_HEAP", "99999999999999999999g"),
             ("ROOTLE_HEAP_GROWTH", "0"),
             ("ROOTLE_HEAP_GROWTH", "off"),
+            ("ROOTLE_MAX_PAUSE", "2"),
+            ("ROOTLE_MAX_PAUSE", "0ms"),
+            ("ROOTLE_MAX_PAUSE", "-2ms"),
+            ("ROOTLE_MAX_PAUSE", "99999999999999999999s"),
             ("ROOTLE_WORKERS", "0"),
             ("ROOTLE_WORKERS", "100000"),
             ("ROOTLE_STRESS", "-3"),

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::collection::Collector;
 use crate::heap::Heap;
+use crate::marking::Marking;
 use crate::mutator::Mutator;
 use crate::object::Object;
 use crate::policy::Memory;
@@ -18,6 +19,7 @@ pub struct ForkGuard<'h> {
     heap: &'h Heap,
     world: Frozen<'h, ThreadRecord>,
     collector: MutexGuard<'h, Collector>,
+    _marking: MutexGuard<'h, Marking>,
     _memory: MutexGuard<'h, Memory>,
     _registry: MutexGuard<'h, Registry>,
     _newly_tracked: Vec<MutexGuard<'h, Vec<Object>>>,
@@ -30,6 +32,7 @@ impl Heap {
             heap: self,
             world: self.world.freeze(),
             collector: self.collector.lock(),
+            _marking: self.marking.lock(),
             _memory: self.memory.lock(),
             _registry: self.registry.lock(),
             _newly_tracked: self.newly_tracked.lock_all().into(),

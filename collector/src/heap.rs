@@ -8,6 +8,7 @@ use crate::config::{Config, ConfigError};
 use crate::ends::Ends;
 use crate::fast_path::{Barrier, HeapBounds, StopFlag};
 use crate::host::Host;
+use crate::marking::{Dying, Marking};
 use crate::notes::{NoteTable, Notes};
 use crate::object::Object;
 use crate::policy::dice::Dice;
@@ -30,9 +31,10 @@ pub struct Heap {
     pub(crate) config: Config,
     pub(crate) host: Box<dyn Host>,
     pub(crate) space: Space,
-    // Locks are taken in the order of these five fields.
+    // Locks are taken in the order of these six fields.
     pub(crate) world: World<ThreadRecord>,
     pub(crate) collector: Mutex<Collector>,
+    pub(crate) marking: Mutex<Marking>,
     pub(crate) memory: Mutex<Memory>,
     pub(crate) registry: Mutex<Registry>,
     pub(crate) newly_tracked: NewlyTracked,
@@ -43,6 +45,8 @@ pub struct Heap {
     pub(crate) regions: AtomicUsize,
     pub(crate) workers_started: AtomicBool,
     pub(crate) ends: Ends,
+    pub(crate) dying: Dying,
+    pub(crate) flag: &'static StopFlag,
     /// Counted only under stress.
     allocations: AtomicU64,
 }
@@ -67,12 +71,20 @@ impl Heap {
             .map_err(ConfigError::Reservation)?;
         let mut memory = Memory::new(&space, limit, stress);
         memory.growth_percent = config.heap_growth;
+        let collector = Collector::new(config.max_pause);
+        if let Some(pacing) = &collector.pacing {
+            memory.limit_nursery(pacing.nursery());
+            memory.trim_step = pacing.nursery();
+        }
         Ok(Self {
             config,
             host: Box::new(host),
             space,
             world: World::new(flag),
-            collector: Mutex::new(Collector::new()),
+            collector: Mutex::new(collector),
+            marking: Mutex::default(),
+            dying: Dying::default(),
+            flag,
             memory: Mutex::new(memory),
             registry: Mutex::default(),
             newly_tracked: NewlyTracked::default(),
@@ -138,6 +150,25 @@ impl Heap {
         // SAFETY: the caller's promise.
         is_object
             .then(|| unsafe { Object::of_class(address, self.space.state_at(address).class()) })
+    }
+
+    /// The target of a weak reference or the key of an ephemeron, or 0 once it has died. `None` if
+    /// the object is neither.
+    #[inline]
+    pub fn weak_target(&self, weak: Object) -> Option<usize> {
+        let key = weak.weak_target()?;
+        // SAFETY: a key is as that demands, or a dead object that has not been swept.
+        let is_dying = self.dying.includes(&self.space, || {
+            unsafe { self.object(key) }.filter(|_| self.config.tagging.is_reference(key))
+        });
+        Some(if is_dying { 0 } else { weak.key().load() })
+    }
+
+    /// The value of an ephemeron, or 0 once its key has died. `None` if the object is not one.
+    #[inline]
+    pub fn ephemeron_value(&self, ephemeron: Object) -> Option<usize> {
+        let (key, value) = (ephemeron.weak_target()?, ephemeron.ephemeron_value()?);
+        Some(if self.weak_target(ephemeron)? == key { value } else { 0 })
     }
 
     /// The write barrier, for the `bytes` at `start` that have just been written. No safepoint
@@ -319,6 +350,8 @@ const STATS: &[Stat] = &[
     ("outside_bytes", |heap| heap.registry.lock().outside_bytes() as u64),
     ("finalizers_queued", |heap| heap.registry.lock().finalizers.queued() as u64),
     ("aging_collections", |heap| heap.totals.aging_collections.load(Relaxed)),
+    ("marking_cycles", |heap| heap.totals.marking_cycles.load(Relaxed)),
+    ("pauses_over_goal", |heap| heap.totals.pauses_over_goal.load(Relaxed)),
     ("frames_walked", |heap| heap.totals.frames_walked.load(Relaxed)),
     ("noted_words_read", |heap| heap.totals.noted_words_read.load(Relaxed)),
     ("root_scan_ns", |heap| heap.totals.root_scan_ns.load(Relaxed)),

@@ -48,6 +48,12 @@ pub trait Host: Send + Sync + 'static {
         run();
     }
 
+    /// Whether every barrier also remembers stores of old objects while those are being marked. If
+    /// not, [`Config::max_pause`](crate::Config::max_pause) cannot be kept to.
+    fn barriers_serve_marking(&self, _world: &Stopped) -> bool {
+        true
+    }
+
     /// Whether every pointer just past a [bare](crate::Shape::bare) object has been, and will be,
     /// given to [`Heap::note_end`](crate::Heap::note_end). Running threads ask too, with no `world`.
     fn are_ends_noted(&self, _world: Option<&Stopped>) -> bool {

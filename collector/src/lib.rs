@@ -42,6 +42,7 @@ mod fork;
 mod heap;
 mod host;
 mod inspect;
+mod marking;
 mod mutator;
 mod notes;
 mod object;
@@ -71,7 +72,7 @@ pub use object::{
     Field, Form, Layout, LayoutError, Object, Part, ReleaseFn, Shape, ShapeError, TraceFn, VisitFn,
 };
 pub use registry::{Amount, Finalizer, Handle, Pattern, Profile, Site, Source, Usage};
-pub use report::{Cause, CollectionKind, Report};
+pub use report::{Cause, CollectionKind, Marked, Report};
 pub use space::POISON;
 pub use tagging::Tagging;
 pub use trace::{Contents, Origin, Roots};

@@ -1,15 +1,21 @@
 //! Stops the world around a request for a collection, and tells the host.
 
+use std::fmt::Display;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use crate::address::Address;
 use crate::collection::{Answer, Cycle, Request};
 use crate::heap::Heap;
+use crate::marking::{Context, Progress, Tables};
 use crate::registry::Releases;
-use crate::report::Report;
 use crate::thread_record::ThreadRecord;
 use crate::valgrind;
 use crate::world::Member;
+
+const HINDERED: &str = "ROOTLE_MAX_PAUSE cannot be kept to, since some loaded code lacks the write \
+    barrier that it needs; build all managed code with this release's `rootle cc`";
 
 impl Heap {
     /// Stops the world and serves `request`, for the running thread `me`, which must then run `releases`.
@@ -30,7 +36,7 @@ impl Heap {
             let stragglers: Vec<_> = stragglers.iter().map(|thread| thread.context).collect();
             self.host.hold_stragglers(&stragglers, waited)
         });
-        let mut reports = Vec::new();
+        let (mut reports, mut must_warn) = (Vec::new(), false);
         // A thread may have entered a region on its way to the safepoint.
         let answer = if self.is_collection_forbidden() {
             Answer::Forbidden
@@ -40,6 +46,12 @@ impl Heap {
             self.ends.flag_blocks(&self.space, &self.memory.lock().blocks);
             let collector = &mut *self.collector.lock();
             let missed = std::mem::take(&mut collector.barriers_missed);
+            let marking = &mut *self.marking.lock();
+            let is_hindered =
+                self.config.max_pause.is_some() && !self.host.barriers_serve_marking(&world);
+            must_warn = is_hindered && !std::mem::replace(&mut collector.has_warned, true);
+            // Tracing cannot go on after a store that was not seen.
+            let missed = missed || is_hindered && marking.is_tracing();
             let (memory, registry) = (&mut *self.memory.lock(), &mut *self.registry.lock());
             registry.tracked.adopt(&self.space, &self.newly_tracked);
             let cycle = Cycle {
@@ -50,7 +62,10 @@ impl Heap {
                 notes: self.notes(),
                 world: &world,
                 generational: self.host.has_barriers(&world) && !missed && !self.config.always_full,
+                may_mark: !is_hindered,
                 collector,
+                marking,
+                dying: &self.dying,
                 memory,
                 registry,
                 pause_started: started,
@@ -64,15 +79,52 @@ impl Heap {
         self.host.release_stragglers(&world);
         drop(world);
 
+        if let Some(goal) = self.config.max_pause {
+            self.totals.pauses_over_goal.fetch_add((started.elapsed() > goal).into(), Relaxed);
+            self.assign_chores();
+        }
+        if must_warn {
+            log(HINDERED);
+        }
         if self.config.log {
             reports.iter().for_each(log);
         }
         self.host.after_pause(&reports);
         answer
     }
+
+    /// Has a helper work beside the program until the next pause.
+    fn assign_chores(&self) {
+        let heap = Address::new(std::ptr::from_ref(self).expose_provenance());
+        // SAFETY: the heap stays in place while a thread is attached, and the last to detach drops the crew.
+        let chore = move || unsafe { &*heap.as_ptr::<Self>() }.do_chore();
+        self.collector.lock().crew.assign(Arc::new(chore));
+    }
+
+    /// Returns whether there is more to do.
+    fn do_chore(&self) -> bool {
+        // The pause that is coming must not find the lock taken again.
+        if self.flag.is_raised() {
+            return false;
+        }
+        let chunk = self.memory.lock().next_chunk_ahead(&self.space);
+        if let Some(chunk) = chunk {
+            chunk.fault_in_with_tables(&self.space);
+            return true;
+        }
+        let mut context = Context {
+            config: &self.config,
+            space: &self.space,
+            notes: self.notes(),
+            dying: &self.dying,
+            tables: Tables::Shared(&self.memory, &self.registry),
+            number: self.totals.collections.load(Relaxed),
+        };
+        self.marking.lock().step(&mut context) != Progress::None
+    }
 }
 
 /// One write, past `std`'s lock, which a forked child could find taken.
-fn log(report: &Report) {
-    let _ = rustix::io::write(rustix::stdio::stderr(), format!("rootle: {report}\n").as_bytes());
+fn log(line: impl Display) {
+    let _ = rustix::io::write(rustix::stdio::stderr(), format!("rootle: {line}\n").as_bytes());
 }

@@ -24,6 +24,8 @@ pub enum Cause {
     Stress,
     /// The collection before it left no room for an allocation.
     Shortage,
+    /// The heap grew much faster than it could be marked beside the program.
+    Overrun,
     /// The collection before it left a few objects in many blocks.
     Fragmentation,
 }
@@ -61,6 +63,21 @@ pub struct Report {
     pub workers: usize,
     /// Whether the young survivors have become old.
     pub has_promoted: bool,
+    /// The end of the pause, which it spent on marking the old objects a little further.
+    pub marking: Duration,
+    /// The cycle of such marking that it has ended, if any.
+    pub marked: Option<Marked>,
+}
+
+/// A cycle in which the old objects were marked and swept beside the program.
+#[derive(Clone, Copy, Debug)]
+pub struct Marked {
+    /// From start to end.
+    pub length: Duration,
+    /// The part of that in which a helper worked on it.
+    pub beside_program: Duration,
+    /// The objects that were old when it began, and that it reached.
+    pub live_bytes: usize,
 }
 
 impl fmt::Display for CollectionKind {
@@ -76,6 +93,7 @@ impl fmt::Display for Cause {
             Self::Request => "request",
             Self::Stress => "stress",
             Self::Shortage => "shortage",
+            Self::Overrun => "overrun",
             Self::Fragmentation => "fragmentation",
         })
     }
@@ -93,7 +111,12 @@ impl fmt::Display for Report {
             write!(f, " {name}_kb={}", bytes.div_ceil(1024))?;
         }
         write!(f, " moved={} frames={}", self.objects_moved, self.frames)?;
-        write!(f, " workers={} cause={}", self.workers, self.cause)
+        write!(f, " workers={} cause={}", self.workers, self.cause)?;
+        if !self.marking.is_zero() {
+            write!(f, " marking_us={}", self.marking.as_micros())?;
+        }
+        let Some(Marked { length, live_bytes, .. }) = self.marked else { return Ok(()) };
+        write!(f, " marked_kb={} cycle_us={}", live_bytes.div_ceil(1024), length.as_micros())
     }
 }
 
@@ -103,6 +126,8 @@ pub(crate) struct Totals {
     pub collections: AtomicU64,
     pub full_collections: AtomicU64,
     pub aging_collections: AtomicU64,
+    pub marking_cycles: AtomicU64,
+    pub pauses_over_goal: AtomicU64,
     pub objects_moved: AtomicU64,
     pub live_bytes: AtomicU64,
     pub allocated_bytes: AtomicU64,
@@ -122,6 +147,10 @@ impl Totals {
         if report.kind == CollectionKind::Full {
             self.full_collections.fetch_add(1, Relaxed);
             self.live_bytes.store(report.survived_bytes as u64, Relaxed);
+        }
+        if let Some(marked) = report.marked {
+            self.marking_cycles.fetch_add(1, Relaxed);
+            self.live_bytes.store(marked.live_bytes as u64, Relaxed);
         }
         self.aging_collections.fetch_add((!report.has_promoted).into(), Relaxed);
         self.objects_moved.fetch_add(report.objects_moved, Relaxed);

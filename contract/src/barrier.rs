@@ -25,6 +25,10 @@ pub const LINE_BYTES: usize = 1 << LINE_SHIFT;
 /// Bytes in a block.
 pub const BLOCK_BYTES: usize = 1 << BLOCK_SHIFT;
 
+/// A store matters only if its value's line has a state of at most this line's, which holds no
+/// object. That is [`LineState::Young`], but while the old objects are being marked.
+pub const THRESHOLD_LINE: usize = 0;
+
 /// The byte of a block that has a dirty line.
 pub const BLOCK_DIRTY: u8 = 1;
 

@@ -15,6 +15,8 @@ pub const HAS_BARRIERS: u32 = 1;
 pub const NUMBERS_HAVE_BARRIERS: u32 = 2;
 /// Flag: every pointer that may lie just past a [bare object](crate::bare) is reported.
 pub const NOTES_ENDS: u32 = 4;
+/// Flag: a barrier that looks at the stored value heeds the [threshold](crate::barrier::THRESHOLD_LINE).
+pub const BARRIERS_SERVE_MARKING: u32 = 8;
 
 /// `rootle_unit`.
 #[derive(Clone, Copy, Debug)]

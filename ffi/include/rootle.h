@@ -69,7 +69,9 @@ typedef struct rootle_config {
   size_t profile_period;
   /* Trades memory for time: how far the heap grows between full collections, as a percentage of the usual. */
   size_t heap_growth;
-  uint64_t reserved[4];
+  /* The longest pause wanted, in microseconds. 0: collections aim at throughput. */
+  uint64_t max_pause_us;
+  uint64_t reserved[3];
 } rootle_config;
 
 /* NULL: defaults. Returns 0 on success, and attaches the caller. */

@@ -36,7 +36,8 @@ struct Config {
     profile: *const c_char,
     profile_period: usize,
     heap_growth: usize,
-    reserved: [u64; 4],
+    max_pause_us: u64,
+    reserved: [u64; 3],
 }
 
 impl Config {
@@ -55,6 +56,7 @@ impl Config {
         let mut config = collector::Config {
             max_heap: Some(self.max_heap_bytes).filter(|&bytes| bytes != 0),
             workers: Some(self.workers).filter(|&count| count != 0),
+            max_pause: (self.max_pause_us != 0).then(|| Duration::from_micros(self.max_pause_us)),
             always_full: self.always_full != 0,
             tagging: collector::Tagging {
                 address_mask: if address_mask == 0 { u64::MAX } else { address_mask },

@@ -1,6 +1,6 @@
 //! Identity hashes, weak references, ephemerons and finalizers.
 
-use rootle_collector::{Finalizer, Object};
+use rootle_collector::{Finalizer, Heap, Object};
 use rootle_runtime::RUNTIME;
 use rootle_runtime::stub::{EntryPoint, Step, StubFrame, export_entry};
 use rootle_runtime::thread::Thread;
@@ -28,9 +28,14 @@ fn new_ephemeron(frame: &StubFrame) -> Step {
     })
 }
 
-unsafe fn field(function: &str, word: Ref, kind: &str, read: fn(Object) -> Option<Ref>) -> Ref {
+unsafe fn field(
+    function: &str,
+    word: Ref,
+    kind: &str,
+    read: fn(&Heap, Object) -> Option<Ref>,
+) -> Ref {
     // SAFETY: the program gave a reference.
-    let value = read(unsafe { object(function, word) });
+    let value = read(RUNTIME.heap_for(function), unsafe { object(function, word) });
     value.unwrap_or_else(|| {
         RUNTIME.misuse(format_args!("{function} was given an object that is not {kind}"))
     })
@@ -48,19 +53,19 @@ unsafe extern "C" fn rootle_hash(object: Ref) -> u64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rootle_weak_get(weak: Ref) -> Ref {
     // SAFETY: the program gave a reference.
-    unsafe { field("rootle_weak_get", weak, "a weak reference", Object::weak_target) }
+    unsafe { field("rootle_weak_get", weak, "a weak reference", Heap::weak_target) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rootle_ephemeron_key(ephemeron: Ref) -> Ref {
     // SAFETY: the program gave a reference.
-    unsafe { field("rootle_ephemeron_key", ephemeron, "an ephemeron", Object::weak_target) }
+    unsafe { field("rootle_ephemeron_key", ephemeron, "an ephemeron", Heap::weak_target) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rootle_ephemeron_value(ephemeron: Ref) -> Ref {
     // SAFETY: the program gave a reference.
-    unsafe { field("rootle_ephemeron_value", ephemeron, "an ephemeron", Object::ephemeron_value) }
+    unsafe { field("rootle_ephemeron_value", ephemeron, "an ephemeron", Heap::ephemeron_value) }
 }
 
 #[unsafe(no_mangle)]

@@ -83,7 +83,8 @@ pub struct rootle_config {
     pub profile: *const c_char,
     pub profile_period: usize,
     pub heap_growth: usize,
-    pub reserved: [u64; 4],
+    pub max_pause_us: u64,
+    pub reserved: [u64; 3],
 }
 
 /// `rootle_fields`.

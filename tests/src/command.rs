@@ -125,6 +125,7 @@ impl Command {
     }
 
     fn process(&self) -> process::Command {
+        let settings = env::var("ROOTLE_TEST_ENV").unwrap_or_default();
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = iter::once(release_folder())
             .chain(self.extra_path.clone())
@@ -143,6 +144,7 @@ impl Command {
             .args(&self.words[1..])
             .current_dir(&self.folder)
             .env("PATH", env::join_paths(path).expect("no folder's name holds a colon"))
+            .envs(settings.split_whitespace().filter_map(|it| it.split_once('=')))
             .envs(self.environment.iter().cloned())
             .stdin(input)
             .stdout(Stdio::piped())

@@ -55,7 +55,7 @@ impl Census {
             });
             if is_aged || copied_out != 0 && space.state(block).class().is_bare() {
                 // They say that their objects have aged, or been forwarded.
-                space.erase_stale_marks(block, marks.color);
+                space.erase_stale_marks(block, marks);
             }
             pool.add_live_bytes(block, marked);
             survived += marked + copied_out;

@@ -5,20 +5,21 @@ use std::time::{Duration, Instant};
 
 use super::census::{self, Census};
 use super::{Collector, tracked};
-use crate::address::Span;
+use crate::address::{Address, Span};
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
+use crate::marking::{Dying, Marking};
 use crate::notes::Notes;
 use crate::policy::evacuation::{self, Plan};
 use crate::policy::{Memory, Outcome, Promotion, Sizing, sort_holes};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report, Totals};
 use crate::root_sources::RootSources;
-use crate::space::{Block, BlockState, Color, LineSet, Locator, Space};
+use crate::space::{Block, BlockState, LineSet, Locator, Marks, Space};
 use crate::sync::Mutex;
 use crate::thread_record::ThreadRecord;
-use crate::trace::{Destinations, Trace};
+use crate::trace::{Destinations, Scope, Trace};
 use crate::world::Pause;
 
 /// Walking this many frames takes about as long as waking a worker.
@@ -36,7 +37,11 @@ pub(crate) struct Cycle<'a> {
     pub notes: Notes<'a>,
     pub world: &'a Pause<'a, ThreadRecord>,
     pub generational: bool,
+    /// Whether the barriers allow marking beside the program.
+    pub may_mark: bool,
     pub collector: &'a mut Collector,
+    pub marking: &'a mut Marking,
+    pub dying: &'a Dying,
     pub memory: &'a mut Memory,
     pub registry: &'a mut Registry,
     pub pause_started: Instant,
@@ -50,11 +55,14 @@ struct Traced {
     workers: usize,
     /// What a full collection kept only for finalizers that it queued.
     doomed_bytes: usize,
-    /// The lines that were dirty, if the survivors may still age.
-    dirty_runs: Option<Vec<Span>>,
+    /// Whether the survivors still may.
+    may_age: bool,
+    /// The lines that were dirty, if aging or marking needs them.
+    dirty_runs: Vec<Span>,
+    old_roots: Vec<Address>,
 }
 
-impl Cycle<'_> {
+impl<'a> Cycle<'a> {
     pub fn collect(&mut self, kind: CollectionKind, cause: Cause) {
         let kind = if self.generational { kind } else { CollectionKind::Full };
         let started = self.reports.last().map_or(self.pause_started, |it| it.started + it.pause);
@@ -67,14 +75,22 @@ impl Cycle<'_> {
         self.verify(Moment::Before(number));
         self.registry.name_new_samples(self.space);
 
-        let old_color = self.collector.color;
+        let scope = self.prepare_marking(kind, cause);
+        let before = self.settled_marks();
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
         let space = self.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         let (plan, may_age) = self.condemn(kind, cause, number);
-        let Traced { root_scan, rest: trace, workers, doomed_bytes, dirty_runs } =
-            self.trace(kind, old_color, &plan, may_age);
-        let marks = space.marks(self.collector.color, self.collector.color);
+        let Traced {
+            root_scan,
+            rest: trace,
+            workers,
+            doomed_bytes,
+            may_age,
+            dirty_runs,
+            old_roots,
+        } = self.trace(kind, before, &plan, may_age, scope);
+        let marks = self.settled_marks();
         let census = Census::take(
             space,
             self.memory,
@@ -105,16 +121,31 @@ impl Cycle<'_> {
             nursery_for_threads,
             outside: self.registry.outside_bytes(),
         };
-        let ages = self.collector.aging.decide(&outcome, dirty_runs.is_some());
+        let ages = self.collector.aging.decide(&outcome, may_age);
+        let is_paced = self.collector.pacing.is_some();
+        if is_paced && kind == CollectionKind::Minor && !ages {
+            self.marking.take_in(space, self.memory, marks, old_roots, &dirty_runs);
+        }
         self.sweep(kind, number, ages.then_some(&holes));
         if ages {
-            dirty_runs.iter().flatten().for_each(|run| space.remember(run));
+            dirty_runs.iter().for_each(|run| space.remember(run));
         } else {
             self.registry.promote();
             self.host.survivors_promoted(self.world);
         }
+        if is_paced && kind == CollectionKind::Full {
+            self.marking.list_large_objects(space, self.memory);
+        }
         self.verify(Moment::After(number));
         self.plan_next_cycle(&outcome, self.memory.occupied_bytes().saturating_sub(old_bytes));
+        let (marking, marked) = match kind {
+            CollectionKind::Minor => self.advance_marking(&outcome, trace),
+            CollectionKind::Full => Default::default(),
+        };
+        if let Some(pacing) = self.collector.pacing.as_ref().filter(|_| self.is_paced()) {
+            // Each thread needs a few blocks, however short the goal.
+            self.memory.limit_nursery(pacing.nursery().max(nursery_for_threads / 8));
+        }
 
         let report = Report {
             number,
@@ -132,6 +163,8 @@ impl Cycle<'_> {
             heap_bytes: self.memory.resident_bytes(),
             workers,
             has_promoted: !ages,
+            marking,
+            marked,
         };
         self.totals.add(&report, self.pause_started.elapsed());
         self.collector.last_ended = started + report.pause;
@@ -151,11 +184,17 @@ impl Cycle<'_> {
         memory.trim(space);
     }
 
+    /// The marks of the old objects, but for the duration of a full collection's trace.
+    fn settled_marks(&self) -> Marks<'a> {
+        self.marking.marks(self.space, self.collector.color)
+    }
+
     /// The heap as it stands between collections.
     pub fn snapshot(&self) -> Snapshot<'_> {
         let Cycle { config, host, space, world, notes, .. } = *self;
         let (registry, threads, kind) = (&*self.registry, world.members(), CollectionKind::Full);
-        let locator = self.collector.locator(space, self.memory);
+        let locator =
+            Locator { space, large: &self.memory.large.objects, marks: self.settled_marks() };
         let sources = RootSources { host, world, threads, registry, notes, kind };
         Snapshot::new(locator, &self.memory.blocks, config.tagging, &sources)
     }
@@ -176,8 +215,9 @@ impl Cycle<'_> {
     /// whether the survivors may age.
     fn condemn(&mut self, kind: CollectionKind, cause: Cause, number: u64) -> (Plan, bool) {
         let space = self.space;
-        let mut may_age =
-            self.generational && self.collector.aging.is_possible(kind, cause, number);
+        let mut may_age = self.generational
+            && self.marking.is_idle()
+            && self.collector.aging.is_possible(kind, cause, number);
         let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
         let mut plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);
@@ -189,7 +229,8 @@ impl Cycle<'_> {
             plan.blocks.retain(|_| !may_age);
         }
         if stress {
-            let locator = self.collector.locator(space, self.memory);
+            let locator =
+                Locator { space, large: &self.memory.large.objects, marks: self.settled_marks() };
             self.collector.graves.dig(locator, &plan.blocks, number);
         }
         for &block in &plan.blocks {
@@ -206,9 +247,10 @@ impl Cycle<'_> {
     fn trace(
         &mut self,
         kind: CollectionKind,
-        old_color: Color,
+        before: Marks<'a>,
         plan: &Plan,
-        may_age: bool,
+        mut may_age: bool,
+        scope: Scope,
     ) -> Traced {
         let Cycle { config, host, space, world, notes, totals, .. } = *self;
         let Cycle { collector, memory, registry, .. } = self;
@@ -216,33 +258,38 @@ impl Cycle<'_> {
         collector.workers.resize_with(collector.crew.size(), Mutex::default);
         collector.workers.iter().for_each(|it| it.lock().tally.resize(extent, Default::default()));
         let limit = plan.limit.saturating_sub(memory.large.used_bytes());
-        let marks = space.marks(old_color, collector.color);
+        let marks = match kind {
+            CollectionKind::Minor => before,
+            CollectionKind::Full => before.for_full_collection(collector.color),
+        };
         let mut trace = Trace {
             kind,
             stress: config.stress.is_some(),
             tagging: config.tagging,
-            locator: Locator { space, large: &memory.large, marks },
-            destinations: Mutex::new(Destinations { pool: &mut memory.blocks, limit }),
+            locator: Locator { space, large: &memory.large.objects, marks },
+            destinations: Mutex::new(Some(Destinations { pool: &mut memory.blocks, limit })),
             workers: &collector.workers[..plan.most_workers.min(collector.workers.len())],
-            crew: &collector.crew,
+            crew: Some(&collector.crew),
             shared: AtomicBool::new(false),
             movable_roots: Vec::new(),
             held: Default::default(),
             awaited: Mutex::default(),
+            waiting: None,
         };
 
         let started = Instant::now();
         let threads = world.members();
-        let sources = RootSources { host, world, threads, registry, notes, kind };
+        let wanted = if scope == Scope::All { CollectionKind::Full } else { kind };
+        let sources = RootSources { host, world, threads, registry, notes, kind: wanted };
         let tasks = sources.tasks();
         let several_stacks = threads.len() > 1 || tasks > 3;
         let share = several_stacks && collector.frames >= FRAMES_WORTH_SHARING;
-        trace.find_roots(tasks, share, |task, roots| sources.scan(task, roots));
+        trace.find_roots(tasks, share, scope, |task, roots| sources.scan(task, roots));
         if notes.are_in_use() {
             // A note on a word that is an exact root too would only pin its object.
             trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
             tracked::forget_notes_of_owners(notes, &registry.tracked, kind);
-            trace.find_roots(1, false, |_, roots| {
+            trace.find_roots(1, false, scope, |_, roots| {
                 totals.noted_words_read.fetch_add(sources.scan_notes(roots, may_age), Relaxed);
             });
         }
@@ -256,13 +303,15 @@ impl Cycle<'_> {
             all_blocks.clone(),
             barriers,
         );
-        let mut dirty_runs = may_age.then(Vec::new);
+        let mut dirty_runs = Vec::new();
         for blocks in all_blocks {
             let first = &mut *collector.workers[0].lock();
             space.take_dirty_blocks(blocks, |block| {
                 first.dirty_bytes += space.dirty_bytes(block);
-                dirty_runs.iter_mut().for_each(|runs| runs.extend(space.dirty_runs(block)));
-                dirty_runs.take_if(|runs| runs.len() > MOST_DIRTY_RUNS);
+                if may_age || scope != Scope::None {
+                    dirty_runs.extend(space.dirty_runs(block));
+                    may_age &= dirty_runs.len() <= MOST_DIRTY_RUNS;
+                }
                 if kind == CollectionKind::Minor {
                     trace.add_dirty_block(first, block);
                 }
@@ -277,28 +326,32 @@ impl Cycle<'_> {
         let strongly_reached = reached(&trace);
         if registry.finalizers.queue_unreached(&trace) {
             // A minor collection does not look at the queue.
-            dirty_runs = None;
+            may_age = false;
             trace.drain();
             trace.judge_weak_objects();
         }
         let doomed_bytes = reached(&trace) - strongly_reached;
         registry.sweep(&trace);
+        let mut old_roots = Vec::new();
+        trace.used_workers().iter().for_each(|it| old_roots.append(&mut it.lock().old_roots));
         Traced {
             root_scan,
             rest: started.elapsed() - root_scan,
             workers: trace.finish(),
             doomed_bytes,
+            may_age,
             dirty_runs,
+            old_roots,
         }
     }
 
     /// Given the young lines that were among old ones, it has the survivors age.
     fn sweep(&mut self, kind: CollectionKind, number: u64, aging: Option<&[LineSet]>) {
         let (space, color) = (self.space, self.collector.color);
-        let marks = space.marks(color, color);
+        let marks = self.settled_marks();
         if kind == CollectionKind::Full && color.is_due_for_erasing() {
             let blocks = self.memory.blocks.blocks();
-            blocks.for_each(|index| space.erase_stale_marks(Block::new(index), color));
+            blocks.for_each(|index| space.erase_stale_marks(Block::new(index), marks));
         }
         if let Some(young_holes) = aging {
             self.memory.blocks.age_survivors(space, marks, kind, young_holes);

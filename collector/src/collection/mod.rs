@@ -2,28 +2,33 @@
 
 mod census;
 mod cycle;
+mod paced;
 mod tracked;
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub(crate) use cycle::Cycle;
 
 use crate::inspect::{Doubts, Graves, Snapshot};
 use crate::object::Shape;
-use crate::policy::{Aging, Memory, Promotion, Sizing, Thrashing, evacuation};
+use crate::policy::{Aging, Pacing, Promotion, Sizing, Thrashing, evacuation};
 use crate::report::{Cause, CollectionKind};
-use crate::space::{Color, Locator, Space};
+use crate::space::Color;
 use crate::sync::Mutex;
 use crate::trace::{Crew, Worker};
 
 /// What the collector keeps from one pause to the next.
 pub(crate) struct Collector {
-    color: Color,
+    pub color: Color,
     sizing: Sizing,
     thrashing: Thrashing,
     promotion: Promotion,
     aging: Aging,
+    /// If pauses have a goal.
+    pub pacing: Option<Pacing>,
+    /// Whether the program has been told that they cannot keep to it.
+    pub has_warned: bool,
     workers: Vec<Mutex<Worker>>,
     pub crew: Crew,
     /// The frames that the last collection walked.
@@ -38,13 +43,15 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
-    pub fn new() -> Self {
+    pub fn new(max_pause: Option<Duration>) -> Self {
         Self {
             color: Color::FIRST,
             sizing: Sizing::new(),
             thrashing: Thrashing::default(),
             promotion: Promotion::default(),
             aging: Aging::default(),
+            pacing: max_pause.map(Pacing::new),
+            has_warned: false,
             workers: Vec::new(),
             crew: Crew::new(),
             frames: 0,
@@ -54,11 +61,6 @@ impl Collector {
             graves: Graves::default(),
             doubts: Doubts::default(),
         }
-    }
-
-    /// Finds objects between collections.
-    pub fn locator<'a>(&self, space: &'a Space, memory: &'a Memory) -> Locator<'a> {
-        Locator { space, large: &memory.large, marks: space.marks(self.color, self.color) }
     }
 }
 
@@ -90,6 +92,8 @@ pub(crate) enum Answer {
 
 /// Under stress, every so many collections is a full one, the first included.
 const STRESS_FULL_PERIOD: u64 = 3;
+/// The same with a goal for pauses, where cycles of marking must be able to end between them.
+const PACED_STRESS_FULL_PERIOD: u64 = 101;
 
 impl Cycle<'_> {
     pub fn serve(mut self, request: &mut Request) -> Answer {
@@ -97,14 +101,17 @@ impl Cycle<'_> {
         let due = self.collector.sizing.next_kind(self.pause_started - self.collector.last_ended);
         match request {
             Request::Room(shape) => {
-                self.collect_and_gather(due, Cause::Allocation);
+                let (kind, cause) = self.paced(due);
+                self.collect_and_gather(kind, cause);
                 let answer = self.make_room(shape);
                 return if self.is_thrashing() { Answer::Thrashing } else { answer };
             }
             Request::Collection(kind) => self.collect_and_gather(*kind, Cause::Request),
             Request::Stress => {
-                let full = self.totals.collections.load(Relaxed).is_multiple_of(STRESS_FULL_PERIOD);
-                self.collect(if full { Full } else { due }, Cause::Stress);
+                let period =
+                    if self.is_paced() { PACED_STRESS_FULL_PERIOD } else { STRESS_FULL_PERIOD };
+                let full = self.totals.collections.load(Relaxed).is_multiple_of(period);
+                self.collect(if full { Full } else { self.paced(due).0 }, Cause::Stress);
             }
             Request::Inspection { inspect, may_reuse } => {
                 let is_settled = self.memory.young_bytes == 0 && self.registry.samples.are_exact();

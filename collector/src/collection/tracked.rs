@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use crate::address::Slot;
 use crate::notes::Notes;
-use crate::object::SlotVisitor;
 use crate::registry::Tracked;
 use crate::report::CollectionKind;
 use crate::trace::Trace;
@@ -31,15 +29,5 @@ pub(super) fn hold_ambiguous_targets(
 /// Managed code notes the references that it stores in owned memory. As roots they would keep
 /// their owner alive, and the owner's trace function finds them anyway.
 pub(super) fn forget_notes_of_owners(notes: Notes, tracked: &Tracked, kind: CollectionKind) {
-    struct Forget<'a>(Notes<'a>);
-    impl SlotVisitor for Forget<'_> {
-        fn reference(&mut self, _: Slot) {}
-        fn ambiguous(&mut self, _: Slot) {}
-        fn interior(&mut self, slot: Slot) {
-            self.0.forget_reference(slot.address());
-        }
-    }
-    for owner in tracked.condemned_owners(kind) {
-        owner.scan(owner.header(), &mut Forget(notes));
-    }
+    tracked.condemned_owners(kind).for_each(|owner| notes.forget_those_of(owner));
 }

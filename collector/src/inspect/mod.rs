@@ -1,5 +1,6 @@
 //! Looks at a stopped heap without changing it: for snapshots, and for verification.
 
+mod checkmark;
 mod doubts;
 mod graves;
 mod hidden_words;
@@ -99,7 +100,8 @@ pub(crate) fn for_each_object(locator: Locator, pool: &BlockPool, mut visit: imp
     for block in pool.used_blocks(locator.space) {
         locator.for_each_object(block, &mut visit);
     }
-    locator.large.objects().for_each(visit);
+    let is_known = |&it: &Object| locator.space.is_young(it.address()) || locator.marks.knows(it);
+    locator.large.objects().filter(is_known).for_each(visit);
 }
 
 /// An object of a [`Snapshot`], which it cannot outlive.

@@ -128,7 +128,7 @@ impl Mutator<'_> {
         Ok(object.address())
     }
 
-    /// A new weak reference to `target`; see [`Object::weak_target`].
+    /// A new weak reference to `target`; see [`Heap::weak_target`].
     ///
     /// # Safety
     /// `target` must be as [`Heap::object`] demands.

@@ -8,6 +8,7 @@
 //! the note is dropped once it holds no reference. Only a lost note could lose an object.
 
 mod escrow;
+mod owners;
 mod reader;
 mod scan;
 mod scan_count;

@@ -36,6 +36,8 @@ pub struct Object(
 
 impl Object {
     const CLASS_SHIFT: u32 = 56;
+    /// No object, and less than any.
+    pub(crate) const LOWEST: Self = Self(0);
 
     /// The object of that `class` which starts at `address`.
     ///
@@ -191,12 +193,12 @@ impl Object {
 
     /// The target of a weak reference or the key of an ephemeron, or 0 once it has died. `None`
     /// if the object is neither.
-    pub fn weak_target(self) -> Option<usize> {
+    pub(crate) fn weak_target(self) -> Option<usize> {
         matches!(self.header().kind(), Kind::Weak | Kind::Ephemeron).then(|| self.key().load())
     }
 
     /// The value of an ephemeron, or 0 once its key has died. `None` if the object is not one.
-    pub fn ephemeron_value(self) -> Option<usize> {
+    pub(crate) fn ephemeron_value(self) -> Option<usize> {
         (self.header().kind() == Kind::Ephemeron).then(|| self.value().load())
     }
 

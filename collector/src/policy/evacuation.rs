@@ -74,7 +74,7 @@ pub(crate) fn plan(
         (_, Cause::Allocation) => {
             blocks.extend(sparsest(pool, old, SPARSE, room.min(pool.used_bytes() / COPIED_SHARE)));
         }
-        (_, Cause::Request) => {
+        (_, Cause::Request | Cause::Overrun) => {
             let budget = pool.used_bytes() / COPIED_SHARE + COPIED_ON_REQUEST;
             blocks.extend(sparsest(pool, old, SPARSE, room.min(budget)));
         }

@@ -40,8 +40,12 @@ pub(crate) struct Memory {
     target: usize,
     /// Whether mutators fill long holes first. If not, survivors are copied into them.
     pub recycle: bool,
+    /// The most that is given back to the kernel at a time.
+    pub trim_step: usize,
     /// The chunks that blocks had reached at the last forecast.
     chunks_reached: usize,
+    /// What [`next_chunk_ahead`](Self::next_chunk_ahead) has yet to give.
+    ahead: Untouched,
 }
 
 impl Memory {
@@ -55,7 +59,9 @@ impl Memory {
             nursery_bytes: Budget::FIRST.nursery,
             target: Budget::FIRST.target,
             recycle: false,
+            trim_step: usize::MAX,
             chunks_reached: 0,
+            ahead: Untouched::default(),
         }
     }
 
@@ -92,6 +98,10 @@ impl Memory {
     /// The most that mutators may fill.
     pub fn usable_bytes(&self) -> usize {
         self.limit - (self.limit / EVACUATION_RESERVE).max(BLOCK_BYTES)
+    }
+
+    pub fn limit_nursery(&mut self, bytes: usize) {
+        self.nursery_bytes = self.nursery_bytes.min(bytes);
     }
 
     pub fn is_collection_due(&self) -> bool {
@@ -163,6 +173,15 @@ impl Memory {
         Untouched::after(space, extent, needed.min(self.addable_bytes()).min(lead))
     }
 
+    /// The next chunk that pauses will soon copy into, if it has never been touched.
+    pub fn next_chunk_ahead(&mut self, space: &Space) -> Option<Untouched> {
+        let extent = self.blocks.extent() * BLOCK_BYTES;
+        let lead = (self.used_bytes() / 2).min(MAX_LEAD / 2).min(self.addable_bytes());
+        let is_needed = self.blocks.spare_bytes() < lead;
+        self.ahead.advance(is_needed.then(|| Untouched::after(space, extent, lead))??);
+        self.ahead.split_off_chunk()
+    }
+
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
         self.take_large_within(space, shape, self.usable_bytes())
     }
@@ -191,8 +210,10 @@ impl Memory {
     /// Gives back the spare memory beyond the target, and a little over.
     pub fn trim(&mut self, space: &Space) {
         let goal = self.target.saturating_add(self.target / 8).min(self.limit);
-        let allowed = goal.saturating_sub(self.used_bytes());
         let (blocks, large) = (self.blocks.spare_bytes(), self.large.spare_bytes());
+        let below_limit = self.limit.saturating_sub(self.used_bytes());
+        let gradual = (blocks + large).saturating_sub(self.trim_step).min(below_limit);
+        let allowed = goal.saturating_sub(self.used_bytes()).max(gradual);
         if blocks + large > allowed {
             // Each kind keeps its share, since what was needed last time is the best guess.
             let share = |spare: usize| {

@@ -5,6 +5,7 @@ pub(crate) mod dice;
 pub(crate) mod evacuation;
 pub(crate) mod machine;
 mod memory;
+mod pacing;
 mod promotion;
 mod recycling;
 mod share;
@@ -13,6 +14,7 @@ mod thrashing;
 
 pub(crate) use aging::Aging;
 pub(crate) use memory::{Memory, Wanted};
+pub(crate) use pacing::{Level, Pacing};
 pub(crate) use promotion::Promotion;
 pub(crate) use recycling::sort_holes;
 use share::{Share, geometric_mean};

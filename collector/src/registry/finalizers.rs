@@ -1,16 +1,29 @@
 //! Finalizers. A collection only queues them; the program runs them when it likes.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::side_table::SideTable;
+use crate::address::Address;
 use crate::object::Object;
 use crate::report::CollectionKind;
-use crate::space::Space;
+use crate::space::{Marks, Space};
 use crate::trace::{Roots, Trace};
 
 /// The host's own name for a finalizer, such as a function's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Finalizer(pub usize);
+
+/// Unreached objects and their finalizers, by the numbers of their registrations.
+#[derive(Default)]
+pub(crate) struct Doomed(BTreeMap<u64, (Object, Finalizer)>);
+
+impl Doomed {
+    /// Up to `count` of them, from number `*cursor` on.
+    pub fn next_few(&self, cursor: &mut u64, count: usize) -> Vec<Address> {
+        let few = self.0.range(*cursor..).take(count);
+        few.inspect(|&(number, _)| *cursor = number + 1).map(|(_, it)| it.0.address()).collect()
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Finalizers {
@@ -43,6 +56,29 @@ impl Finalizers {
         if kind == CollectionKind::Full && roots.is_inspection() {
             self.queue.iter().for_each(|(object, _)| roots.ambiguous(object.address().get()));
         }
+    }
+
+    /// A step of [`queue_unreached`](Self::queue_unreached) beside the program. It adds to `doomed`.
+    pub fn doom_some(
+        &mut self,
+        cursor: &mut usize,
+        count: usize,
+        marks: Marks,
+        doomed: &mut Doomed,
+    ) {
+        let doom = |object, (number, finalizer)| _ = doomed.0.insert(number, (object, finalizer));
+        self.registered.sweep_some(cursor, count, |it| marks.is_white(it), doom);
+    }
+
+    /// Queues up to `count` of those, once all that they reach is marked. Returns whether any are left.
+    pub fn queue_some(&mut self, doomed: &mut Doomed, count: usize) -> bool {
+        self.queue.extend((0..count).map_while(|_| Some(doomed.0.pop_first()?.1)));
+        !doomed.0.is_empty()
+    }
+
+    /// The queued objects.
+    pub fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.queue.iter().map(|(object, _)| object.address())
     }
 
     pub(super) fn promote(&mut self) {

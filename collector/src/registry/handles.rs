@@ -122,6 +122,11 @@ impl Handles {
         }
     }
 
+    /// What the handles of one chunk hold, if there are that many chunks.
+    pub fn chunk(&self, index: usize) -> Option<impl Iterator<Item = usize>> {
+        Some(self.chunks.get(index)?.iter().map(|cell| cell.value.load(Relaxed)))
+    }
+
     pub(super) fn promote(&mut self) {
         for handle in std::mem::take(&mut self.recent) {
             handle.cell().flags.store(handle.cell().flags.load(Relaxed) & !RECENT, Relaxed);

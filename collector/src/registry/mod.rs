@@ -12,6 +12,7 @@ mod tracked;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use finalizers::Doomed;
 pub use finalizers::Finalizer;
 pub use handles::Handle;
 pub(crate) use names::Names;
@@ -23,7 +24,7 @@ pub(crate) use tracked::{NewlyTracked, Releases, Tracked};
 use crate::address::Slot;
 use crate::object::Object;
 use crate::report::CollectionKind;
-use crate::space::Space;
+use crate::space::{Marks, Space};
 use crate::trace::{Origin, Roots, Trace};
 
 #[derive(Default)]
@@ -67,7 +68,9 @@ impl Registry {
             roots.exact(slot, slot.load_root());
         }
         roots.set_origin(Origin::Named("a handle"));
-        self.handles.report(kind, roots);
+        // Marking beside the program reads the others a few at a time.
+        self.handles
+            .report(if roots.is_for_marking() { CollectionKind::Minor } else { kind }, roots);
         roots.set_origin(Origin::Named("a pin"));
         self.pins.report(kind, roots);
         roots.set_origin(Origin::Named("the finalizer queue"));
@@ -88,6 +91,18 @@ impl Registry {
         self.tracked.ambiguous.promote();
         self.tracked.owners.promote();
         self.outside.promote();
+    }
+
+    /// A step of [`sweep`](Self::sweep) beside the program. Each of the `cursors` starts at
+    /// `usize::MAX`, and ends at zero.
+    pub fn sweep_some(&mut self, cursors: &mut [usize; 4], count: usize, marks: Marks) {
+        let ([samples, ambiguous, owners, outside], is_dead) = (cursors, |it| marks.is_white(it));
+        let Self { tracked, outside_bytes, .. } = self;
+        self.samples.sweep_some(samples, count, marks);
+        tracked.ambiguous.sweep_some(ambiguous, count, is_dead, |_, ()| {});
+        tracked.owners.sweep_some(owners, count, is_dead, |it, ()| tracked.releases.add(it));
+        let subtract = |_, bytes| *outside_bytes = outside_bytes.saturating_sub(bytes);
+        self.outside.sweep_some(outside, count, is_dead, subtract);
     }
 
     /// Brings the tables up to date with a finished trace.

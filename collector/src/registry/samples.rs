@@ -6,7 +6,7 @@ use super::Names;
 use super::side_table::SideTable;
 use crate::object::Object;
 use crate::report::CollectionKind;
-use crate::space::Space;
+use crate::space::{Marks, Space};
 use crate::trace::Trace;
 
 /// The host's own name for a place that allocates, such as the number of a stack.
@@ -110,15 +110,28 @@ impl Samples {
         }
     }
 
+    pub(super) fn sweep_some(&mut self, cursor: &mut usize, count: usize, marks: Marks) {
+        self.named.sweep_some(
+            cursor,
+            count,
+            |it| marks.is_white(it),
+            |_, it| it.add_to(&mut self.freed),
+        );
+    }
+
     pub(super) fn promote(&mut self) {
         self.named.promote();
     }
 
     pub(super) fn sweep(&mut self, trace: &Trace) {
         self.was_swept_fully = trace.kind == CollectionKind::Full;
-        for (_, Named { sample, name, bytes }) in self.named.sweep(trace) {
-            let source = Source { site: Some(sample.site), name };
-            self.freed.entry(source).or_default().freed.add(sample.weight, bytes);
-        }
+        self.named.sweep(trace).into_iter().for_each(|(_, it)| it.add_to(&mut self.freed));
+    }
+}
+
+impl Named {
+    fn add_to(self, freed: &mut Profile) {
+        let source = Source { site: Some(self.sample.site), name: self.name };
+        freed.entry(source).or_default().freed.add(self.sample.weight, self.bytes);
     }
 }

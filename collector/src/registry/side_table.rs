@@ -74,6 +74,31 @@ impl<V: Copy> SideTable<V> {
         dead
     }
 
+    /// Goes down through up to `count` of the old entries below `*cursor`, and gives `dead` those
+    /// that are `is_dead`. Entries that have been added since the first call must be alive.
+    pub fn sweep_some(
+        &mut self,
+        cursor: &mut usize,
+        count: usize,
+        is_dead: impl Fn(Object) -> bool,
+        mut dead: impl FnMut(Object, V),
+    ) {
+        let Generation { values, index } = &mut self.old;
+        let end = values.len().min(*cursor);
+        *cursor = end.saturating_sub(count);
+        for at in (*cursor..end).rev() {
+            if let (object, value) = values[at]
+                && (value.is_none() || is_dead(object))
+            {
+                values.swap_remove(at);
+                if index.remove(&object).is_some() {
+                    index.extend(values.get(at).map(|&(moved, _)| (moved, at)));
+                }
+                value.into_iter().for_each(|value| dead(object, value));
+            }
+        }
+    }
+
     /// Follows a collection that has made all its survivors old.
     pub fn promote(&mut self) {
         self.old.values.append(&mut self.young.values);

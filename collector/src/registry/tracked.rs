@@ -83,7 +83,7 @@ pub(crate) struct Releases {
 }
 
 impl Releases {
-    fn add(&mut self, owner: Object) {
+    pub(super) fn add(&mut self, owner: Object) {
         let (layout, start) = (layout_of(owner), self.prefixes.len());
         self.layouts.push(layout);
         self.prefixes.resize(start + room_for(layout), 0);

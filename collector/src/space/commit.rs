@@ -58,6 +58,7 @@ impl Space {
             && (!is_small_half
                 || self.generations.commit(entries(BLOCK_SHIFT))
                     && self.starts.commit(entries(LINE_SHIFT))
+                    && self.live_lines.commit(entries(LINE_SHIFT))
                     && self.hashed.commit(entries(LINE_SHIFT)))
     }
 }

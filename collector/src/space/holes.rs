@@ -3,6 +3,8 @@
 //! Young objects fill only free lines, so a line is wholly young or wholly old. No object is ever
 //! swept: a collection settles the lines' states, and allocators find the holes when they need them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Block, LINE_BYTES, LINES_IN_BLOCK, Line, LineState, Marks, Space};
 use crate::address::{Address, Span};
 use crate::report::CollectionKind;
@@ -105,6 +107,33 @@ impl Space {
         bytes
     }
 
+    /// The runs of lines in `block` that hold a minor collection's survivors.
+    pub fn marked_runs(&self, block: Block) -> impl Iterator<Item = Span> {
+        self.runs(block, LineState::Marked)
+    }
+
+    /// Frees the lines of `block` in which marking beside the program found nothing. Barriers may
+    /// be writing the states of the others.
+    pub(super) fn free_dead_lines(&self, block: Block) -> Holes {
+        let first = Line::first_of(block).index();
+        let live: [u8; LINES_IN_BLOCK] = self.live_lines.read(first);
+        let kept = live.map(|line| u8::from(line != 0));
+        let lines = self.lines[first..][..LINES_IN_BLOCK].iter();
+        lines
+            .zip(kept)
+            .filter(|it| it.1 == 0)
+            .for_each(|it| it.0.store(LineState::Young as u8, Relaxed));
+        holes_among(&kept)
+    }
+
+    pub fn forget_live_lines(&self, block: Block) {
+        let first = Line::first_of(block).index();
+        // Writing an untouched page would make it resident.
+        if self.live_lines.read(first) != [0; LINES_IN_BLOCK] {
+            self.live_lines.write(first, [0; LINES_IN_BLOCK]);
+        }
+    }
+
     /// Makes the marked lines of `block` old and, after a full collection, the others free.
     pub(super) fn settle_lines(&self, block: Block, kind: CollectionKind) -> Holes {
         let first = Line::first_of(block).index();
@@ -114,12 +143,17 @@ impl Space {
         let mut lines: [u8; LINES_IN_BLOCK] = self.lines.read(first);
         lines.iter_mut().for_each(|line| *line = u8::from(*line >= least_kept as u8));
         self.lines.write(first, lines);
-        let kept: u16 = lines.iter().map(|&line| u16::from(line)).sum();
-        let ends = lines.iter().zip(&lines[1..]).map(|(line, next)| u8::from(line < next));
-        Holes {
-            lines: LINES_IN_BLOCK - usize::from(kept),
-            count: usize::from(ends.sum::<u8>())
-                + usize::from(lines[LINES_IN_BLOCK - 1] == LineState::Young as u8),
-        }
+        holes_among(&lines)
+    }
+}
+
+/// The holes of a block, given 1 for each line that is kept and 0 for each other.
+#[inline]
+fn holes_among(lines: &[u8; LINES_IN_BLOCK]) -> Holes {
+    let kept: u16 = lines.iter().map(|&line| u16::from(line)).sum();
+    let ends = lines.iter().zip(&lines[1..]).map(|(line, next)| u8::from(line < next));
+    Holes {
+        lines: LINES_IN_BLOCK - usize::from(kept),
+        count: usize::from(ends.sum::<u8>()) + usize::from(lines[LINES_IN_BLOCK - 1] == 0),
     }
 }

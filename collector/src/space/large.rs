@@ -9,9 +9,45 @@ use crate::address::{Address, Span, length};
 use crate::object::{LARGE_PREFIX, Object};
 use crate::report::CollectionKind;
 
+/// The start and the end of each object's lines.
+#[derive(Clone, Default)]
+pub(crate) struct LargeObjects(BTreeMap<Address, Address>);
+
+impl LargeObjects {
+    /// The object that `byte` belongs to.
+    #[inline(never)]
+    pub fn object_at(&self, byte: Address) -> Option<Object> {
+        let (&start, _) = self.0.range(..=byte).next_back()?;
+        Some(object_in(start)).filter(|object| object.span().contains(&byte))
+    }
+
+    /// The objects with a line in `span`.
+    pub fn objects_in(&self, span: Span) -> impl Iterator<Item = Object> {
+        let before_end = self.0.range(..span.end).rev();
+        before_end.take_while(move |&(_, &end)| end > span.start).map(|(&at, _)| object_in(at))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        self.0.keys().map(|&start| object_in(start))
+    }
+
+    pub fn insert(&mut self, object: Object) {
+        let end = object.span().end.get().next_multiple_of(LINE_BYTES);
+        self.0.insert(object.address() - LARGE_PREFIX, Address::new(end));
+    }
+
+    pub fn remove(&mut self, object: Object) {
+        self.0.remove(&(object.address() - LARGE_PREFIX));
+    }
+
+    /// The first object that lies after `address`.
+    pub fn after(&self, address: Address) -> Option<Object> {
+        self.0.range(address..).next().map(|(&start, _)| object_in(start))
+    }
+}
+
 pub(crate) struct LargeSpace {
-    /// The start and the end of each object's lines.
-    objects: BTreeMap<Address, Address>,
+    pub objects: LargeObjects,
     young: Vec<Address>,
     /// How many of those, the first, have survived a collection.
     aged: usize,
@@ -39,7 +75,7 @@ impl LargeSpace {
         let mut released = FreeSpans::default();
         released.insert(region);
         Self {
-            objects: BTreeMap::new(),
+            objects: LargeObjects::default(),
             young: Vec::new(),
             aged: 0,
             aged_bytes: 0,
@@ -83,27 +119,10 @@ impl LargeSpace {
             space.set_state(Block::new(self.blocks.end), BlockState::LARGE);
             self.blocks.end += 1;
         }
-        self.objects.insert(grant.span.start, grant.span.end);
+        self.objects.0.insert(grant.span.start, grant.span.end);
         self.young.push(grant.span.start);
         self.used += bytes;
         Some(grant)
-    }
-
-    /// The object that `byte` belongs to.
-    #[inline(never)]
-    pub fn object_at(&self, byte: Address) -> Option<Object> {
-        let (&start, _) = self.objects.range(..=byte).next_back()?;
-        Some(object_in(start)).filter(|object| object.span().contains(&byte))
-    }
-
-    /// The objects with a line in `span`.
-    pub fn objects_in(&self, span: Span) -> impl Iterator<Item = Object> {
-        let before_end = self.objects.range(..span.end).rev();
-        before_end.take_while(move |&(_, &end)| end > span.start).map(|(&at, _)| object_in(at))
-    }
-
-    pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.objects.keys().map(|&start| object_in(start))
     }
 
     /// The young objects that a trace has marked, each with whether it had survived one before.
@@ -124,22 +143,27 @@ impl LargeSpace {
         let aged: Vec<_> = self.young_survivors(marks).filter(|_| ages).map(|it| it.0).collect();
         let mut suspects = std::mem::take(&mut self.young);
         if kind == CollectionKind::Full {
-            suspects = self.objects.keys().copied().collect();
+            suspects = self.objects.0.keys().copied().collect();
         }
-        for start in suspects.into_iter().filter(|&start| !marks.is_marked(object_in(start))) {
-            let span = start..self.objects.remove(&start).expect("suspects are objects");
-            if !space.is_young(start) {
-                make_young(space, object_in(start));
-            }
-            if poison {
-                space.poison(&span);
-            }
-            self.used -= length(&span);
-            self.spare.insert(span);
+        for object in suspects.into_iter().map(object_in).filter(|&it| !marks.is_marked(it)) {
+            self.free(space, object, poison);
         }
         aged.iter().for_each(|&object| make_young(space, object));
         self.young.extend(aged.iter().map(|object| object.address() - LARGE_PREFIX));
         (self.aged, self.aged_bytes) = (aged.len(), aged.iter().map(|it| it.size()).sum());
+    }
+
+    pub fn free(&mut self, space: &Space, object: Object, poison: bool) {
+        let start = object.address() - LARGE_PREFIX;
+        let span = start..self.objects.0.remove(&start).expect("it is an object");
+        if !space.is_young(start) {
+            make_young(space, object);
+        }
+        if poison {
+            space.poison(&span);
+        }
+        self.used -= length(&span);
+        self.spare.insert(span);
     }
 
     /// Gives spare memory back to the kernel until at most `keep` bytes of it are left.

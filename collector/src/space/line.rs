@@ -92,6 +92,12 @@ impl Space {
         &self.lines[line.0]
     }
 
+    /// The runs of lines in `block` that are in `state`.
+    pub(super) fn runs(&self, block: Block, state: LineState) -> impl Iterator<Item = Span> {
+        let mut lines = self.lines_of(&self.span_of(block));
+        std::iter::from_fn(move || self.next_run(&mut lines, state))
+    }
+
     /// Takes from `lines` all up to the end of their first run in `state`, and returns that run.
     #[inline]
     pub(super) fn next_run(&self, lines: &mut Lines, state: LineState) -> Option<Span> {

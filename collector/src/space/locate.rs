@@ -8,7 +8,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
-    BLOCK_BYTES, Block, BlockState, LINE_BYTES, LargeSpace, Line, LineState, Marks, Space,
+    BLOCK_BYTES, Block, BlockState, LINE_BYTES, LargeObjects, Line, LineState, Marks, Space,
 };
 use crate::address::{Address, WORD};
 use crate::object::{Header, MAX_SMALL_BYTES, Object};
@@ -74,11 +74,11 @@ impl Space {
     }
 }
 
-/// Finds objects, during a pause.
+/// Finds objects during a pause, or old ones beside the program.
 #[derive(Clone, Copy)]
 pub(crate) struct Locator<'a> {
     pub space: &'a Space,
-    pub large: &'a LargeSpace,
+    pub large: &'a LargeObjects,
     pub marks: Marks<'a>,
 }
 
@@ -89,7 +89,10 @@ impl Locator<'_> {
     pub fn find(&self, pointer: Address) -> Option<Object> {
         // The byte before is in the object in all three cases, since the header counts.
         let byte = pointer - 1;
-        let state = self.space.state_at(byte);
+        let mut state = self.space.state_at(byte);
+        if self.marks.are_concurrent() {
+            state = state.settled();
+        }
         if state.class().is_bare() {
             let at = self.bare_object_at(pointer, state);
             return at.or_else(|| self.bare_object_at(byte, state));

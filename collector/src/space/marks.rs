@@ -45,6 +45,15 @@ impl Color {
     pub const FIRST: Self = Self(2);
     const COUNT: u8 = 124;
 
+    /// It is never zero.
+    pub fn to_byte(self) -> u8 {
+        self.0
+    }
+
+    pub fn from_byte(byte: u8) -> Option<Self> {
+        (byte != 0).then_some(Self(byte))
+    }
+
     pub fn next(self) -> Self {
         Self(self.0 % (2 * Self::COUNT) + 2)
     }
@@ -59,24 +68,51 @@ impl Color {
 #[derive(Clone, Copy)]
 pub(crate) struct Marks<'a> {
     pub tables: Tables<'a>,
-    pub color: Color,
+    color: Color,
     /// The color of the objects that were old when the collection began.
     old: Color,
+    /// An object counts as marked if it has either of these colors, or else if it has neither.
+    tested: [u8; 2],
+    is_test_inverted: bool,
 }
 
 impl Space {
+    /// For a minor collection, to which every old object is marked. The colors differ while the
+    /// old objects are being marked beside the program.
     pub fn marks(&self, old: Color, color: Color) -> Marks<'_> {
-        Marks { tables: self.tables(), color, old }
+        Marks {
+            tables: self.tables(),
+            color,
+            old,
+            tested: [old.0, color.0],
+            is_test_inverted: false,
+        }
     }
 
-    /// Zeroes the marks in `block` that are not of `color`.
-    pub fn erase_stale_marks(&self, block: Block, color: Color) {
+    /// For marking beside the program. That passes over young objects, and lists the lines that it
+    /// keeps in a table of its own.
+    pub fn concurrent_marks(&self, old: Color, color: Color) -> Marks<'_> {
+        let tables = self.tables().keeping_lines_in(&self.live_lines);
+        Marks { tables, color, old, tested: [old.0; 2], is_test_inverted: true }
+    }
+
+    /// Zeroes the marks in `block` that are not those of old objects, once `current` is from [`marks`](Self::marks).
+    pub fn erase_stale_marks(&self, block: Block, current: Marks) {
         let first = block.index() * GRANULES_IN_BLOCK;
         let marks: [u8; GRANULES_IN_BLOCK] = self.marks.read(first);
-        let kept = marks.map(|mark| if mark & !1 == color.0 { mark } else { 0 });
+        let kept = marks.map(|mark| if current.counts_as_marked(mark) { mark } else { 0 });
         // Writing an untouched page would make it resident.
         if kept != marks {
             self.marks.write(first, kept);
+        }
+    }
+
+    /// Takes back the marks of color `from` in the `span` of a block, or of a large object's header.
+    pub fn recolor(&self, span: &Span, from: Color, to: Color) {
+        let granules = self.offset(span.start) >> GRANULE_SHIFT
+            ..self.offset(span.end).div_ceil(1 << GRANULE_SHIFT);
+        for mark in self.marks[granules].iter().filter(|mark| mark.load(Relaxed) & !1 == from.0) {
+            mark.store(to.0 | mark.load(Relaxed) & 1, Relaxed);
         }
     }
 
@@ -86,6 +122,16 @@ impl Space {
 }
 
 impl Marks<'_> {
+    /// For a full collection that takes a new `color`.
+    pub fn for_full_collection(self, color: Color) -> Self {
+        Self { color, tested: [color.0; 2], ..self }
+    }
+
+    /// The same, but the objects of the older color can no longer be found.
+    pub fn hiding_white(self) -> Self {
+        Self { old: self.color, ..self }
+    }
+
     #[inline(always)]
     fn byte(&self, object: Object) -> &AtomicU8 {
         self.tables.mark_at(object.start())
@@ -103,7 +149,24 @@ impl Marks<'_> {
 
     #[inline(always)]
     pub fn is_marked(&self, object: Object) -> bool {
-        self.byte(object).get(Relaxed) == self.mark_for(object)
+        self.counts_as_marked(self.byte(object).get(Relaxed))
+    }
+
+    #[inline(always)]
+    fn counts_as_marked(&self, mark: u8) -> bool {
+        (mark & !1 == self.tested[0] || mark & !1 == self.tested[1]) != self.is_test_inverted
+    }
+
+    /// Whether the program runs meanwhile, so that young objects cannot be looked at.
+    #[inline(always)]
+    pub fn are_concurrent(&self) -> bool {
+        self.is_test_inverted
+    }
+
+    /// Whether the old objects are being marked, and this one has not been yet.
+    #[inline]
+    pub fn is_white(&self, object: Object) -> bool {
+        self.old != self.color && self.byte(object).get(Acquire) & !1 == self.old.0
     }
 
     #[inline(always)]
@@ -133,7 +196,7 @@ impl Marks<'_> {
         match self.byte(object).get(Acquire) {
             // SAFETY: `forward` wrote the word before the mark.
             FORWARDED => Fate::At(unsafe { Object::from_bits(object.slot(0).load()) }),
-            mark if mark == self.mark_for(object) => Fate::At(object),
+            mark if self.counts_as_marked(mark) => Fate::At(object),
             _ if !SHARED => Fate::Claimed,
             mark if mark != CLAIMED && self.byte(object).replace(mark, CLAIMED) => Fate::Claimed,
             _ => Fate::Pending,
@@ -150,7 +213,7 @@ impl Marks<'_> {
 
     /// Whether there is an old, aged, marked or claimed object at the place of `object`.
     #[inline]
-    pub(super) fn knows(&self, object: Object) -> bool {
+    pub fn knows(&self, object: Object) -> bool {
         let color = self.byte(object).get(Acquire) & !1;
         color == self.old.0 || color == self.color.0 || color >= AGED
     }
@@ -175,7 +238,7 @@ impl Marks<'_> {
     #[inline(always)]
     pub fn try_mark_at(&self, start: Address) -> bool {
         let (byte, mark) = (self.tables.mark_at(start), self.mark_for_start(start));
-        let unmarked = byte.get(Relaxed) != mark;
+        let unmarked = !self.counts_as_marked(byte.get(Relaxed));
         if unmarked {
             byte.set(mark, Relaxed);
         }

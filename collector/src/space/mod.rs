@@ -27,7 +27,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicUsize};
 pub(crate) use block::{BLOCK_BYTES, BLOCK_SHIFT, Block, BlockState};
 pub(crate) use hash::mix;
 pub(crate) use holes::{Holes, LineSet};
-pub(crate) use large::{LargeGrant, LargeSpace};
+pub(crate) use large::{LargeGrant, LargeObjects, LargeSpace};
 pub(crate) use line::LINE_BYTES;
 use line::{LINE_SHIFT, LINES_IN_BLOCK, Line, LineState};
 pub(crate) use locate::Locator;
@@ -63,6 +63,8 @@ pub(crate) struct Space {
     /// For each block, whether one of its lines is dirty.
     dirty: Table<AtomicU8>,
     lines: Table<AtomicU8>,
+    /// For each line, whether marking beside the program has found it in use.
+    live_lines: Table<AtomicU8>,
     marks: Table<AtomicU8>,
     /// For each line, a bitmap of the words where young objects are known to start. In a block
     /// of bare objects, whether the line has been zeroed for them.
@@ -99,6 +101,7 @@ impl Space {
             generations: Table::new(blocks, 0..0)?,
             dirty: Table::new(blocks, 0..0)?,
             lines: Table::new(lines, SMALL_PAGED..huge_end >> LINE_SHIFT)?,
+            live_lines: Table::new(lines, 0..0)?,
             marks: Table::new(marks, SMALL_PAGED..huge_end >> marks::GRANULE_SHIFT)?,
             starts: Table::new(lines / 2, 0..0)?,
             hashed: Table::new(lines / 2, 0..0)?,
@@ -109,7 +112,7 @@ impl Space {
         [&space.dirty, &space.lines].into_iter().try_for_each(Table::allow_reading)?;
         // The hash of a large object reads a generation that is always zero.
         space.generations.allow_reading()?;
-        if !space.lines.commit(lines - 1..lines) {
+        if !space.lines.commit(0..1) || !space.lines.commit(lines - 1..lines) {
             return Err(rustix::io::Errno::NOMEM);
         }
         // The barrier looks here for the line of a null value, and must not take it for young.
@@ -164,6 +167,7 @@ impl Space {
         let entries = |shift: u32| start.div_ceil(1 << shift)..end >> shift;
         self.heap.discard(start..end);
         self.lines.discard(entries(LINE_SHIFT));
+        self.live_lines.discard(entries(LINE_SHIFT));
         self.starts.discard(entries(LINE_SHIFT));
         self.hashed.discard(entries(LINE_SHIFT));
         self.marks.discard(entries(marks::GRANULE_SHIFT));

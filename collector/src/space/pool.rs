@@ -32,6 +32,8 @@ struct Usage {
     released_bytes: u16,
     /// Whether the coming sweep must leave it alone.
     is_aged: bool,
+    /// The last [`BlockPool::lazy_sweeps`] that need not look at it again.
+    swept_in: u32,
 }
 
 /// A block to allocate in.
@@ -68,6 +70,8 @@ pub(crate) struct BlockPool {
     granted: Vec<Grant>,
     /// The latter, until that sweep ends.
     aged: Vec<Grant>,
+    /// How many sweeps have been begun beside the program.
+    lazy_sweeps: u32,
     used: usize,
     hole_bytes: usize,
     released_hole_bytes: usize,
@@ -139,7 +143,11 @@ impl BlockPool {
     pub fn take_empty(&mut self, space: &Space, class: Class) -> Option<Grant> {
         let reused = self.spare.pop_lowest().or_else(|| self.released.pop_lowest());
         let block = reused.or_else(|| self.extend(space))?;
-        self.usage[block.index()] = Usage { free_lines: LINES_IN_BLOCK as u16, ..Usage::default() };
+        self.usage[block.index()] = Usage {
+            free_lines: LINES_IN_BLOCK as u16,
+            swept_in: self.lazy_sweeps,
+            ..Usage::default()
+        };
         self.used += 1;
         space.set_state(block, BlockState::small(class));
         Some(self.grant(block))
@@ -202,7 +210,12 @@ impl BlockPool {
                     space.age_survivors(block, holes.unwrap_or(&LineSet::ALL), marks, kind)
             {
                 let live_bytes = usage.live_bytes.saturating_sub(bytes as u32);
-                *usage = Usage { live_bytes, is_aged: true, ..Usage::default() };
+                *usage = Usage {
+                    live_bytes,
+                    is_aged: true,
+                    swept_in: usage.swept_in,
+                    ..Usage::default()
+                };
                 space.set_state(block, space.state(block).settled() | BlockState::YOUNG);
                 space.clear_young_starts(block);
                 let free_bytes = space.young_lines(block).bytes();
@@ -222,8 +235,7 @@ impl BlockPool {
     ) {
         let mut granted = std::mem::take(&mut self.granted);
         if kind == CollectionKind::Full {
-            self.roomy.iter_mut().chain(&mut self.cramped).for_each(Vec::clear);
-            self.hole_bytes = 0;
+            self.forget_holes();
             for block in self.used_blocks(space).collect::<Vec<_>>() {
                 self.sweep_block(space, marks, kind, number, sort, block);
             }
@@ -240,6 +252,39 @@ impl BlockPool {
         granted.clear();
         granted.append(&mut self.aged);
         self.granted = granted;
+    }
+
+    /// Begins a sweep beside the program. No hole is offered until its block has been swept, and
+    /// the blocks that threads are allocating in are left for the next.
+    pub fn begin_lazy_sweep(&mut self) {
+        self.forget_holes();
+        self.lazy_sweeps = self.lazy_sweeps.wrapping_add(1);
+        self.granted.iter().for_each(|it| self.usage[it.block.index()].swept_in = self.lazy_sweeps);
+    }
+
+    /// Sweeps one block, in which marking has found `live_bytes`, after collection `number`.
+    pub fn sweep_lazily(
+        &mut self,
+        space: &Space,
+        block: Block,
+        live_bytes: usize,
+        number: u64,
+        sort: SortHoles,
+    ) {
+        let usage = &mut self.usage[block.index()];
+        if space.state(block).has(BlockState::SMALL) && usage.swept_in != self.lazy_sweeps {
+            (usage.swept_in, usage.live_bytes) = (self.lazy_sweeps, live_bytes as u32);
+            match space.free_dead_lines(block) {
+                holes if holes.lines == LINES_IN_BLOCK => self.free(space, block, number),
+                holes => self.offer(space, block, holes, sort),
+            }
+        }
+        space.forget_live_lines(block);
+    }
+
+    fn forget_holes(&mut self) {
+        self.roomy.iter_mut().chain(&mut self.cramped).for_each(Vec::clear);
+        self.hole_bytes = 0;
     }
 
     /// Gives spare blocks back to the kernel until at most `keep` bytes of them are left.
@@ -319,14 +364,17 @@ impl BlockPool {
         if self.quarantine.is_some() && space.state(block).has(BlockState::EVACUATING) {
             space.poison_unmarked(block, marks);
         }
-        let state = space.state(block);
-        space.set_state(block, state.settled());
+        space.set_state(block, space.state(block).settled());
+        self.offer(space, block, holes, sort);
+    }
+
+    fn offer(&mut self, space: &Space, block: Block, holes: Holes, sort: SortHoles) {
         let size = sort(holes).filter(|_| self.usage[block.index()].released_bytes == 0);
         self.usage[block.index()].free_lines = if size.is_some() { holes.lines as u16 } else { 0 };
         if let Some(size) = size {
             self.hole_bytes += holes.lines * LINE_BYTES;
             let lists = if size == HoleSize::Roomy { &mut self.roomy } else { &mut self.cramped };
-            lists[usize::from(state.class().0)].push(block);
+            lists[usize::from(space.state(block).class().0)].push(block);
         }
     }
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use rootle_contract::barrier::BLOCK_DIRTY;
+use rootle_contract::barrier::{BLOCK_DIRTY, THRESHOLD_LINE};
 
 use super::{Block, LINE_BYTES, LineState, Space};
 use crate::address::{Address, Span};
@@ -32,6 +32,12 @@ impl Space {
                 remember_line(self.line_byte(line), &self.dirty[line.block().index()]);
             }
         }
+    }
+
+    /// Says whether compiled barriers must remember stores of old objects too. It runs in a pause.
+    pub fn remember_old_values(&self, must: bool) {
+        let threshold = if must { LineState::Dirty } else { LineState::Young };
+        self.lines[THRESHOLD_LINE].store(threshold as u8, Relaxed);
     }
 
     pub fn is_remembered(&self, address: Address) -> bool {
@@ -71,8 +77,7 @@ impl Space {
 
     /// The runs of dirty lines in `block`.
     pub fn dirty_runs(&self, block: Block) -> impl Iterator<Item = Span> {
-        let mut lines = self.lines_of(&self.span_of(block));
-        std::iter::from_fn(move || self.next_run(&mut lines, LineState::Dirty))
+        self.runs(block, LineState::Dirty)
     }
 
     /// Calls `visit` on each run of dirty lines under `span`, and makes them clean.

@@ -37,6 +37,12 @@ impl Space {
 }
 
 impl<'a> Tables<'a> {
+    /// The same, but lines are marked in `table`, which has an entry for each.
+    pub(super) fn keeping_lines_in(self, table: &'a [AtomicU8]) -> Self {
+        assert!(table.len() > self.mask >> LINE_SHIFT);
+        Self { lines: table.as_ptr(), ..self }
+    }
+
     /// How far into the heap `address` lies.
     #[inline(always)]
     pub fn offset(&self, address: Address) -> usize {

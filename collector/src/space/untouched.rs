@@ -4,8 +4,9 @@
 
 use rustix::mm::{self, Advice};
 
-use super::Space;
-use crate::address::Span;
+use super::marks::GRANULE_SHIFT;
+use super::{LINE_SHIFT, Space};
+use crate::address::{Address, Span};
 
 /// A huge page, where small ones are 4 KiB.
 pub(crate) const CHUNK_BYTES: usize = 2 << 20;
@@ -34,6 +35,21 @@ impl Untouched {
             self.0.start = start + CHUNK_BYTES;
             Self(start..self.0.start)
         })
+    }
+
+    /// Also faults in the side tables, which a pause would touch first.
+    pub fn fault_in_with_tables(self, space: &Space) {
+        let offsets = space.offsets(&self.0);
+        for (table, shift) in [
+            (&space.marks, GRANULE_SHIFT),
+            (&space.lines, LINE_SHIFT),
+            (&space.live_lines, LINE_SHIFT),
+        ] {
+            let start = Address::new(table[offsets.start >> shift].as_ptr().addr());
+            let page = Address::new(start.get() & !(rustix::param::page_size() - 1));
+            Self(page..start + (offsets.len() >> shift)).fault_in();
+        }
+        self.fault_in();
     }
 
     /// Linux before 5.14 refuses, and mutators then take the faults themselves.

@@ -1,4 +1,5 @@
-//! The threads that help with big collections. Between jobs they fault in new memory, or sleep.
+//! The threads that help with big collections. Between jobs they fault in new memory, do a
+//! chore, or sleep.
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -9,6 +10,8 @@ use crate::sync::{AtomicUsize, Condvar, Mutex, back_off};
 use crate::valgrind;
 
 type Job = &'static (dyn Fn(usize) + Sync);
+/// Does a little, and returns whether there is more.
+type Chore = Arc<dyn Fn() -> bool + Send + Sync>;
 
 #[derive(Default)]
 struct Board {
@@ -17,6 +20,9 @@ struct Board {
     vacancies: std::ops::Range<usize>,
     /// Work for a helper that has no job.
     untouched: Untouched,
+    /// More of it, for one helper at a time.
+    chore: Option<Chore>,
+    is_chore_taken: bool,
     dismissed: bool,
 }
 
@@ -74,12 +80,23 @@ impl Crew {
         self.shared.board.lock().untouched.advance(untouched);
         self.shared.posted.notify_one();
     }
+
+    /// Has a helper with nothing else to do call `chore` until it returns false. No call runs once
+    /// the crew has been dropped.
+    pub fn assign(&self, chore: Chore) {
+        self.shared.board.lock().chore = Some(chore);
+        self.shared.posted.notify_one();
+    }
 }
 
 impl Drop for Crew {
     fn drop(&mut self) {
-        self.shared.board.lock().dismissed = true;
+        let mut board = self.shared.board.lock();
+        board.dismissed = true;
         self.shared.posted.notify_all();
+        while board.is_chore_taken {
+            board = self.shared.posted.wait(board);
+        }
     }
 }
 
@@ -123,6 +140,19 @@ impl Shared {
                 drop(board);
                 chunk.fault_in();
                 board = self.board.lock();
+            } else if !board.is_chore_taken
+                && let Some(chore) = board.chore.take()
+            {
+                board.is_chore_taken = true;
+                drop(board);
+                let has_more = valgrind::unreported(&*chore);
+                board = self.board.lock();
+                board.is_chore_taken = false;
+                // It may have been assigned anew meanwhile.
+                board.chore = board.chore.take().or(has_more.then_some(chore));
+                if board.dismissed {
+                    self.posted.notify_all();
+                }
             } else {
                 board = self.posted.wait(board);
             }

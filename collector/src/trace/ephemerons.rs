@@ -17,9 +17,8 @@ use crate::object::{Header, Kind, Object};
 pub(crate) struct AwaitedKeys(FxHashMap<Object, Header>);
 
 impl Trace<'_> {
-    /// Whether reaching a bare object may have to wake an ephemeron.
-    pub(super) fn are_bare_keys_awaited(&self) -> bool {
-        !self.awaited.lock().0.is_empty()
+    pub(super) fn are_keys_awaited_in_table(&self) -> bool {
+        !self.awaited.lock().0.is_empty() || self.waiting.is_some_and(|it| !it.lock().is_empty())
     }
 
     fn key_header(&self, key: Object) -> Header {
@@ -100,7 +99,7 @@ impl Trace<'_> {
         }
     }
 
-    fn unreached_key(&self, weak: Object) -> Option<Object> {
+    pub fn unreached_key(&self, weak: Object) -> Option<Object> {
         let address = self.tagging.target(weak.key().load())?;
         let state =
             Some(self.locator.space.state_at(address)).filter(|it| it.has(self.condemned()))?;
@@ -113,8 +112,11 @@ impl Trace<'_> {
 impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
     /// Queues the ephemerons that wait on `key`, which has been reached, and returns its header.
     pub fn wake_ephemerons(&mut self, key: Object) -> Header {
+        if let Some(waiting) = self.trace.waiting.filter(|_| self.wakes_from_table) {
+            waiting.lock().wake(key, &mut self.worker.weak);
+        }
         let mut header =
-            if self.wakes_bare_keys { self.trace.key_header(key) } else { key.header() };
+            if self.wakes_from_table { self.trace.key_header(key) } else { key.header() };
         while header.has(Header::AWAITED) {
             let ephemeron = redirection(self.locator.marks.tables, header.redirection());
             header = Header(ephemeron.displaced_header().load() as u64);

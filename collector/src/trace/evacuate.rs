@@ -120,7 +120,9 @@ impl Evacuator {
         if bytes > MAX_HOLE_SEEKER && bump.block.is_some() && !bump.exhausted {
             if length(&self.overflow.free) < bytes {
                 self.overflow.close(space, &mut self.filled);
-                self.overflow.advance(space, || trace.destinations.lock().take_empty(space, class));
+                self.overflow.advance(space, || {
+                    trace.destinations.lock().as_mut()?.take_empty(space, class)
+                });
             }
             if let Some(start) = self.overflow.take(bytes) {
                 return Some(start);
@@ -128,7 +130,7 @@ impl Evacuator {
         }
         while !bump.exhausted {
             bump.close(space, &mut self.filled);
-            let another = || trace.destinations.lock().take_any(space, class);
+            let another = || trace.destinations.lock().as_mut()?.take_any(space, class);
             bump.exhausted = bump.advance(space, another).is_none();
             if let Some(start) = bump.take(bytes) {
                 return Some(start);

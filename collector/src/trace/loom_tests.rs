@@ -13,7 +13,7 @@ use crate::address::{Address, Slot, WORD};
 use crate::object::{Class, Header, Kind, Object, Shape};
 use crate::report::CollectionKind;
 use crate::space::{
-    BLOCK_BYTES, BlockPool, BlockState, Color, LargeSpace, Locator, Space, UNUSED_START,
+    BLOCK_BYTES, BlockPool, BlockState, Color, LargeObjects, Locator, Space, UNUSED_START,
 };
 use crate::sync::{Mutex, shadow};
 use crate::tagging::Tagging;
@@ -68,6 +68,32 @@ fn a_helper_runs_a_job_wholly_or_not_at_all() {
     });
 }
 
+#[test]
+fn a_chore_is_not_lost_when_assigned_anew_and_ends_before_its_crew() {
+    model(|| {
+        let (crew, calls) = (Crew::new(), Arc::new(AtomicUsize::new(0)));
+        let shared = Arc::clone(&crew.shared);
+        let helper = thread::spawn(move || shared.serve());
+        let work = Arc::new(Mutex::new(0));
+        for _ in 0..2 {
+            *work.lock() += 1;
+            let (work, calls) = (Arc::clone(&work), Arc::clone(&calls));
+            crew.assign(Arc::new(move || {
+                *work.lock() = 0;
+                calls.fetch_add(1, Relaxed);
+                false
+            }));
+        }
+        while *work.lock() != 0 {
+            thread::yield_now();
+        }
+        drop(crew);
+        let at_end = calls.load(Relaxed);
+        helper.join().unwrap();
+        assert_eq!(calls.load(Relaxed), at_end);
+    });
+}
+
 /// The header of the object that the tests below race on.
 const HEADER: Header = Header::new(Kind::Bitmap, 2, 0);
 
@@ -107,14 +133,15 @@ fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + 
             kind: CollectionKind::Minor,
             stress: false,
             tagging: Tagging::NONE,
-            locator: Locator { space, large: &LargeSpace::new(space), marks },
-            destinations: Mutex::new(Destinations { pool: &mut pool, limit }),
+            locator: Locator { space, large: &LargeObjects::default(), marks },
+            destinations: Mutex::new(Some(Destinations { pool: &mut pool, limit })),
             workers: &workers,
-            crew: &Crew::new(),
+            crew: None,
             shared: true.into(),
             movable_roots: Vec::new(),
             held: Default::default(),
             awaited: Mutex::default(),
+            waiting: None,
         };
         test(&trace, object);
         shadow::clear();

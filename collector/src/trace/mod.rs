@@ -1,5 +1,6 @@
 //! Tracing: finding the roots, then marking or evacuating all that they reach.
 
+mod concurrent;
 mod crew;
 mod ephemerons;
 mod evacuate;
@@ -15,6 +16,7 @@ mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+pub(crate) use concurrent::Waiting;
 pub(crate) use crew::Crew;
 use ephemerons::AwaitedKeys;
 pub(crate) use evacuate::Destinations;
@@ -22,7 +24,7 @@ use held::Held;
 use item::Item;
 use roots::ROOTS_IN_BATCH;
 pub use roots::{Contents, Origin, Roots};
-pub(crate) use roots::{MovableRoot, RootRecord, Strength};
+pub(crate) use roots::{MovableRoot, RootRecord, Scope, Strength};
 use tracer::{Progress, Tracer};
 use work::SharedWork;
 pub(crate) use worker::Worker;
@@ -45,15 +47,18 @@ pub(crate) struct Trace<'a> {
     pub stress: bool,
     pub tagging: Tagging,
     pub locator: Locator<'a>,
-    pub destinations: Mutex<Destinations<'a>>,
+    /// `None` if nothing is evacuated.
+    pub destinations: Mutex<Option<Destinations<'a>>>,
     pub workers: &'a [Mutex<Worker>],
-    pub crew: &'a Crew,
+    pub crew: Option<&'a Crew>,
     /// Whether any other worker has taken part.
     pub shared: AtomicBool,
     /// Empty until all roots have been found.
     pub movable_roots: Vec<MovableRoot>,
     pub held: Held,
     pub awaited: Mutex<AwaitedKeys>,
+    /// For marking beside the program, the ephemerons that wait.
+    pub waiting: Option<&'a Mutex<Waiting>>,
 }
 
 /// Runs `$body` with the tracer that is compiled for this trace's tagging.
@@ -69,6 +74,7 @@ macro_rules! with_tracer {
         }
     }};
 }
+use with_tracer;
 
 impl Trace<'_> {
     /// The blocks whose objects this collection must reach to keep.
@@ -82,11 +88,17 @@ impl Trace<'_> {
 
     /// Runs `scan` on each of `tasks` sets of roots. Nothing moves meanwhile, since any of them
     /// may pin an object that another refers to.
-    pub fn find_roots(&self, tasks: usize, share: bool, scan: impl Fn(usize, &mut Roots) + Sync) {
+    pub fn find_roots(
+        &self,
+        tasks: usize,
+        share: bool,
+        scope: Scope,
+        scan: impl Fn(usize, &mut Roots) + Sync,
+    ) {
         let next = AtomicUsize::new(0);
         let take_tasks = |worker: usize| {
             let worker = &mut *self.workers[worker].lock();
-            let mut roots = Roots::tracing(self, worker);
+            let mut roots = Roots::tracing(self, worker, scope);
             while let task = next.fetch_add(1, Relaxed)
                 && task < tasks
             {
@@ -156,7 +168,7 @@ impl Trace<'_> {
 
     fn share(&self, job: &(dyn Fn(usize) + Sync)) {
         self.shared.store(true, Relaxed);
-        self.crew.run(self.workers.len(), job);
+        self.crew.map_or_else(|| job(0), |crew| crew.run(self.workers.len(), job));
     }
 
     /// The bytes of the objects reached so far. It takes time in proportion to the heap.

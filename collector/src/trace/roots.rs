@@ -73,6 +73,15 @@ pub struct Contents {
     pub may_hold_references: bool,
 }
 
+/// Which old objects a minor collection must list as roots, for marking beside the program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    None,
+    /// Those in the roots that may have changed since the last collection.
+    Changed,
+    All,
+}
+
 enum Sink<'a> {
     Tracing(&'a mut Worker),
     Recording(&'a mut Vec<RootRecord>),
@@ -83,13 +92,17 @@ pub struct Roots<'a> {
     locator: Locator<'a>,
     tagging: Tagging,
     condemned: BlockState,
+    scope: Scope,
     origin: Origin,
     sink: Sink<'a>,
 }
 
 impl<'a> Roots<'a> {
-    pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker) -> Self {
-        Self::new(trace.locator, trace.tagging, trace.condemned(), Sink::Tracing(worker))
+    pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker, scope: Scope) -> Self {
+        Self {
+            scope,
+            ..Self::new(trace.locator, trace.tagging, trace.condemned(), Sink::Tracing(worker))
+        }
     }
 
     pub(crate) fn recording(
@@ -101,7 +114,14 @@ impl<'a> Roots<'a> {
     }
 
     fn new(locator: Locator<'a>, tagging: Tagging, condemned: BlockState, sink: Sink<'a>) -> Self {
-        Self { locator, tagging, condemned, origin: Origin::Named("a root"), sink }
+        Self {
+            locator,
+            tagging,
+            condemned,
+            scope: Scope::None,
+            origin: Origin::Named("a root"),
+            sink,
+        }
     }
 
     /// Says where the next roots are found.
@@ -116,21 +136,31 @@ impl<'a> Roots<'a> {
         matches!(self.sink, Sink::Recording(_))
     }
 
-    /// Whether only the roots that hold young objects are needed.
+    /// Whether the roots that have not changed since they were last reported may be left out.
     #[inline]
     pub fn is_minor(&self) -> bool {
-        self.condemned.has(BlockState::YOUNG)
+        self.condemned.has(BlockState::YOUNG) && self.scope != Scope::All
     }
 
-    /// False if `word`, taken as a root of any kind, holds no young object.
+    pub(crate) fn is_for_marking(&self) -> bool {
+        self.scope != Scope::None
+    }
+
+    /// False if `word`, taken as a root of any kind, is of no use to a minor collection.
     #[inline]
-    pub fn may_be_young(&self, word: usize) -> bool {
+    pub fn may_matter(&self, word: usize) -> bool {
         let space = self.locator.space;
         let byte = self.tagging.pointee(word) - 1;
         let is_young = |byte| {
             space.state_at(byte).has(BlockState::YOUNG | BlockState::LARGE) && space.is_young(byte)
         };
-        is_young(byte) || is_young(byte + 1)
+        let is_white = |pointer| {
+            space.contains(byte)
+                && self.locator.find(pointer).is_some_and(|it| self.locator.marks.is_white(it))
+        };
+        [byte, byte + 1]
+            .into_iter()
+            .any(|it| is_young(it) || self.scope != Scope::None && is_white(it))
     }
 
     /// Adds to the count of frames walked.
@@ -198,6 +228,13 @@ impl<'a> Roots<'a> {
     fn report(&mut self, pointer: Address, strength: Strength) {
         self.count_words(1);
         let state = self.locator.marks.tables.state_at(pointer - 1);
+        if self.scope != Scope::None
+            && !state.has(BlockState::UNMARKED)
+            && state != BlockState::UNUSED
+            && let Sink::Tracing(worker) = &mut self.sink
+        {
+            worker.old_roots.push(pointer);
+        }
         match (&mut self.sink, strength) {
             (Sink::Tracing(_), _) if !state.has(self.condemned) => {}
             (Sink::Tracing(worker), Strength::Exact(slot))

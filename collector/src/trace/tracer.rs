@@ -33,15 +33,15 @@ pub(super) struct Tracer<'t, 'a, const SHARED: bool, const TAGGED: bool> {
     pub worker: &'t mut Worker,
     tagging: Tagging,
     condemned: BlockState,
-    /// Whether ephemerons wait on bare keys, which the inner loop would pass over.
-    pub wakes_bare_keys: bool,
+    /// Whether ephemerons wait on keys whose headers do not say so. The inner loop would pass over those.
+    pub wakes_from_table: bool,
 }
 
 impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGGED> {
     pub fn new(trace: &'t Trace<'a>, worker: &'t mut Worker) -> Self {
         let Trace { locator, tagging, .. } = *trace;
-        let wakes_bare_keys = !SHARED && trace.are_bare_keys_awaited();
-        Self { trace, locator, worker, tagging, condemned: trace.condemned(), wakes_bare_keys }
+        let wakes_from_table = !SHARED && trace.are_keys_awaited_in_table();
+        Self { trace, locator, worker, tagging, condemned: trace.condemned(), wakes_from_table }
     }
 
     pub fn visit_slots(&mut self, slots: impl IntoIterator<Item = Slot>) {
@@ -79,7 +79,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
 
     /// Scans about `budget` objects. Returns whether there may be more.
     #[inline(never)]
-    fn run(&mut self, mut budget: usize) -> bool {
+    pub fn run(&mut self, mut budget: usize) -> bool {
         while budget > 0 {
             let Some(item) = self.worker.stack.pop() else { return false };
             let mut cost = 1;
@@ -88,7 +88,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
                 Task::Copied(object) if !self.is_usual(object) => {
                     self.scan(object, object.header())
                 }
-                Task::Slot(slot) if self.wakes_bare_keys => self.reference(slot),
+                Task::Slot(slot) if self.wakes_from_table => self.reference(slot),
                 Task::Marked(_) | Task::Copied(_) | Task::Slot(_) => {
                     self.worker.stack.len += 1;
                     let (marks, tagging) = (self.locator.marks, self.tagging);
@@ -123,12 +123,12 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     #[inline(always)]
     fn is_usual(&self, object: Object) -> bool {
         let header = object.header();
-        !self.wakes_bare_keys && !header.is_large() && header.short_bitmap().is_some()
+        !self.wakes_from_table && !header.is_large() && header.short_bitmap().is_some()
     }
 
     /// Keeps what `pointer` points at, into or just past. Returns how far that has moved.
     #[inline]
-    fn reach_around(&mut self, pointer: Address) -> usize {
+    pub fn reach_around(&mut self, pointer: Address) -> usize {
         if self.locator.space.state_at(pointer - 1).has(BlockState::ENDS) {
             self.locator.bare_object_before(pointer).map(|object| self.reach(object));
         }
@@ -182,7 +182,9 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         }
         let span = object.span();
         self.worker.large_bytes += object.size();
-        space.clean_lines(&span);
+        if !self.locator.marks.are_concurrent() {
+            space.clean_lines(&span);
+        }
         let is_weak = matches!(header.kind(), Kind::Weak | Kind::Ephemeron);
         if header.is_bitmap() || is_weak || !object.scans_in_pieces() {
             self.scan(object, header);
@@ -197,6 +199,9 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         match header.kind() {
             Kind::Weak | Kind::Ephemeron => self.worker.weak.push(object),
             Kind::Array | Kind::Trailed => self.queue_slots(|slots| object.scan(header, slots)),
+            _ if self.must_wait_for_pause(object) => {
+                self.worker.deferred.push((object, object.span()))
+            }
             _ => object.scan(header, self),
         }
     }
@@ -205,7 +210,24 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     fn scan_piece(&mut self, start: Address) {
         let end = Address::new((start.get() + 1).next_multiple_of(PIECE_BYTES));
         let object = self.locator.large.object_at(start).expect("a piece lies in its object");
-        self.queue_slots(|slots| object.scan_within(&(start..end), slots));
+        self.scan_within(object, start..end);
+    }
+
+    pub fn scan_within(&mut self, object: Object, span: Span) {
+        if self.must_wait_for_pause(object) {
+            return self.worker.deferred.push((object, span));
+        }
+        self.queue_slots(|slots| object.scan_within(&span, slots));
+    }
+
+    /// A trace function would find what it reads changing.
+    #[inline]
+    fn must_wait_for_pause(&self, object: Object) -> bool {
+        self.locator.marks.are_concurrent()
+            && object
+                .header()
+                .layout()
+                .is_some_and(|it| it.prefix.trace.or(it.element.trace).is_some())
     }
 
     #[inline(never)]
@@ -215,10 +237,12 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         space.prefetch_dirty_lines(block);
         self.queue_slots(|slots| {
             if space.state(block).has(BlockState::LARGE) {
-                return large.objects_in(span.clone()).for_each(|object| {
-                    let own = object.span();
-                    slots.scan_dirty(object, own.start.max(span.start)..own.end.min(span.end));
-                });
+                return large.objects_in(span.clone()).filter(|&it| marks.knows(it)).for_each(
+                    |object| {
+                        let own = object.span();
+                        slots.scan_dirty(object, own.start.max(span.start)..own.end.min(span.end));
+                    },
+                );
             }
             space.take_dirty_runs(&span, |run| {
                 let straddler =

@@ -3,6 +3,7 @@
 use super::evacuate::Evacuator;
 use super::item::Stack;
 use super::roots::MovableRoot;
+use crate::address::{Address, Span};
 use crate::object::Object;
 use crate::space::Block;
 
@@ -12,6 +13,10 @@ pub(crate) struct Worker {
     pub(super) movable_roots: Vec<MovableRoot>,
     /// Weak references and ephemerons that have been reached, and whose keys are not judged yet.
     pub(super) weak: Vec<Object>,
+    /// Pointers that may hold old objects, for marking beside the program.
+    pub old_roots: Vec<Address>,
+    /// What that marking can scan only in a pause, since the program's own function must do it.
+    pub(super) deferred: Vec<(Object, Span)>,
     pub(super) evacuator: Evacuator,
     /// For each block, the bytes that this worker marked there and those that it copied out.
     pub tally: Vec<Tally>,

@@ -297,7 +297,7 @@ fn the_report_of_a_failed_allocation_has_a_reserve_that_nothing_else_uses_up() {
         });
         thread.collect(Full);
         assert_eq!(thread.list(1).count(), 500);
-        assert_eq!(thread.object(thread.root(2).load()).weak_target(), Some(0));
+        assert_eq!(thread.heap.weak_target(thread.object(thread.root(2).load())), Some(0));
     }
     thread.mutator.with_reserve(|| while thread.push(1, 24).is_ok() {});
     assert!(thread.stat("heap_bytes") <= (MIB + MIB / 4) as u64);

@@ -243,8 +243,12 @@ impl<'h> Driver<'h> {
                 .collect(),
             Body::Weak(key, value) => {
                 let weak = self.thread.object(address);
-                let value = value.map(|value| (weak.ephemeron_value().unwrap(), value));
-                [(weak.weak_target().unwrap(), *key)].into_iter().chain(value).collect()
+                let value =
+                    value.map(|value| (self.thread.heap.ephemeron_value(weak).unwrap(), value));
+                [(self.thread.heap.weak_target(weak).unwrap(), *key)]
+                    .into_iter()
+                    .chain(value)
+                    .collect()
             }
         }
     }
@@ -295,7 +299,7 @@ impl<'h> Driver<'h> {
                 Body::Strong(Species::Slices(_), _) => assert_eq!(address % 16, 0),
                 Body::Weak(key @ Value::Node(..), value) => {
                     let key_lives = strong[key.node().unwrap()];
-                    if self.thread.object(address).weak_target() == Some(0) {
+                    if self.thread.heap.weak_target(self.thread.object(address)) == Some(0) {
                         assert!(!key_lives, "node {id} lost a living key");
                         (*key, *value) = (NULL, value.map(|_| NULL));
                     } else {

@@ -1,6 +1,7 @@
 //! Random programs: all that is reachable stays intact, and a full collection leaves nothing else.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -48,7 +49,15 @@ fn step(max_fan: usize) -> impl Strategy<Value = Step> {
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
 fn matches_the_model(scheme: Scheme) {
-    for (workers, stress) in [(1, None), (4, None), (1, Some(23)), (4, Some(151))] {
+    let short = Some(Duration::from_micros(50));
+    for (workers, stress, max_pause) in [
+        (1, None, None),
+        (4, None, None),
+        (1, Some(23), None),
+        (4, Some(151), None),
+        (1, Some(5), short),
+        (2, Some(11), short),
+    ] {
         let mut settings =
             ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
         if std::env::var_os("PROPTEST_CASES").is_none() {
@@ -57,25 +66,38 @@ fn matches_the_model(scheme: Scheme) {
         if settings.rng_seed == RngSeed::Random {
             settings.rng_seed = RngSeed::Fixed(workers as u64 + stress.unwrap_or(0));
         }
-        let moved = Cell::new(0);
-        let steps =
-            prop::collection::vec(step(if stress.is_some() { 900 } else { 30_000 }), 0..600);
+        let (moved, cycles) = (Cell::new(0), Cell::new(0));
+        let max_fan = if max_pause.is_some() {
+            100
+        } else if stress.is_some() {
+            900
+        } else {
+            30_000
+        };
+        let steps = prop::collection::vec(step(max_fan), 0..600);
         let result = TestRunner::new(settings).run(&steps, |steps| {
             let heap = new_heap(Config {
                 workers: Some(workers),
                 stress,
+                max_pause,
                 verify: true,
                 tagging: scheme.tagging,
                 ..Config::default()
             });
             let mut driver = Driver::new(&heap, scheme);
-            steps.into_iter().chain([Step::Full, Step::Full]).for_each(|step| driver.step(step));
+            // Most full collections would cut a cycle of marking short.
+            let is_kept = |(at, step): &(usize, Step)| {
+                max_pause.is_none() || at % 8 == 0 || !matches!(step, Step::Full)
+            };
+            let steps = steps.into_iter().enumerate().filter(is_kept).map(|(_, step)| step);
+            steps.chain([Step::Full, Step::Full]).for_each(|step| driver.step(step));
             assert!(driver.thread.stat("collections") >= 2);
             moved.set(moved.get() + driver.thread.stat("objects_moved"));
+            cycles.set(cycles.get() + driver.thread.stat("marking_cycles"));
             Ok(())
         });
         result.unwrap_or_else(|error| panic!("{workers} workers, stress {stress:?}: {error}"));
-        assert!(moved.get() > 0);
+        assert!(moved.get() > 0 && (cycles.get() > 0) == max_pause.is_some());
     }
 }
 

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rootle_contract::run::{SHADOW_CHAIN, THREAD_LOCAL};
 use rootle_contract::unit::{
-    HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL, UNREGISTER_SYMBOL,
+    BARRIERS_SERVE_MARKING, HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL,
+    UNREGISTER_SYMBOL,
 };
 use rootle_contract::{ABI_VERSION, stack_maps};
 
@@ -49,7 +50,7 @@ pub fn register(job: &Job) -> Result<()> {
     let ends = if attributes::has_plain_references(module) { 0 } else { NOTES_ENDS };
     let fields = [
         Type::int(32).constant(ABI_VERSION.into()),
-        Type::int(32).constant((HAS_BARRIERS | numbers | ends).into()),
+        Type::int(32).constant((HAS_BARRIERS | BARRIERS_SERVE_MARKING | numbers | ends).into()),
         module.declare_hidden(stack_maps::MAP_SYMBOL, Linkage::EXTERNAL),
         module.declare_hidden(stack_maps::START_SYMBOL, Linkage::EXTERNAL_WEAK),
         module.declare_hidden(stack_maps::STOP_SYMBOL, Linkage::EXTERNAL_WEAK),

@@ -52,7 +52,7 @@ fn number(name: &str) -> i64 {
         "barrier.blocks" => barrier::BLOCKS_OFFSET as i64,
         "barrier.line_shift" => barrier::LINE_SHIFT.into(),
         "barrier.line_to_block_shift" => barrier::LINE_TO_BLOCK_SHIFT.into(),
-        "barrier.young" => barrier::LineState::Young as i64,
+        "barrier.threshold_line" => barrier::THRESHOLD_LINE as i64,
         "barrier.old" => barrier::LineState::Old as i64,
         "barrier.dirty" => barrier::LineState::Dirty as i64,
         "barrier.block_dirty" => barrier::BLOCK_DIRTY.into(),

@@ -164,7 +164,7 @@ define linkonce_odr i64 @rootle.line(i64 %address) alwaysinline {
   ret i64 %line
 }
 
-; Follows a store to `slot`. It makes an old line dirty, unless the value is known not to be young.
+; Follows a store to `slot`. It makes an old line dirty, unless the value is known not to matter.
 ; Relaxed accesses are enough: the collector reads these bytes only after every thread has stopped.
 define linkonce_odr void @rootle.barrier(i64 %slot, i64 %value, i1 %value_is_known) alwaysinline uwtable {
   %index = call i64 @rootle.line(i64 %slot)
@@ -180,8 +180,10 @@ filter:
   %value_index = call i64 @rootle.line(i64 %inside)
   %value_byte = getelementptr i8, ptr %lines, i64 %value_index
   %value_state = load atomic i8, ptr %value_byte unordered, align 1
-  %is_young = icmp eq i8 %value_state, {{barrier.young}}
-  br i1 %is_young, label %remember, label %done
+  %threshold_byte = getelementptr i8, ptr %lines, i64 {{barrier.threshold_line}}
+  %threshold = load atomic i8, ptr %threshold_byte unordered, align 1
+  %matters = icmp ule i8 %value_state, %threshold
+  br i1 %matters, label %remember, label %done
 remember:
   store atomic i8 {{barrier.dirty}}, ptr %state_byte unordered, align 1
   %blocks = load ptr, ptr getelementptr (i8, ptr @{{barrier}}, i64 {{barrier.blocks}}), align 8

@@ -35,6 +35,8 @@ pub struct Code {
     pub(crate) numbers_lack_barriers: bool,
     /// Code has been loaded that may keep a pointer just past an object, and not say so.
     has_unnoted_ends: bool,
+    /// Code has been loaded whose barriers may pass over a store of an old object.
+    hinders_marking: bool,
     has_barriers: OnceLock<Result<bool, WalkError>>,
     globals: OnceLock<Globals>,
 }
@@ -95,6 +97,7 @@ impl Code {
         }
         self.numbers_lack_barriers |= !unit.numbers_have_barriers;
         self.has_unnoted_ends |= !unit.notes_ends;
+        self.hinders_marking |= !unit.serves_marking;
         self.unit_changed(&unit);
         self.units.insert(key, unit);
         self.unloading = None;
@@ -171,6 +174,7 @@ impl Code {
         }
         self.numbers_lack_barriers |= !code.stack_maps.is_empty();
         self.has_unnoted_ends |= !code.stack_maps.is_empty();
+        self.hinders_marking |= !code.stack_maps.is_empty();
         self.last_jit_id += 1;
         if !code.stack_maps.is_empty() {
             self.changed();
@@ -212,6 +216,11 @@ impl Code {
         !self.has_unnoted_ends
             && !self.may_have_missed_stores.load(Relaxed)
             && self.all_code_has_barriers() == Ok(true)
+    }
+
+    /// Whether the barriers of all managed code let the old objects be marked while it runs.
+    pub(crate) fn serves_marking(&self) -> bool {
+        !self.hinders_marking && self.all_code_has_barriers() == Ok(true)
     }
 
     fn all_code_has_barriers(&self) -> Result<bool, WalkError> {

@@ -1,7 +1,9 @@
 //! What an object from `rootle cc` says about itself.
 
 use rootle_contract::run::{self, RunSpec, Shape};
-use rootle_contract::unit::{HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, UnitSpec};
+use rootle_contract::unit::{
+    BARRIERS_SERVE_MARKING, HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, UnitSpec,
+};
 
 use super::shadow::Chain;
 
@@ -51,6 +53,7 @@ pub struct Unit {
     pub(crate) has_barriers: bool,
     pub(crate) numbers_have_barriers: bool,
     pub(crate) notes_ends: bool,
+    pub(crate) serves_marking: bool,
     /// Zero if it has none.
     pub(crate) stack_map: usize,
     /// All the maps of its module. Empty if the linker defined no bounds.
@@ -65,6 +68,7 @@ impl Unit {
         let mut unit = Self {
             has_barriers: spec.flags & HAS_BARRIERS != 0,
             numbers_have_barriers: spec.flags & NUMBERS_HAVE_BARRIERS != 0,
+            serves_marking: spec.flags & BARRIERS_SERVE_MARKING != 0,
             notes_ends: spec.flags & NOTES_ENDS != 0,
             stack_map: spec.stack_map.expose_provenance(),
             section: spec.section_start.expose_provenance()..spec.section_end.addr(),

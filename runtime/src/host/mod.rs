@@ -102,6 +102,10 @@ impl Host for RuntimeHost {
         !self.pause(world).code.numbers_lack_barriers
     }
 
+    fn barriers_serve_marking(&self, world: &Stopped) -> bool {
+        self.pause(world).code.serves_marking()
+    }
+
     fn are_ends_noted(&self, world: Option<&Stopped>) -> bool {
         !self.runtime.are_ends_anywhere.load(Relaxed)
             && match world {

@@ -141,7 +141,7 @@ impl Pause {
         if roots.is_minor() {
             roots.count_words(settled.exposed_words());
             // SAFETY: the caller's promise.
-            let is_old = unsafe { settled.review(top.address(), now, |it| roots.may_be_young(it)) };
+            let is_old = unsafe { settled.review(top.address(), now, |it| roots.may_matter(it)) };
             if is_old && is_asleep {
                 return None;
             }

@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rootle_collector::{ConfigError, Report};
+use rootle_collector::{ConfigError, Marked, Report};
 
 use super::destination::Destination;
 use crate::fatal;
@@ -110,6 +110,29 @@ impl Events {
         ] {
             self.slice(name, start + elapsed, length.min(report.pause.saturating_sub(elapsed)), "");
             elapsed = report.pause.min(elapsed + length);
+        }
+        if !report.marking.is_zero() {
+            self.slice(
+                "mark old objects",
+                start + report.pause - report.marking,
+                report.marking,
+                "",
+            );
+        }
+        if let Some(Marked { length, beside_program, live_bytes }) = report.marked {
+            let details = format!(
+                r#""beside_program_us":{},"live_bytes":{live_bytes}"#,
+                microseconds(beside_program)
+            );
+            // It overlaps the pauses of all threads, so it gets a row of its own.
+            let thread = std::mem::take(&mut self.thread);
+            self.slice(
+                "concurrent marking",
+                (start + report.pause).saturating_sub(length),
+                length,
+                &details,
+            );
+            self.thread = thread;
         }
         self.event('C', "heap", start + report.pause, "", &format!(r#""bytes":{heap_bytes}"#));
     }

@@ -45,7 +45,7 @@ impl SettledFrames {
         self.exposed.iter().map(|words| words.count).sum()
     }
 
-    /// Drops the watermarks that hide a young object. Returns whether the stack holds none, unless
+    /// Drops the watermarks that hide a word which `matters`. Returns whether the stack holds none, unless
     /// it has run since its last walk. `top` is its lowest address in use.
     ///
     /// # Safety
@@ -54,11 +54,11 @@ impl SettledFrames {
         &mut self,
         top: usize,
         now: Epoch,
-        is_young: impl Fn(usize) -> bool,
+        matters: impl Fn(usize) -> bool,
     ) -> bool {
         let is_suspect = |words: &Words| {
             // SAFETY: the words lie in the part of the stack that is in use.
-            words.first.0 < top || words.slots().any(|slot| is_young(unsafe { slot.read() }))
+            words.first.0 < top || words.slots().any(|slot| matters(unsafe { slot.read() }))
         };
         let suspect = self.exposed.iter().position(is_suspect);
         let hides_nothing =

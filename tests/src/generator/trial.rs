@@ -140,9 +140,10 @@ impl Trial<'_> {
         // Without stress, allocation takes its inline path and objects grow old where they are.
         step("the run with explicit collections", verified(), agrees)?;
         let period = [1, 1, 1, 2, 3][(program.seed % 5) as usize];
+        let goal = if program.seed.is_multiple_of(3) { "ROOTLE_MAX_PAUSE=2ms" } else { "" };
         step(
             "the run under stress",
-            verified().env(&format!("ROOTLE_STRESS={period}")),
+            verified().env(&format!("ROOTLE_STRESS={period} {goal}")),
             |outcome| agrees(outcome) && outcome.stat("objects_moved") > 0,
         )
         .map(drop)

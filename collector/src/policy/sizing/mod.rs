@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use self::plateau::Plateau;
 use super::share::{Share, geometric_mean};
-use super::{FRAME_WORK, Outcome, ROOT_WORK};
+use super::{FRAME_WORK, Level, Outcome, ROOT_WORK};
 use crate::report::{Cause, CollectionKind};
 
 /// The smallest nursery, and the most that each allocating thread adds to it.
@@ -180,6 +180,21 @@ impl Sizing {
         }
     }
 
+    pub fn level(&self) -> Level {
+        Level { old: self.old, target: self.target, live: self.live }
+    }
+
+    /// Sets the target, after a cycle of marking that found `live` bytes and ended in the pause of `minor`.
+    pub fn marked(&mut self, footprint: Footprint, minor: &Outcome, live: usize) {
+        let (occupied, usable) =
+            (footprint.occupied + minor.outside, footprint.usable.saturating_add(minor.outside));
+        // Part of the room is used up while the next cycle runs.
+        let growth_percent = footprint.growth_percent / 2 * 3;
+        let outcome = Outcome { allocated: 0, survived: live, doomed: 0, ..*minor };
+        self.retarget(Footprint { occupied, usable, growth_percent, ..footprint }, &outcome);
+        self.old = occupied;
+    }
+
     /// Sets the target, after a full collection that left this.
     fn retarget(&mut self, footprint: Footprint, outcome: &Outcome) {
         let Footprint { occupied: live, usable, resident, growth_percent } = footprint;
@@ -236,7 +251,7 @@ impl Sizing {
                 < full_work as u128 * (room_after_minor as u128)
     }
 
-    fn is_check_due(&self) -> bool {
+    pub fn is_check_due(&self) -> bool {
         self.old >= WORTH_CHECKING
             && (self.allocated_since_full / self.check_period >= self.old
                 || self.idle_since_full.as_secs() >= self.idle_check_period)

@@ -1,0 +1,214 @@
+//! Marks and sweeps the old objects beside the program, for short pauses.
+//!
+//! A cycle takes a new color. Objects that still have the old one are *white*. Minor collections
+//! go on meanwhile, and give the new color to all that they promote. Each hands over what may have
+//! come to point at a white object: its roots, the dirty lines, and its survivors. So if the marker
+//! runs out of work in the pause of a minor collection, no white object can be reached.
+//!
+//! The work is done in short [steps](steps), by a helper or in a pause, under one lock.
+
+mod steps;
+
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+pub(crate) use steps::{Context, Progress, Tables};
+
+use crate::address::{Address, Span, length};
+use crate::object::Object;
+use crate::policy::Memory;
+use crate::registry::{Doomed, Registry};
+use crate::report::Marked;
+use crate::space::{Block, Color, LargeObjects, Marks, Space};
+use crate::sync::Mutex;
+use crate::trace::{Waiting, Worker};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// Marks what the program can reach.
+    Tracing,
+    /// Clears the weak objects whose keys are white.
+    Clearing,
+    /// Lists the white objects that have finalizers, below this place in their table.
+    Dooming(usize),
+    /// Marks what those reach. It has begun on the ones before this number.
+    Reviving(u64),
+    /// Clears the weak objects that only they reach, and queues them.
+    Queueing,
+    /// Takes the white objects out of the other tables.
+    Forgetting([usize; 4]),
+    /// Frees the large objects from this address on.
+    SweepingLarge(Address),
+    /// Frees the lines of the blocks from this one on.
+    Sweeping(usize),
+    Done,
+}
+
+/// One cycle.
+struct Cycle {
+    phase: Phase,
+    white: Color,
+    worker: [Mutex<Worker>; 1],
+    waiting: Mutex<Waiting>,
+    /// Pointers to objects that must be marked.
+    roots: Vec<Address>,
+    /// Lines whose marked objects must be scanned again.
+    spans: Vec<Span>,
+    chunks_of_handles: usize,
+    /// Weak objects whose keys were white when they were reached.
+    undecided: Vec<Object>,
+    doomed: Doomed,
+    /// Whether it had nothing left to trace, when the last step ended.
+    is_drained: bool,
+    /// About how many objects it has traced.
+    traced: usize,
+    live_bytes: usize,
+    started: Instant,
+    beside_program: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Marking {
+    cycle: Option<Cycle>,
+    /// The old large objects. The heap's own list changes whenever a thread allocates one.
+    large: LargeObjects,
+}
+
+/// The color of the objects that have died, while weak references to them are not all cleared.
+#[derive(Default)]
+pub(crate) struct Dying(AtomicU8);
+
+impl Dying {
+    fn set(&self, white: Option<Color>) {
+        self.0.store(white.map_or(0, Color::to_byte), SeqCst);
+    }
+
+    /// Whether `object` is one of those. The caller must then read its weak reference again: that is
+    /// cleared before the answer can become false.
+    #[inline]
+    pub fn includes(&self, space: &Space, object: impl FnOnce() -> Option<Object>) -> bool {
+        let Some(white) = Color::from_byte(self.0.load(SeqCst)) else { return false };
+        object().is_some_and(|object| space.marks(white, white.next()).is_white(object))
+    }
+}
+
+impl Marking {
+    pub fn is_idle(&self) -> bool {
+        self.cycle.is_none()
+    }
+
+    /// Whether it needs to hear of roots and stores.
+    pub fn is_tracing(&self) -> bool {
+        self.cycle.as_ref().is_some_and(|cycle| cycle.phase == Phase::Tracing)
+    }
+
+    /// Whether only a pause can take it further.
+    pub fn waits_for_pause(&self) -> bool {
+        self.cycle.as_ref().is_some_and(|cycle| cycle.is_drained)
+    }
+
+    /// About how many objects this cycle has traced.
+    pub fn traced(&self) -> usize {
+        self.cycle.as_ref().map_or(0, |cycle| cycle.traced)
+    }
+
+    /// The marks as a minor collection must read them, when the newest color is `color`.
+    pub fn marks<'a>(&self, space: &'a Space, color: Color) -> Marks<'a> {
+        let Some(Cycle { phase, white, .. }) = self.cycle else { return space.marks(color, color) };
+        match phase {
+            // What the dead refer to, and what they own, may have gone.
+            Phase::Forgetting(_) | Phase::SweepingLarge(_) => {
+                space.marks(white, color).hiding_white()
+            }
+            Phase::Sweeping(_) | Phase::Done => space.marks(color, color),
+            _ => space.marks(white, color),
+        }
+    }
+
+    /// Begins a cycle, before a minor collection that will report all roots. The old objects have
+    /// the color `white`.
+    pub fn begin(&mut self, space: &Space, registry: &Registry, white: Color) {
+        space.remember_old_values(true);
+        self.cycle = Some(Cycle {
+            phase: Phase::Tracing,
+            white,
+            worker: Default::default(),
+            waiting: Mutex::default(),
+            roots: registry.finalizers.addresses().collect(),
+            spans: Vec::new(),
+            chunks_of_handles: 0,
+            undecided: Vec::new(),
+            doomed: Doomed::default(),
+            is_drained: false,
+            traced: 0,
+            live_bytes: 0,
+            started: Instant::now(),
+            beside_program: Duration::ZERO,
+        });
+    }
+
+    /// Takes in the survivors of a minor collection that is about to promote them, and what else it found.
+    pub fn take_in(
+        &mut self,
+        space: &Space,
+        memory: &Memory,
+        marks: Marks,
+        roots: Vec<Address>,
+        dirty_runs: &[Span],
+    ) {
+        let large = || memory.large.young_survivors(marks).map(|(object, _)| object);
+        large().for_each(|object| self.large.insert(object));
+        let Some(cycle) =
+            self.cycle.as_mut().filter(|it| !matches!(it.phase, Phase::Sweeping(_) | Phase::Done))
+        else {
+            return;
+        };
+        let (pool, is_tracing) = (&memory.blocks, cycle.phase == Phase::Tracing);
+        let tables = space.concurrent_marks(cycle.white, cycle.white.next()).tables;
+        let tally = &mut cycle.worker[0].lock().tally;
+        tally.resize(pool.extent(), Default::default());
+        for block in pool.granted().iter().map(|it| it.block).filter(|&it| pool.live_bytes(it) != 0)
+        {
+            for run in space.marked_runs(block) {
+                tables.mark_lines(run.start, length(&run));
+                // The marker copies nothing, so this count is free for what has been promoted.
+                tally[block.index()].copied_out += length(&run) as u16;
+                cycle.spans.extend(is_tracing.then_some(run));
+            }
+        }
+        if is_tracing {
+            cycle.spans.extend(large().filter(|it| !it.header().is_leaf()).map(Object::span));
+            cycle.spans.extend_from_slice(dirty_runs);
+            cycle.roots.extend(roots);
+        }
+    }
+
+    /// Ends a cycle that has done its work. Also returns how many objects it traced.
+    pub fn end(&mut self) -> Option<(Marked, usize)> {
+        let Cycle { started, beside_program, live_bytes, traced, .. } =
+            self.cycle.take_if(|cycle| cycle.phase == Phase::Done)?;
+        Some((Marked { length: started.elapsed(), beside_program, live_bytes }, traced))
+    }
+
+    /// Gives up a cycle that is still tracing, in time that grows with the heap. Returns the color
+    /// that all old objects then have again.
+    pub fn abandon(&mut self, space: &Space, memory: &Memory) -> Option<Color> {
+        let white = self.cycle.take_if(|cycle| cycle.phase == Phase::Tracing)?.white;
+        space.remember_old_values(false);
+        for block in memory.blocks.blocks().map(Block::new) {
+            space.recolor(&space.span_of(block), white.next(), white);
+            space.forget_live_lines(block);
+        }
+        for object in self.large.objects() {
+            space.recolor(&(object.start()..object.address()), white.next(), white);
+        }
+        Some(white)
+    }
+
+    /// Follows a full collection.
+    pub fn list_large_objects(&mut self, space: &Space, memory: &Memory) {
+        self.large = LargeObjects::default();
+        let old = memory.large.objects.objects().filter(|it| !space.is_young(it.address()));
+        old.for_each(|object| self.large.insert(object));
+    }
+}

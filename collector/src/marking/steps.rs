@@ -1,0 +1,286 @@
+//! The steps of a cycle. Each takes some tens of microseconds, since a pause may be waiting for it.
+
+use std::time::Instant;
+
+use super::{Cycle, Dying, Marking, Phase};
+use crate::address::Address;
+use crate::config::Config;
+use crate::notes::Notes;
+use crate::object::Kind;
+use crate::policy::{Memory, sort_holes};
+use crate::registry::Registry;
+use crate::report::CollectionKind;
+use crate::space::{Block, Color, LargeObjects, Locator, Space};
+use crate::sync::Mutex;
+use crate::trace::{Trace, Waiting, Worker};
+
+/// How many objects a step traces, how many entries of a list it takes, and how many blocks it sweeps.
+const OBJECTS: usize = 2048;
+const ENTRIES: usize = 256;
+const BLOCKS: usize = 32;
+/// Under stress, so that small programs run between the steps too.
+const FEW: usize = 4;
+
+/// The heap's tables: held already by a pause, or to be locked beside the program.
+pub(crate) enum Tables<'a> {
+    Paused(&'a mut Memory, &'a mut Registry),
+    Shared(&'a Mutex<Memory>, &'a Mutex<Registry>),
+}
+
+impl Tables<'_> {
+    fn memory<R>(&mut self, action: impl FnOnce(&mut Memory) -> R) -> R {
+        match self {
+            Self::Paused(memory, _) => action(memory),
+            Self::Shared(memory, _) => action(&mut memory.lock()),
+        }
+    }
+
+    fn registry<R>(&mut self, action: impl FnOnce(&mut Registry) -> R) -> R {
+        match self {
+            Self::Paused(_, registry) => action(registry),
+            Self::Shared(_, registry) => action(&mut registry.lock()),
+        }
+    }
+}
+
+/// What a step works on.
+pub(crate) struct Context<'a> {
+    pub config: &'a Config,
+    pub space: &'a Space,
+    pub notes: Notes<'a>,
+    pub dying: &'a Dying,
+    /// In a pause, a minor collection must just have promoted all, or tracing have ended before.
+    pub tables: Tables<'a>,
+    /// The number of the last collection.
+    pub number: u64,
+}
+
+impl Context<'_> {
+    fn is_paused(&self) -> bool {
+        matches!(self.tables, Tables::Paused(..))
+    }
+
+    fn at_most(&self, count: usize) -> usize {
+        if self.config.stress.is_some() { FEW } else { count }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress {
+    More,
+    /// All that the program can reach has been marked, just now.
+    Traced,
+    /// There is nothing to do until the next pause, or no cycle.
+    None,
+}
+
+impl Marking {
+    pub fn step(&mut self, context: &mut Context) -> Progress {
+        let Some(cycle) = &mut self.cycle else { return Progress::None };
+        let started = Instant::now();
+        let progress = cycle.step(&mut self.large, context);
+        if !context.is_paused() {
+            cycle.beside_program += started.elapsed();
+        }
+        progress
+    }
+}
+
+impl Cycle {
+    fn step(&mut self, large: &mut LargeObjects, context: &mut Context) -> Progress {
+        let (space, count) = (context.space, context.at_most(ENTRIES));
+        let marks = space.concurrent_marks(self.white, self.white.next());
+        self.phase = match self.phase {
+            Phase::Tracing | Phase::Reviving(_) => return self.trace(large, context),
+            Phase::Clearing => {
+                if self.clear_some(large, context) {
+                    return Progress::More;
+                }
+                context.dying.set(None);
+                Phase::Dooming(usize::MAX)
+            }
+            Phase::Dooming(0) => Phase::Reviving(0),
+            Phase::Dooming(mut cursor) => {
+                let doomed = &mut self.doomed;
+                context
+                    .tables
+                    .registry(|it| it.finalizers.doom_some(&mut cursor, count, marks, doomed));
+                Phase::Dooming(cursor)
+            }
+            Phase::Queueing => {
+                let has_more = self.clear_some(large, context)
+                    || context
+                        .tables
+                        .registry(|it| it.finalizers.queue_some(&mut self.doomed, count));
+                if has_more { Phase::Queueing } else { Phase::Forgetting([usize::MAX; _]) }
+            }
+            Phase::Forgetting([0, 0, 0, 0]) => Phase::SweepingLarge(Address::default()),
+            Phase::Forgetting(mut cursors) => {
+                context.tables.registry(|it| it.sweep_some(&mut cursors, count, marks));
+                Phase::Forgetting(cursors)
+            }
+            Phase::SweepingLarge(from) => self.sweep_large(from, large, context),
+            Phase::Sweeping(from) => self.sweep(from, context),
+            Phase::Done => return Progress::None,
+        };
+        Progress::More
+    }
+
+    fn trace(&mut self, large: &LargeObjects, context: &mut Context) -> Progress {
+        self.is_drained = false;
+        if self.trace_some(large, context) {
+            return Progress::More;
+        }
+        let has_deferred = self.with_trace(large, context, |trace| trace.has_deferred());
+        if has_deferred || self.phase == Phase::Tracing && !context.is_paused() {
+            self.is_drained = true;
+            return Progress::None;
+        }
+        if self.phase != Phase::Tracing {
+            self.phase = Phase::Queueing;
+            return Progress::More;
+        }
+        context.space.remember_old_values(false);
+        context.dying.set(Some(self.white));
+        self.phase = Phase::Clearing;
+        Progress::Traced
+    }
+
+    /// Returns whether there was anything to do.
+    fn trace_some(&mut self, large: &LargeObjects, context: &mut Context) -> bool {
+        let (objects, count) = (context.at_most(OBJECTS), context.at_most(ENTRIES));
+        let trace = new_trace(self.white, &self.worker, &self.waiting, large, context);
+        // The lists come first, so that they do not grow for as long as the stack lasts.
+        if let Some(span) = self.spans.last_mut() {
+            trace.rescan_piece(span);
+            self.spans.pop_if(|span| span.is_empty());
+            return true;
+        }
+        if !self.roots.is_empty() {
+            trace.shade(self.roots.drain(self.roots.len().saturating_sub(count)..));
+            return true;
+        }
+        if context.is_paused() && trace.has_deferred() {
+            let scanned = (0..count.div_ceil(16)).map_while(|_| trace.scan_deferred());
+            // As roots, an owner's notes would keep it alive through the next cycle too.
+            let owners =
+                scanned.filter(|it| it.header().layout().is_some_and(|it| it.release.is_some()));
+            owners
+                .filter(|_| context.notes.are_in_use() && self.phase == Phase::Tracing)
+                .for_each(|it| context.notes.forget_those_of(it));
+            return true;
+        }
+        if trace.scan_some(objects) {
+            self.traced += objects;
+            return true;
+        }
+        let tagging = context.config.tagging;
+        if let Phase::Reviving(cursor) = &mut self.phase {
+            self.roots = self.doomed.next_few(cursor, count);
+        } else if context.tables.registry(|registry| {
+            let words = registry.handles.chunk(self.chunks_of_handles);
+            words
+                .map(|words| {
+                    self.roots.extend(words.filter(|&it| it != 0).map(|it| tagging.pointee(it)))
+                })
+                .is_some()
+        }) {
+            self.chunks_of_handles += 1;
+            return true;
+        }
+        !self.roots.is_empty()
+            || trace.resolve_some(count, &mut self.undecided)
+            || context.is_paused() && trace.has_deferred()
+    }
+
+    fn with_trace<R>(
+        &self,
+        large: &LargeObjects,
+        context: &Context,
+        action: impl FnOnce(&Trace) -> R,
+    ) -> R {
+        action(&new_trace(self.white, &self.worker, &self.waiting, large, context))
+    }
+
+    /// Returns whether there may be more to clear.
+    fn clear_some(&mut self, large: &LargeObjects, context: &Context) -> bool {
+        let count = context.at_most(ENTRIES);
+        let few = self.undecided.split_off(self.undecided.len().saturating_sub(count));
+        self.with_trace(large, context, |trace| {
+            for weak in few.iter().filter(|&&weak| trace.unreached_key(weak).is_some()) {
+                // A thread that finds the key cleared must find the value so too.
+                if weak.header().kind() == Kind::Ephemeron {
+                    weak.value().store(0);
+                }
+                weak.key().store(0);
+            }
+        });
+        !few.is_empty() || self.waiting.lock().forget_some(count)
+    }
+
+    fn sweep_large(
+        &mut self,
+        mut from: Address,
+        large: &mut LargeObjects,
+        context: &mut Context,
+    ) -> Phase {
+        let (space, stress) = (context.space, context.config.stress.is_some());
+        let marks = space.concurrent_marks(self.white, self.white.next());
+        context.tables.memory(|memory| {
+            for _ in 0..BLOCKS {
+                let Some(object) = large.after(from) else {
+                    memory.blocks.begin_lazy_sweep();
+                    self.live_bytes += self.worker[0].lock().large_bytes;
+                    return Phase::Sweeping(memory.blocks.blocks().start);
+                };
+                from = object.address();
+                if marks.is_white(object) {
+                    large.remove(object);
+                    memory.large.free(space, object, stress);
+                }
+            }
+            Phase::SweepingLarge(from)
+        })
+    }
+
+    fn sweep(&mut self, from: usize, context: &mut Context) -> Phase {
+        let (space, number, color) = (context.space, context.number, self.white.next());
+        let tally = &self.worker[0].lock().tally;
+        context.tables.memory(|memory| {
+            let end = memory.blocks.extent().min(from + BLOCKS);
+            for block in (from..end).map(Block::new) {
+                let tally = tally.get(block.index()).copied().unwrap_or_default();
+                let (marked, promoted) = (usize::from(tally.marked), usize::from(tally.copied_out));
+                memory.blocks.sweep_lazily(space, block, marked + promoted, number, sort_holes);
+                self.live_bytes += marked;
+                if color.is_due_for_erasing() {
+                    space.erase_stale_marks(block, space.marks(color, color));
+                }
+            }
+            if end == memory.blocks.extent() { Phase::Done } else { Phase::Sweeping(end) }
+        })
+    }
+}
+
+fn new_trace<'a, 'c: 'a>(
+    white: Color,
+    workers: &'a [Mutex<Worker>],
+    waiting: &'a Mutex<Waiting>,
+    large: &'a LargeObjects,
+    &Context { config, space, .. }: &Context<'c>,
+) -> Trace<'a> {
+    Trace {
+        kind: CollectionKind::Full,
+        stress: false,
+        tagging: config.tagging,
+        locator: Locator { space, large, marks: space.concurrent_marks(white, white.next()) },
+        destinations: Mutex::new(None),
+        workers,
+        crew: None,
+        shared: false.into(),
+        movable_roots: Vec::new(),
+        held: Default::default(),
+        awaited: Mutex::default(),
+        waiting: Some(waiting),
+    }
+}
