@@ -69,15 +69,14 @@ impl Cycle<'_> {
     ) -> (Duration, Option<Marked>) {
         let is_marking = !self.marking.is_idle();
         let Some(pacing) = &mut self.collector.pacing else { return Default::default() };
-        let promoted = if is_marking { outcome.young_small + outcome.young_large } else { 0 };
-        pacing.observe(tracing, promoted, is_marking);
+        pacing.observe(outcome, tracing, is_marking);
         let is_alone = self.collector.crew.size() == 1;
+        // Only one thread marks at a time, so beside a helper a pause merely holds the program back.
         let is_needed = self.marking.waits_for_pause()
-            || pacing.is_behind(self.marking.traced()) && (is_alone || self.marking.is_tracing())
-            || is_marking
-                && is_alone
-                && (!self.marking.is_tracing() || promoted < outcome.allocated / 64);
-        let (started, deadline) = (Instant::now(), self.pause_started + pacing.deadline());
+            || pacing.is_overrun()
+            || is_alone && (!self.marking.is_tracing() || pacing.is_behind(self.marking.traced()));
+        let started = Instant::now();
+        let deadline = started + pacing.slice(started - self.pause_started, tracing);
         let number = self.totals.collections.load(Relaxed);
         let stress = self.config.stress;
         let has_time = |steps: u64| match stress {

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::Share;
+use super::{Outcome, Share};
 
 /// About this many bytes of the smallest objects are traced in half a microsecond. So a nursery of
 /// as many for each microsecond of the goal keeps to it, even if all of it survives.
@@ -27,8 +27,9 @@ pub(crate) struct Level {
 pub(crate) struct Pacing {
     pub goal: Duration,
     nursery: usize,
-    /// The level at which this cycle began, and what has been promoted since.
+    /// The level at which this cycle began, and what has been allocated and promoted since.
     start: Level,
+    allocated: usize,
     promoted: usize,
     /// The objects that the last cycle traced, and the old bytes when it began.
     last_cycle: (usize, usize),
@@ -38,7 +39,7 @@ impl Pacing {
     pub fn new(goal: Duration) -> Self {
         let start = Level { old: 0, target: 0, live: 0 };
         let last_cycle = (1, GUESSED_OBJECT_BYTES);
-        let mut pacing = Self { goal, nursery: 0, start, promoted: 0, last_cycle };
+        let mut pacing = Self { goal, nursery: 0, start, allocated: 0, promoted: 0, last_cycle };
         pacing.nursery = pacing.most_nursery();
         pacing
     }
@@ -57,32 +58,36 @@ impl Pacing {
         bytes <= self.most_nursery()
     }
 
-    /// How long a pause may last and still take another step of marking.
-    pub fn deadline(&self) -> Duration {
-        self.goal / 5 * 3
+    /// How long a pause may spend on marking, once it has `lasted` so long and spent `tracing` on
+    /// its minor collection. What that hands over must get done even where the goal is too short.
+    pub fn slice(&self, lasted: Duration, tracing: Duration) -> Duration {
+        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing * 3 / 2)
     }
 
     /// Whether marking must begin now, so as to end before the heap reaches its target.
     pub fn is_marking_due(&self, Level { old, target, live }: Level) -> bool {
         let room = target.saturating_sub(live);
-        let needed = (self.promoted + self.promoted / 2).max(room / 4);
-        target.saturating_sub(old) <= needed.min(room / 4 * 3)
+        let needed = (self.promoted + self.promoted / 2).max(room / 2);
+        target.saturating_sub(old) <= needed
     }
 
     pub fn begin_cycle(&mut self, level: Level) {
-        (self.start, self.promoted) = (level, 0);
+        (self.start, self.allocated, self.promoted) = (level, 0, 0);
     }
 
     pub fn end_cycle(&mut self, traced: usize) {
         self.last_cycle = (traced.max(1), self.start.old.max(1));
     }
 
-    /// Takes in a minor collection that traced for so long. `promoted` is zero outside a cycle.
-    pub fn observe(&mut self, tracing: Duration, promoted: usize, is_marking: bool) {
-        self.promoted += promoted;
+    /// Takes in a minor collection that traced for so long.
+    pub fn observe(&mut self, minor: &Outcome, tracing: Duration, is_marking: bool) {
+        if is_marking {
+            self.allocated += minor.allocated;
+            self.promoted += minor.young_small + minor.young_large;
+        }
         let most = self.most_nursery();
         // More pauses give the marker more of the program's time.
-        let must_shrink = tracing > self.goal / 2 || is_marking && self.overrun() != 0;
+        let must_shrink = tracing > self.goal / 3 || is_marking && self.is_overrun();
         let next = if must_shrink {
             self.nursery / 4 * 3
         } else {
@@ -97,7 +102,14 @@ impl Pacing {
         let expected = (objects as u128 * self.start.old as u128 / bytes as u128) as usize;
         // A quarter of the room is left for sweeping, and for having guessed wrong.
         let room = self.start.target.saturating_sub(self.start.old) / 4 * 3;
-        Share::new(self.promoted, room) >= Share::new(traced, expected)
+        // A program that promotes nothing must come to the end of a cycle too.
+        let used = self.promoted.max(self.allocated / 16);
+        Share::new(used, room) >= Share::new(traced, expected)
+    }
+
+    /// Whether the heap has passed its target in this cycle.
+    pub fn is_overrun(&self) -> bool {
+        self.overrun() != 0
     }
 
     /// Whether the heap has outgrown the cycle so far that it must be ended in a long pause.

@@ -176,7 +176,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         let (space, header) = (self.locator.space, self.wake_ephemerons(object));
         if !header.is_large() {
             let bytes = object.size_by(header);
-            space.tables().mark_lines(object.start(), bytes);
+            self.locator.marks.tables.mark_lines(object.start(), bytes);
             Tallies(&mut self.worker.tally).add_marked(space.block_of(object.start()), bytes);
             return self.scan(object, header);
         }

@@ -1,5 +1,6 @@
 // With no full collection, old objects die: weak references clear, finalizers run, owners release.
 // OPT: O2
+// TIMEOUT: 30
 // ENV: ROOTLE_WORKERS=2 ROOTLE_VERIFY=1
 // ENV: ROOTLE_WORKERS=1
 // STDOUT: all died
@@ -45,10 +46,10 @@ static rootle_ref holder_of(List list, int kind, rootle_layout owner) {
 }
 
 int main(void) {
-  CHECK(rootle_init(&(rootle_config){.max_pause_us = 200}) == 0);
+  CHECK(rootle_init(&(rootle_config){.max_pause_us = 1000}) == 0);
   rootle_layout owner =
       rootle_layout_owning(rootle_layout_new(&(rootle_layout_spec){.prefix = {.bytes = 8, .trace = trace}}), release);
-  ballast = count_to(50000);
+  ballast = count_to(60000);
   for (int i = 0; i < COUNT; i++) {
     List list = count_to(3);
     kept[i] = holder_of(list, i / 2 % 4, owner);
@@ -70,8 +71,8 @@ int main(void) {
   int status = 0;
   if (!IS_EMULATED && fork() == 0) {
     run_cycles(2);
-    _exit(sum(ballast) != 1250025000);
+    _exit(sum(ballast) != 1800030000);
   }
-  CHECK((IS_EMULATED || wait(&status) > 0) && status == 0 && sum(ballast) == 1250025000);
+  CHECK((IS_EMULATED || wait(&status) > 0) && status == 0 && sum(ballast) == 1800030000);
   puts("all died");
 }

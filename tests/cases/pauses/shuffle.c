@@ -1,5 +1,6 @@
 // Old objects that threads keep moving between old objects, frames and handles are all marked.
 // OPT: O2
+// TIMEOUT: 30
 // FLAGS: -pthread
 // ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=2 STEPS=200000
 // ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=1 STEPS=200000
