@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::census::{self, Census};
 use super::{Collector, tracked};
-use crate::address::{Address, Span};
+use crate::address::Span;
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
@@ -57,9 +57,8 @@ struct Traced {
     doomed_bytes: usize,
     /// Whether the survivors still may.
     may_age: bool,
-    /// The lines that were dirty, if aging or marking needs them.
+    /// The lines that were dirty, if they may.
     dirty_runs: Vec<Span>,
-    old_roots: Vec<Address>,
 }
 
 impl<'a> Cycle<'a> {
@@ -81,15 +80,8 @@ impl<'a> Cycle<'a> {
         let space = self.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         let (plan, may_age) = self.condemn(kind, cause, number);
-        let Traced {
-            root_scan,
-            rest: trace,
-            workers,
-            doomed_bytes,
-            may_age,
-            dirty_runs,
-            old_roots,
-        } = self.trace(kind, before, &plan, may_age, scope);
+        let Traced { root_scan, rest: trace, workers, doomed_bytes, may_age, dirty_runs } =
+            self.trace(kind, before, &plan, may_age, scope);
         let marks = self.settled_marks();
         let census = Census::take(
             space,
@@ -124,7 +116,7 @@ impl<'a> Cycle<'a> {
         let ages = self.collector.aging.decide(&outcome, may_age);
         let is_paced = self.collector.pacing.is_some();
         if is_paced && kind == CollectionKind::Minor && !ages {
-            self.marking.take_in(space, self.memory, marks, old_roots, &dirty_runs);
+            self.marking.take_in(space, self.memory, marks, &self.collector.workers[..workers]);
         }
         self.sweep(kind, number, ages.then_some(&holes));
         if ages {
@@ -265,6 +257,7 @@ impl<'a> Cycle<'a> {
         let mut trace = Trace {
             kind,
             stress: config.stress.is_some(),
+            scope,
             tagging: config.tagging,
             locator: Locator { space, large: &memory.large.objects, marks },
             destinations: Mutex::new(Some(Destinations { pool: &mut memory.blocks, limit })),
@@ -284,12 +277,12 @@ impl<'a> Cycle<'a> {
         let tasks = sources.tasks();
         let several_stacks = threads.len() > 1 || tasks > 3;
         let share = several_stacks && collector.frames >= FRAMES_WORTH_SHARING;
-        trace.find_roots(tasks, share, scope, |task, roots| sources.scan(task, roots));
+        trace.find_roots(tasks, share, |task, roots| sources.scan(task, roots));
         if notes.are_in_use() {
             // A note on a word that is an exact root too would only pin its object.
             trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
             tracked::forget_notes_of_owners(notes, &registry.tracked, kind);
-            trace.find_roots(1, false, scope, |_, roots| {
+            trace.find_roots(1, false, |_, roots| {
                 totals.noted_words_read.fetch_add(sources.scan_notes(roots, may_age), Relaxed);
             });
         }
@@ -308,7 +301,7 @@ impl<'a> Cycle<'a> {
             let first = &mut *collector.workers[0].lock();
             space.take_dirty_blocks(blocks, |block| {
                 first.dirty_bytes += space.dirty_bytes(block);
-                if may_age || scope != Scope::None {
+                if may_age {
                     dirty_runs.extend(space.dirty_runs(block));
                     may_age &= dirty_runs.len() <= MOST_DIRTY_RUNS;
                 }
@@ -332,8 +325,6 @@ impl<'a> Cycle<'a> {
         }
         let doomed_bytes = reached(&trace) - strongly_reached;
         registry.sweep(&trace);
-        let mut old_roots = Vec::new();
-        trace.used_workers().iter().for_each(|it| old_roots.append(&mut it.lock().old_roots));
         Traced {
             root_scan,
             rest: started.elapsed() - root_scan,
@@ -341,7 +332,6 @@ impl<'a> Cycle<'a> {
             doomed_bytes,
             may_age,
             dirty_runs,
-            old_roots,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Marks and sweeps the old objects beside the program, for short pauses.
 //!
 //! A cycle takes a new color. Objects that still have the old one are *white*. Minor collections
-//! go on meanwhile, and give the new color to all that they promote. Each hands over what may have
-//! come to point at a white object: its roots, the dirty lines, and its survivors. So if the marker
+//! go on meanwhile, and give the new color to all that they promote. Each hands over the white objects
+//! that it finds in roots, dirty lines and survivors: all places where one can have been put. So if the marker
 //! runs out of work in the pause of a minor collection, no white object can be reached.
 //!
 //! The work is done in short [steps](steps), by a helper or in a pause, under one lock.
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use steps::{Context, Progress, Tables};
 
-use crate::address::{Address, Span, length};
+use crate::address::{Address, length};
 use crate::object::Object;
 use crate::policy::Memory;
 use crate::registry::{Doomed, Registry};
@@ -50,10 +50,6 @@ struct Cycle {
     white: Color,
     worker: [Mutex<Worker>; 1],
     waiting: Mutex<Waiting>,
-    /// Pointers to objects that must be marked.
-    roots: Vec<Address>,
-    /// Lines whose marked objects must be scanned again.
-    spans: Vec<Span>,
     chunks_of_handles: usize,
     /// Weak objects whose keys were white when they were reached.
     undecided: Vec<Object>,
@@ -129,13 +125,13 @@ impl Marking {
     /// the color `white`.
     pub fn begin(&mut self, space: &Space, registry: &Registry, white: Color) {
         space.remember_old_values(true);
+        let mut worker = Worker::default();
+        worker.old_roots.extend(registry.finalizers.addresses());
         self.cycle = Some(Cycle {
             phase: Phase::Tracing,
             white,
-            worker: Default::default(),
+            worker: [Mutex::new(worker)],
             waiting: Mutex::default(),
-            roots: registry.finalizers.addresses().collect(),
-            spans: Vec::new(),
             chunks_of_handles: 0,
             undecided: Vec::new(),
             doomed: Doomed::default(),
@@ -153,19 +149,18 @@ impl Marking {
         space: &Space,
         memory: &Memory,
         marks: Marks,
-        roots: Vec<Address>,
-        dirty_runs: &[Span],
+        workers: &[Mutex<Worker>],
     ) {
-        let large = || memory.large.young_survivors(marks).map(|(object, _)| object);
-        large().for_each(|object| self.large.insert(object));
+        memory.large.young_survivors(marks).for_each(|(object, _)| self.large.insert(object));
         let Some(cycle) =
             self.cycle.as_mut().filter(|it| !matches!(it.phase, Phase::Sweeping(_) | Phase::Done))
         else {
             return;
         };
-        let (pool, is_tracing) = (&memory.blocks, cycle.phase == Phase::Tracing);
+        let (pool, worker) = (&memory.blocks, &mut *cycle.worker[0].lock());
+        workers.iter().for_each(|other| worker.take_over(&mut other.lock()));
         let tables = space.concurrent_marks(cycle.white, cycle.white.next()).tables;
-        let tally = &mut cycle.worker[0].lock().tally;
+        let tally = &mut worker.tally;
         tally.resize(pool.extent(), Default::default());
         for block in pool.granted().iter().map(|it| it.block).filter(|&it| pool.live_bytes(it) != 0)
         {
@@ -173,13 +168,7 @@ impl Marking {
                 tables.mark_lines(run.start, length(&run));
                 // The marker copies nothing, so this count is free for what has been promoted.
                 tally[block.index()].copied_out += length(&run) as u16;
-                cycle.spans.extend(is_tracing.then_some(run));
             }
-        }
-        if is_tracing {
-            cycle.spans.extend(large().filter(|it| !it.header().is_leaf()).map(Object::span));
-            cycle.spans.extend_from_slice(dirty_runs);
-            cycle.roots.extend(roots);
         }
     }
 

@@ -12,7 +12,7 @@ use crate::registry::Registry;
 use crate::report::CollectionKind;
 use crate::space::{Block, Color, LargeObjects, Locator, Space};
 use crate::sync::Mutex;
-use crate::trace::{Trace, Waiting, Worker};
+use crate::trace::{Scope, Trace, Waiting, Worker};
 
 /// How many objects a step traces, how many entries of a list it takes, and how many blocks it sweeps.
 const OBJECTS: usize = 2048;
@@ -150,14 +150,7 @@ impl Cycle {
     fn trace_some(&mut self, large: &LargeObjects, context: &mut Context) -> bool {
         let (objects, count) = (context.at_most(OBJECTS), context.at_most(ENTRIES));
         let trace = new_trace(self.white, &self.worker, &self.waiting, large, context);
-        // The lists come first, so that they do not grow for as long as the stack lasts.
-        if let Some(span) = self.spans.last_mut() {
-            trace.rescan_piece(span);
-            self.spans.pop_if(|span| span.is_empty());
-            return true;
-        }
-        if !self.roots.is_empty() {
-            trace.shade(self.roots.drain(self.roots.len().saturating_sub(count)..));
+        if trace.shade_some(count) {
             return true;
         }
         if context.is_paused() && trace.has_deferred() {
@@ -174,21 +167,17 @@ impl Cycle {
             self.traced += objects;
             return true;
         }
-        let tagging = context.config.tagging;
-        if let Phase::Reviving(cursor) = &mut self.phase {
-            self.roots = self.doomed.next_few(cursor, count);
-        } else if context.tables.registry(|registry| {
-            let words = registry.handles.chunk(self.chunks_of_handles);
-            words
-                .map(|words| {
-                    self.roots.extend(words.filter(|&it| it != 0).map(|it| tagging.pointee(it)))
-                })
-                .is_some()
-        }) {
-            self.chunks_of_handles += 1;
-            return true;
-        }
-        !self.roots.is_empty()
+        let roots = match &mut self.phase {
+            Phase::Reviving(cursor) => {
+                Some(self.doomed.next_few(cursor, count)).filter(|it| !it.is_empty())
+            }
+            _ => context.tables.registry(|registry| {
+                let words = registry.handles.chunk(self.chunks_of_handles)?.filter(|&it| it != 0);
+                self.chunks_of_handles += 1;
+                Some(words.map(|word| context.config.tagging.pointee(word)).collect())
+            }),
+        };
+        roots.map(|roots| self.worker[0].lock().old_roots.extend(roots)).is_some()
             || trace.resolve_some(count, &mut self.undecided)
             || context.is_paused() && trace.has_deferred()
     }
@@ -272,6 +261,7 @@ fn new_trace<'a, 'c: 'a>(
     Trace {
         kind: CollectionKind::Full,
         stress: false,
+        scope: Scope::None,
         tagging: config.tagging,
         locator: Locator { space, large, marks: space.concurrent_marks(white, white.next()) },
         destinations: Mutex::new(None),

@@ -61,7 +61,7 @@ impl Pacing {
     /// How long a pause may spend on marking, once it has `lasted` so long and spent `tracing` on
     /// its minor collection. What that hands over must get done even where the goal is too short.
     pub fn slice(&self, lasted: Duration, tracing: Duration) -> Duration {
-        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing * 3 / 2)
+        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing)
     }
 
     /// Whether marking must begin now, so as to end before the heap reaches its target.

@@ -3,12 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::item::PIECE_BYTES;
 use super::tracer::Tracer;
 use super::{Trace, with_tracer};
-use crate::address::{Address, Span};
 use crate::object::{Kind, Object};
-use crate::space::BlockState;
 use crate::tagging::Tagging;
 
 /// The keys that have not been reached, each with an ephemeron that has. Growing it is never slow.
@@ -41,39 +38,13 @@ impl Trace<'_> {
         with_tracer!(self, 0, false, |tracer| tracer.run(budget))
     }
 
-    /// Keeps what `pointers` point at, into or just past. They may be any words at all.
-    pub fn shade(&self, pointers: impl Iterator<Item = Address>) {
-        with_tracer!(self, 0, false, |tracer| pointers.for_each(|it| _ = tracer.reach_around(it)));
-    }
-
-    /// Scans the marked objects in a piece at the start of `span`, which holds old objects, and
-    /// takes that piece off it.
-    pub fn rescan_piece(&self, span: &mut Span) {
-        let locator = self.locator;
-        let is_large = locator.space.state_at(span.start).has(BlockState::LARGE);
-        let whole = is_large
-            .then(|| locator.large.object_at(span.start))
-            .flatten()
-            .filter(|it| !it.scans_in_pieces());
-        let end = whole.map_or(span.start + PIECE_BYTES, |it| it.span().end).min(span.end);
-        let piece = std::mem::replace(&mut span.start, end)..end;
+    /// Keeps what up to `count` of the worker's old roots point at, into or just past. They may be
+    /// any words at all. Returns whether there were any.
+    pub fn shade_some(&self, count: usize) -> bool {
         with_tracer!(self, 0, false, |tracer| {
-            let rescan = |object: Object| match object.header().kind() {
-                _ if !locator.marks.is_marked(object) || object.header().is_leaf() => {}
-                Kind::Weak | Kind::Ephemeron => tracer.worker.weak.push(object),
-                _ => tracer.scan_within(object, piece.clone()),
-            };
-            if is_large {
-                locator.large.objects_in(piece.clone()).for_each(rescan);
-            } else {
-                let straddler =
-                    locator.old_object_at(piece.start).filter(|it| it.start() < piece.start);
-                straddler
-                    .into_iter()
-                    .chain(locator.marks.objects_in(piece.clone()))
-                    .for_each(rescan);
-            }
-        });
+            let shade = |_| tracer.worker.old_roots.pop().map(|it| tracer.reach_around(it));
+            (0..count).map_while(shade).count() != 0
+        })
     }
 
     pub fn has_deferred(&self) -> bool {

@@ -24,6 +24,8 @@ struct InnerLoop<'a, const SHARED: bool, const TAGGED: bool> {
     marks: Marks<'a>,
     tagging: Tagging,
     condemned: BlockState,
+    /// More than those while the old objects are being marked.
+    followed: BlockState,
     stack: &'a mut [Item],
     len: usize,
     tallies: Tallies<'a>,
@@ -39,12 +41,13 @@ pub(super) fn run<const SHARED: bool, const TAGGED: bool>(
     worker: &mut Worker,
     marks: Marks,
     tagging: Tagging,
-    condemned: BlockState,
+    [condemned, followed]: [BlockState; 2],
 ) -> usize {
     let mut state = InnerLoop::<SHARED, TAGGED> {
         marks,
         tagging,
         condemned,
+        followed,
         len: worker.stack.len,
         stack: worker.stack.with_room_for(MOST_PUSHED),
         tallies: Tallies(&mut worker.tally),
@@ -149,11 +152,18 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         let word = slot.load();
         let Some(address) = self.tagging.target_if::<TAGGED>(word) else { return };
         let state = self.marks.tables.state_at(address);
-        if !state.has(self.condemned) {
+        if !state.has(self.followed) {
             return;
         }
         // SAFETY: a reference into the heap points at the start of an object.
         let object = unsafe { Object::of_class(address, state.class()) };
+        if self.followed != self.condemned && !state.has(BlockState::UNMARKED) {
+            if self.marks.is_white(object) {
+                return self.push(Item::hard_slot(slot));
+            } else if !state.has(self.condemned) {
+                return;
+            }
+        }
         let now = match (state.has(BlockState::EVACUATING), state.class().is_bare()) {
             (false, true) => return self.mark(object, address),
             (false, false) => return self.mark(object, address - WORD),

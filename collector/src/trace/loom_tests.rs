@@ -8,7 +8,7 @@ use loom::thread;
 
 use super::tracer::Tracer;
 use super::work::SharedWork;
-use super::{Crew, Destinations, Item, Trace, Worker, inner_loop};
+use super::{Crew, Destinations, Item, Scope, Trace, Worker, inner_loop};
 use crate::address::{Address, Slot, WORD};
 use crate::object::{Class, Header, Kind, Object, Shape};
 use crate::report::CollectionKind;
@@ -132,6 +132,7 @@ fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + 
         let trace = Trace {
             kind: CollectionKind::Minor,
             stress: false,
+            scope: Scope::None,
             tagging: Tagging::NONE,
             locator: Locator { space, large: &LargeObjects::default(), marks },
             destinations: Mutex::new(Some(Destinations { pool: &mut pool, limit })),
@@ -165,7 +166,7 @@ fn evacuate_in_inner_loop(trace: &Trace, worker: usize, object: Object) -> Objec
     let start = first_object(space, 2).start();
     *worker.evacuator.free() = start..start + HEADER.bytes();
     worker.stack.push(Item::slot(slot));
-    inner_loop::run::<true, false>(worker, marks, trace.tagging, trace.condemned());
+    inner_loop::run::<true, false>(worker, marks, trace.tagging, [trace.condemned(); 2]);
     // It leaves the slot to the general path if another worker holds the claim.
     Tracer::<true, false>::new(trace, worker).drain_alone(usize::MAX);
     // SAFETY: the slot has followed the object.

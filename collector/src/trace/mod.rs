@@ -45,6 +45,8 @@ const ALONE_UNDER_STRESS: usize = 256;
 pub(crate) struct Trace<'a> {
     pub kind: CollectionKind,
     pub stress: bool,
+    /// Unless it is `None`, a minor collection also hands over the white objects that it comes to.
+    pub scope: Scope,
     pub tagging: Tagging,
     pub locator: Locator<'a>,
     /// `None` if nothing is evacuated.
@@ -86,19 +88,22 @@ impl Trace<'_> {
             }
     }
 
+    /// The blocks into which references must be looked at.
+    fn followed(&self) -> BlockState {
+        if self.scope == Scope::None {
+            self.condemned()
+        } else {
+            self.condemned() | BlockState::SMALL
+        }
+    }
+
     /// Runs `scan` on each of `tasks` sets of roots. Nothing moves meanwhile, since any of them
     /// may pin an object that another refers to.
-    pub fn find_roots(
-        &self,
-        tasks: usize,
-        share: bool,
-        scope: Scope,
-        scan: impl Fn(usize, &mut Roots) + Sync,
-    ) {
+    pub fn find_roots(&self, tasks: usize, share: bool, scan: impl Fn(usize, &mut Roots) + Sync) {
         let next = AtomicUsize::new(0);
         let take_tasks = |worker: usize| {
             let worker = &mut *self.workers[worker].lock();
-            let mut roots = Roots::tracing(self, worker, scope);
+            let mut roots = Roots::tracing(self, worker);
             while let task = next.fetch_add(1, Relaxed)
                 && task < tasks
             {

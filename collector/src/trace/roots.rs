@@ -98,9 +98,9 @@ pub struct Roots<'a> {
 }
 
 impl<'a> Roots<'a> {
-    pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker, scope: Scope) -> Self {
+    pub(super) fn tracing(trace: &'a Trace, worker: &'a mut Worker) -> Self {
         Self {
-            scope,
+            scope: trace.scope,
             ..Self::new(trace.locator, trace.tagging, trace.condemned(), Sink::Tracing(worker))
         }
     }

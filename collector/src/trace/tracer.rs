@@ -33,6 +33,7 @@ pub(super) struct Tracer<'t, 'a, const SHARED: bool, const TAGGED: bool> {
     pub worker: &'t mut Worker,
     tagging: Tagging,
     condemned: BlockState,
+    followed: BlockState,
     /// Whether ephemerons wait on keys whose headers do not say so. The inner loop would pass over those.
     pub wakes_from_table: bool,
 }
@@ -41,7 +42,15 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     pub fn new(trace: &'t Trace<'a>, worker: &'t mut Worker) -> Self {
         let Trace { locator, tagging, .. } = *trace;
         let wakes_from_table = !SHARED && trace.are_keys_awaited_in_table();
-        Self { trace, locator, worker, tagging, condemned: trace.condemned(), wakes_from_table }
+        Self {
+            trace,
+            locator,
+            worker,
+            tagging,
+            condemned: trace.condemned(),
+            followed: trace.followed(),
+            wakes_from_table,
+        }
     }
 
     pub fn visit_slots(&mut self, slots: impl IntoIterator<Item = Slot>) {
@@ -96,7 +105,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
                         self.worker,
                         marks,
                         tagging,
-                        self.condemned,
+                        [self.condemned, self.followed],
                     );
                 }
                 Task::HardMarked(object) => self.keep(object),
@@ -213,7 +222,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         self.scan_within(object, start..end);
     }
 
-    pub fn scan_within(&mut self, object: Object, span: Span) {
+    fn scan_within(&mut self, object: Object, span: Span) {
         if self.must_wait_for_pause(object) {
             return self.worker.deferred.push((object, span));
         }
@@ -265,11 +274,32 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
 
     /// The object that `word` refers to, if this collection must reach it to keep it.
     #[inline(always)]
-    fn condemned_target(&self, word: usize) -> Option<Object> {
-        let address = self.tagging.target_if::<TAGGED>(word)?;
-        let state = self.locator.marks.tables.state_at(address);
+    fn condemned_target(&mut self, word: usize) -> Option<Object> {
+        let (address, marks) = (self.tagging.target_if::<TAGGED>(word)?, &self.locator.marks);
+        let state = Some(marks.tables.state_at(address)).filter(|it| it.has(self.followed))?;
         // SAFETY: a reference into the heap points at the start of an object.
-        state.has(self.condemned).then(|| unsafe { Object::of_class(address, state.class()) })
+        let object = unsafe { Object::of_class(address, state.class()) };
+        if self.followed != self.condemned
+            && !state.has(BlockState::UNMARKED)
+            && marks.is_white(object)
+        {
+            marks.mark(object);
+            self.worker.greys.push(object);
+        }
+        state.has(self.condemned).then_some(object)
+    }
+
+    /// The same for a `pointer` into an object. Returns whether that may be condemned.
+    #[inline]
+    fn may_be_condemned(&mut self, pointer: Address) -> bool {
+        let state = self.locator.space.state_at(pointer - 1);
+        if self.followed != self.condemned
+            && state.has(self.followed)
+            && !state.has(BlockState::UNMARKED)
+        {
+            self.worker.old_roots.push(pointer);
+        }
+        state.has(self.condemned)
     }
 }
 
@@ -288,7 +318,7 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
     fn interior(&mut self, slot: Slot) {
         let word = slot.load();
         let pointer = self.tagging.pointee(word);
-        if self.locator.space.state_at(pointer - 1).has(self.condemned)
+        if self.may_be_condemned(pointer)
             && let distance @ 1.. = self.reach_around(pointer)
         {
             slot.store(word.wrapping_add(distance));
@@ -297,7 +327,7 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
 
     fn ambiguous(&mut self, slot: Slot) {
         let pointer = self.tagging.pointee(slot.load());
-        if self.locator.space.state_at(pointer - 1).has(self.condemned) {
+        if self.may_be_condemned(pointer) {
             self.reach_around(pointer);
         }
     }

@@ -1,7 +1,7 @@
 //! What a worker keeps between the phases of a collection, and reuses in the next.
 
 use super::evacuate::Evacuator;
-use super::item::Stack;
+use super::item::{Item, Stack};
 use super::roots::MovableRoot;
 use crate::address::{Address, Span};
 use crate::object::Object;
@@ -15,6 +15,8 @@ pub(crate) struct Worker {
     pub(super) weak: Vec<Object>,
     /// Pointers that may hold old objects, for marking beside the program.
     pub old_roots: Vec<Address>,
+    /// White objects that have been marked for it, and not scanned.
+    pub greys: Vec<Object>,
     /// What that marking can scan only in a pause, since the program's own function must do it.
     pub(super) deferred: Vec<(Object, Span)>,
     pub(super) evacuator: Evacuator,
@@ -55,6 +57,12 @@ impl Worker {
     pub(super) fn take_roots_of(&mut self, other: &mut Self) {
         self.stack.extend(other.stack.take_oldest(other.stack.len));
         self.movable_roots.append(&mut other.movable_roots);
+    }
+
+    /// Takes over what a minor collection's worker has found for marking beside the program.
+    pub fn take_over(&mut self, other: &mut Self) {
+        self.stack.extend(other.greys.drain(..).map(Item::marked));
+        self.old_roots.append(&mut other.old_roots);
     }
 
     /// The bytes of the objects that it has reached in this collection.

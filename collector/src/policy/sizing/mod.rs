@@ -189,7 +189,7 @@ impl Sizing {
         let (occupied, usable) =
             (footprint.occupied + minor.outside, footprint.usable.saturating_add(minor.outside));
         // Part of the room is used up while the next cycle runs.
-        let growth_percent = footprint.growth_percent / 2 * 3;
+        let growth_percent = footprint.growth_percent * 2;
         let outcome = Outcome { allocated: 0, survived: live, doomed: 0, ..*minor };
         self.retarget(Footprint { occupied, usable, growth_percent, ..footprint }, &outcome);
         self.old = occupied;
