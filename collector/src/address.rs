@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use rootle_contract::WORD;
 
+use crate::sync::RawAtomic;
+
 /// A place in memory. It promises nothing about what is there.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
@@ -110,13 +112,13 @@ impl Slot {
     pub fn load(self) -> usize {
         // Acquire: two workers may scan one object, and the second then reads the address of a
         // copy that the first made.
-        self.word().load(Ordering::Acquire)
+        self.word().get(Ordering::Acquire)
     }
 
     /// Writes the slot, with no barrier.
     #[inline]
     pub fn store(self, value: usize) {
-        self.word().store(value, Ordering::Release);
+        self.word().set(value, Ordering::Release);
     }
 
     /// The value of a root, which may be a field of a packed struct.
@@ -138,7 +140,7 @@ impl Slot {
     }
 
     #[inline]
-    fn word(&self) -> &AtomicUsize {
+    pub(crate) fn word(&self) -> &AtomicUsize {
         // SAFETY: `new` demands a live, aligned word.
         unsafe { AtomicUsize::from_ptr(self.0.as_ptr()) }
     }

@@ -156,12 +156,7 @@ impl Heap {
     /// the object is neither.
     #[inline]
     pub fn weak_target(&self, weak: Object) -> Option<usize> {
-        let key = weak.weak_target()?;
-        // SAFETY: a key is as that demands, or a dead object that has not been swept.
-        let is_dying = self.dying.includes(&self.space, || {
-            unsafe { self.object(key) }.filter(|_| self.config.tagging.is_reference(key))
-        });
-        Some(if is_dying { 0 } else { weak.key().load() })
+        self.dying.key_of(&self.space, &self.config.tagging, weak)
     }
 
     /// The value of an ephemeron, or 0 once its key has died. `None` if the object is not one.

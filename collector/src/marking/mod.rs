@@ -7,11 +7,14 @@
 //!
 //! The work is done in short [steps](steps), by a helper or in a pause, under one lock.
 
+mod dying;
+#[cfg(all(test, loom))]
+mod loom_tests;
 mod steps;
 
-use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+pub(crate) use dying::Dying;
 pub(crate) use steps::{Context, Progress, Tables};
 
 use crate::address::{Address, length};
@@ -68,24 +71,6 @@ pub(crate) struct Marking {
     cycle: Option<Cycle>,
     /// The old large objects. The heap's own list changes whenever a thread allocates one.
     large: LargeObjects,
-}
-
-/// The color of the objects that have died, while weak references to them are not all cleared.
-#[derive(Default)]
-pub(crate) struct Dying(AtomicU8);
-
-impl Dying {
-    fn set(&self, white: Option<Color>) {
-        self.0.store(white.map_or(0, Color::to_byte), SeqCst);
-    }
-
-    /// Whether `object` is one of those. The caller must then read its weak reference again: that is
-    /// cleared before the answer can become false.
-    #[inline]
-    pub fn includes(&self, space: &Space, object: impl FnOnce() -> Option<Object>) -> bool {
-        let Some(white) = Color::from_byte(self.0.load(SeqCst)) else { return false };
-        object().is_some_and(|object| space.marks(white, white.next()).is_white(object))
-    }
 }
 
 impl Marking {

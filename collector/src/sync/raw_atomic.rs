@@ -4,7 +4,7 @@
 //! place. So the model runs the collector's own code, on a real heap.
 
 use std::sync::atomic::Ordering::{self, Acquire};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64, AtomicUsize};
 
 pub(crate) trait RawAtomic<T> {
     fn get(&self, order: Ordering) -> T;
@@ -51,6 +51,7 @@ macro_rules! raw_atomic {
 raw_atomic!(AtomicU8, u8);
 raw_atomic!(AtomicU16, u16);
 raw_atomic!(AtomicU64, u64);
+raw_atomic!(AtomicUsize, usize);
 
 #[cfg(loom)]
 pub(crate) mod shadow {
@@ -69,9 +70,10 @@ pub(crate) mod shadow {
 
     /// Shadows `atomic`, before the model's threads start.
     #[cfg(test)]
-    pub fn add<T: Into<u64>>(atomic: &impl super::RawAtomic<T>) {
-        let shadow =
-            Rc::new(AtomicU64::new(atomic.get(std::sync::atomic::Ordering::Relaxed).into()));
+    pub fn add<T: TryInto<u64>>(atomic: &impl super::RawAtomic<T>) {
+        let shadow = Rc::new(AtomicU64::new(
+            atomic.get(std::sync::atomic::Ordering::Relaxed).try_into().ok().unwrap(),
+        ));
         SHADOWS
             .with_borrow_mut(|shadows| shadows.insert(std::ptr::from_ref(atomic).addr(), shadow));
     }
