@@ -40,9 +40,9 @@ const LEAST_ROOM: Share = Share::new(1, 8);
 /// The heap may always grow by this much between full collections. With 1.5 MiB the interpreter
 /// workload takes 11% longer.
 const MIN_GROWTH: usize = 4 << 20;
-/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.15 times
+/// Trades memory for time; see [`growth`]. With this, the workloads take about 1.2 times
 /// Boehm's memory.
-const GROWTH_SCALE: usize = 32 << 20;
+const GROWTH_SCALE: usize = 48 << 20;
 
 /// Live data that falls often rises again. So when it falls, the target stays up to this much
 /// higher than it need be: the *slack*. That saves collections and page faults, and does not raise the peak.

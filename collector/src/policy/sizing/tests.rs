@@ -120,7 +120,7 @@ fn objects_that_last_get_only_full_collections_in_bounded_memory_and_time() {
         model.allocate(10 * live);
         let cost = model.allocate(100 * live);
         assert!(cost.minors == 0 && cost.traced <= 200 * live);
-        assert!((live / 2 * 3..=3 * live).contains(&cost.peak), "{} for {live}", cost.peak);
+        assert!((live / 2 * 3..=4 * live).contains(&cost.peak), "{} for {live}", cost.peak);
     }
 }
 
