@@ -92,8 +92,6 @@ pub(crate) enum Answer {
 
 /// Under stress, every so many collections is a full one, the first included.
 const STRESS_FULL_PERIOD: u64 = 3;
-/// The same with a goal for pauses, where cycles of marking must be able to end between them.
-const PACED_STRESS_FULL_PERIOD: u64 = 101;
 
 impl Cycle<'_> {
     pub fn serve(mut self, request: &mut Request) -> Answer {
@@ -108,9 +106,12 @@ impl Cycle<'_> {
             }
             Request::Collection(kind) => self.collect_and_gather(*kind, Cause::Request),
             Request::Stress => {
-                let period =
-                    if self.is_paced() { PACED_STRESS_FULL_PERIOD } else { STRESS_FULL_PERIOD };
-                let full = self.totals.collections.load(Relaxed).is_multiple_of(period);
+                let number = self.totals.collections.load(Relaxed);
+                let full = match self.is_paced() {
+                    // They grow rare, so that cycles of marking can end between them.
+                    true => number.isqrt().pow(2) == number,
+                    false => number.is_multiple_of(STRESS_FULL_PERIOD),
+                };
                 self.collect(if full { Full } else { self.paced(due).0 }, Cause::Stress);
             }
             Request::Inspection { inspect, may_reuse } => {

@@ -31,7 +31,7 @@ impl Cycle<'_> {
     }
 
     fn is_full_quick(&self) -> bool {
-        let old = self.collector.sizing.level().old;
+        let old = self.collector.old_bytes;
         let is_small =
             self.collector.pacing.as_ref().is_some_and(|it| it.allows_full_collection(old));
         is_small && self.marking.is_idle() && self.config.stress.is_none()

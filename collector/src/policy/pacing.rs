@@ -31,6 +31,8 @@ pub(crate) struct Pacing {
     start: Level,
     allocated: usize,
     promoted: usize,
+    /// What objects own outside the heap.
+    outside: usize,
     /// The objects that the last cycle traced, and the old bytes when it began.
     last_cycle: (usize, usize),
 }
@@ -39,7 +41,8 @@ impl Pacing {
     pub fn new(goal: Duration) -> Self {
         let start = Level { old: 0, target: 0, live: 0 };
         let last_cycle = (1, GUESSED_OBJECT_BYTES);
-        let mut pacing = Self { goal, nursery: 0, start, allocated: 0, promoted: 0, last_cycle };
+        let mut pacing =
+            Self { goal, nursery: 0, start, allocated: 0, promoted: 0, outside: 0, last_cycle };
         pacing.nursery = pacing.most_nursery();
         pacing
     }
@@ -67,7 +70,7 @@ impl Pacing {
     /// Whether marking must begin now, so as to end before the heap reaches its target.
     pub fn is_marking_due(&self, Level { old, target, live }: Level) -> bool {
         let room = target.saturating_sub(live);
-        let needed = (self.promoted + self.promoted / 2).max(room / 2);
+        let needed = self.promoted.saturating_add(self.promoted / 2).max(room / 2);
         target.saturating_sub(old) <= needed
     }
 
@@ -81,9 +84,14 @@ impl Pacing {
 
     /// Takes in a minor collection that traced for so long.
     pub fn observe(&mut self, minor: &Outcome, tracing: Duration, is_marking: bool) {
+        let more_outside =
+            minor.outside.saturating_sub(std::mem::replace(&mut self.outside, minor.outside));
         if is_marking {
-            self.allocated += minor.allocated;
-            self.promoted += minor.young_small + minor.young_large;
+            self.allocated = self.allocated.saturating_add(minor.allocated);
+            self.promoted = self
+                .promoted
+                .saturating_add(minor.young_small + minor.young_large)
+                .saturating_add(more_outside);
         }
         let most = self.most_nursery();
         // More pauses give the marker more of the program's time.
@@ -118,6 +126,6 @@ impl Pacing {
     }
 
     fn overrun(&self) -> usize {
-        (self.start.old + self.promoted).saturating_sub(self.start.target)
+        self.start.old.saturating_add(self.promoted).saturating_sub(self.start.target)
     }
 }

@@ -157,6 +157,17 @@ impl Marks<'_> {
         (mark & !1 == self.tested[0] || mark & !1 == self.tested[1]) != self.is_test_inverted
     }
 
+    #[inline(always)]
+    pub fn have_one_color(&self) -> bool {
+        self.tested == [self.color.0; 2]
+    }
+
+    /// The same marks, if they do, in a form that lets the compiler know.
+    #[inline(always)]
+    pub fn of_one_color(self) -> Self {
+        Self { tested: [self.color.0; 2], is_test_inverted: false, ..self }
+    }
+
     /// Whether the program runs meanwhile, so that young objects cannot be looked at.
     #[inline(always)]
     pub fn are_concurrent(&self) -> bool {

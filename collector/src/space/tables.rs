@@ -95,7 +95,7 @@ impl<'a> Tables<'a> {
     }
 
     #[inline(always)]
-    fn mark_line(&self, address: Address) {
+    pub fn mark_line(&self, address: Address) {
         // SAFETY: the offset is within the reservation.
         unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }
             .store(LineState::Marked as u8, Relaxed);

@@ -8,7 +8,7 @@ use super::worker::{Tallies, Worker};
 use crate::address::{Address, Slot, Span, WORD, length};
 use crate::object::forwarding::{Claim, settle, try_claim};
 use crate::object::{Header, Object};
-use crate::space::{BlockState, Fate, Marks};
+use crate::space::{BlockState, Fate, LINE_BYTES, Marks};
 use crate::tagging::Tagging;
 
 /// A run ends once it has taken this many items.
@@ -36,13 +36,30 @@ struct InnerLoop<'a, const SHARED: bool, const TAGGED: bool> {
 }
 
 /// Works on the top of the worker's stack until it meets an unusual item. Returns how many it took.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn run<const SHARED: bool, const TAGGED: bool>(
+    worker: &mut Worker,
+    marks: Marks,
+    tagging: Tagging,
+    blocks: [BlockState; 2],
+) -> usize {
+    if marks.have_one_color() && blocks[0] == blocks[1] {
+        run_as::<SHARED, TAGGED, false>(worker, marks, tagging, blocks)
+    } else {
+        run_as::<SHARED, TAGGED, true>(worker, marks, tagging, blocks)
+    }
+}
+
+/// Compiled apart for the time when old objects are being marked, so that no other pays for that.
+#[inline(never)]
+fn run_as<const SHARED: bool, const TAGGED: bool, const IS_MARKING: bool>(
     worker: &mut Worker,
     marks: Marks,
     tagging: Tagging,
     [condemned, followed]: [BlockState; 2],
 ) -> usize {
+    let (marks, followed) =
+        if IS_MARKING { (marks, followed) } else { (marks.of_one_color(), condemned) };
     let mut state = InnerLoop::<SHARED, TAGGED> {
         marks,
         tagging,
@@ -106,9 +123,11 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         for &object in wave[..count].iter().rev() {
             let tables = self.marks.tables;
             if object.is_bare() {
-                let (start, bytes) = (object.address(), object.class().bytes());
-                tables.mark_end_lines(start, bytes);
-                self.tallies.add_marked(tables.block_of(start), bytes);
+                match object.class().words() {
+                    2 => self.keep_bare(object, 2 * WORD),
+                    3 => self.keep_bare(object, 3 * WORD),
+                    _ => self.keep_bare(object, 4 * WORD),
+                }
                 self.scan_bare(object);
                 continue;
             }
@@ -124,6 +143,18 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn keep_bare(&mut self, object: Object, bytes: usize) {
+        let (start, tables) = (object.address(), self.marks.tables);
+        // Only an object whose size does not divide a line's can lie in two.
+        if LINE_BYTES.is_multiple_of(bytes) {
+            tables.mark_line(start)
+        } else {
+            tables.mark_end_lines(start, bytes)
+        }
+        self.tallies.add_marked(tables.block_of(start), bytes);
     }
 
     #[inline(always)]
@@ -145,8 +176,6 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         }
     }
 
-    /// Each kind of object has code of its own. Where a mark's address waits for the block's state,
-    /// a processor that does not speculate past stores takes half as long again.
     #[inline(always)]
     fn follow(&mut self, slot: Slot) {
         let word = slot.load();

@@ -43,7 +43,7 @@ impl Tallies<'_> {
     #[inline(always)]
     pub fn add_marked(&mut self, block: Block, bytes: usize) {
         let marked = &mut self.0[block.index()].marked;
-        *marked = marked.saturating_add(bytes as u16);
+        *marked = marked.wrapping_add(bytes as u16);
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 // OPT: O2
 // STDERR: rootle_set_max_heap: ...at least 256 KiB
 // STDERR: rootle_set_heap_growth: ...from 1 to 10000
+// ENV: ROOTLE_MAX_PAUSE=
 // STDOUT: done
 #include "check.h"
 #include <setjmp.h>

@@ -2,7 +2,7 @@
 // OPT: O2
 // LIBRARY: inputs/starts-runtime.c
 // FLAGS: ./libstarts-runtime.so
-// ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
+// ENV: ROOTLE_MAX_PAUSE= ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 // STDOUT: 10
 #include "check.h"
 

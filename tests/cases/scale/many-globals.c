@@ -1,5 +1,6 @@
 // Every collection reads every global, so a big table of them makes collections rarer.
 // OPT: O2
+// ENV: ROOTLE_MAX_PAUSE=
 // STDOUT: 55
 #include "check.h"
 

@@ -1,5 +1,6 @@
 // What is about to die is not promoted, so queues and big temporaries need no full collection.
 // OPT: O2
+// ENV: ROOTLE_MAX_PAUSE=
 // STDOUT: done
 #include "check.h"
 

@@ -186,8 +186,10 @@ impl Sizing {
 
     /// Sets the target, after a cycle of marking that found `live` bytes and ended in the pause of `minor`.
     pub fn marked(&mut self, footprint: Footprint, minor: &Outcome, live: usize) {
-        let (occupied, usable) =
-            (footprint.occupied + minor.outside, footprint.usable.saturating_add(minor.outside));
+        let (occupied, usable) = (
+            footprint.occupied.saturating_add(minor.outside),
+            footprint.usable.saturating_add(minor.outside),
+        );
         // Part of the room is used up while the next cycle runs.
         let growth_percent = footprint.growth_percent * 2;
         let outcome = Outcome { allocated: 0, survived: live, doomed: 0, ..*minor };
