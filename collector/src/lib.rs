@@ -32,7 +32,6 @@
 //! ```
 
 mod address;
-#[cfg(not(loom))]
 mod autopsy;
 mod collection;
 mod config;

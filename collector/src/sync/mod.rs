@@ -62,6 +62,10 @@ mod imp {
             Self(loom::sync::Mutex::new(value))
         }
 
+        pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+            self.0.try_lock().ok()
+        }
+
         pub fn lock(&self) -> MutexGuard<'_, T> {
             self.0.lock().unwrap()
         }

@@ -115,15 +115,29 @@ fn first_object(space: &Space, index: usize) -> Object {
 }
 
 /// A minor collection by two workers, which must evacuate one object, into at most `spare_blocks`.
-fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + Sync + 'static) {
+fn model_evacuation(
+    class: Class,
+    spare_blocks: usize,
+    test: impl Fn(&Trace, Object) + Send + Sync + 'static,
+) {
     model(move || {
         let (space, mut pool) = (&Space::reserve(0, false).unwrap(), BlockPool::new(false));
-        let block = pool.take_empty(space, Class::HEADED).unwrap().block;
-        let young = BlockState::SMALL | BlockState::YOUNG | BlockState::UNMARKED;
+        let block = pool.take_empty(space, class).unwrap().block;
+        let young = BlockState::small(class) | BlockState::YOUNG | BlockState::UNMARKED;
         space.set_state(block, young | BlockState::EVACUATING);
-        let (object, marks) = (first_object(space, 0), space.marks(Color::FIRST, Color::FIRST));
-        object.set_header(HEADER);
-        (0..=2).for_each(|index| marks.shadow(space, first_object(space, index)));
+        let marks = space.marks(Color::FIRST, Color::FIRST);
+        // SAFETY: as in `first_object`.
+        let bare = |index| unsafe {
+            Object::of_class(first_object(space, index).start() + class.bytes(), class)
+        };
+        let first = |index| if class.is_bare() { bare(index) } else { first_object(space, index) };
+        let object = first(0);
+        if class.is_bare() {
+            shadow::add(object.slot(0).word());
+        } else {
+            object.set_header(HEADER);
+        }
+        (0..=2).for_each(|index| marks.shadow(space, first(index)));
         let workers = [Worker::default(), Worker::default()].map(Mutex::new);
         workers
             .iter()
@@ -152,7 +166,7 @@ fn model_evacuation(spare_blocks: usize, test: impl Fn(&Trace, Object) + Send + 
 /// Evacuates by the general path, and looks at the copy as a scan would.
 fn evacuate(trace: &Trace, worker: usize, object: Object) -> Object {
     let now = Tracer::<true, false>::new(trace, &mut trace.workers[worker].lock()).evacuate(object);
-    assert!(now == object || now.header() == HEADER);
+    assert!(now == object || now.is_bare() || now.header() == HEADER);
     now
 }
 
@@ -179,7 +193,7 @@ fn evacuate_in_inner_loop(trace: &Trace, worker: usize, object: Object) -> Objec
 fn racing_workers_agree_where_an_object_is_and_see_its_copy() {
     for spare_blocks in [0, 1] {
         for other in [evacuate, evacuate_in_inner_loop] {
-            model_evacuation(spare_blocks, move |trace, object| {
+            model_evacuation(Class::HEADED, spare_blocks, move |trace, object| {
                 let (theirs, ours) =
                     race(|| other(trace, 1, object), || evacuate(trace, 0, object));
                 assert_eq!(theirs, ours);
@@ -190,8 +204,18 @@ fn racing_workers_agree_where_an_object_is_and_see_its_copy() {
 }
 
 #[test]
+fn racing_workers_agree_where_a_bare_object_is() {
+    for spare_blocks in [0, 1] {
+        model_evacuation(Class::of(2 * WORD, 0), spare_blocks, move |trace, object| {
+            let (theirs, ours) = race(|| evacuate(trace, 1, object), || evacuate(trace, 0, object));
+            assert!(theirs == ours && (ours == object) == (spare_blocks == 0));
+        });
+    }
+}
+
+#[test]
 fn a_worker_that_finds_a_copy_by_its_mark_sees_its_header() {
-    model_evacuation(1, |trace, object| {
+    model_evacuation(Class::HEADED, 1, |trace, object| {
         let place = first_object(trace.locator.space, 1).address();
         let find = || trace.locator.marks.object_at(place).map(Object::header);
         let (copy, found) = race(|| evacuate(trace, 1, object), find);
