@@ -140,7 +140,7 @@ fn a_long_chain_of_ephemerons_lives_and_dies_with_its_first_key() {
     let living = || {
         thread.collect(Full);
         let links = (0..LINKS).map(|link| thread.object(word_at(table.load() + 8 * link).load()));
-        links.filter(|link| link.ephemeron_value() != Some(0)).count()
+        links.filter(|link| heap.ephemeron_value(*link) != Some(0)).count()
     };
     assert_eq!(living(), LINKS);
     first.store(0);
@@ -177,7 +177,7 @@ fn ephemerons_that_two_workers_reach_at_once_wait_for_their_keys_once() {
         thread.collect(Full);
         for offset in (0..8 * COUNT).step_by(8) {
             let ephemeron = thread.object(word_at(thread.root(0).load() + offset).load());
-            let key = ephemeron.ephemeron_value().unwrap();
+            let key = heap.ephemeron_value(ephemeron).unwrap();
             assert_eq!((word_at(key).load(), thread.object(key).size()), (offset, 16));
         }
     }

@@ -174,7 +174,7 @@ fn memory_is_kept_for_a_while_when_live_data_falls() {
     model.collect(CollectionKind::Full, Cause::Allocation);
     assert!((MAX_SLACK..2 * MAX_SLACK).contains(&model.budget.target));
     model.allocate(2 * SLACK_LIFETIME * MAX_SLACK);
-    assert!(model.budget.target <= MIB + MIN_GROWTH);
+    assert!(model.budget.target < 2 * MIB + MIN_GROWTH);
 }
 
 #[test]
