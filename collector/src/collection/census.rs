@@ -17,6 +17,7 @@ pub(super) struct Census {
     pub young_densely: usize,
     pub young_unread: usize,
     pub young_again: usize,
+    pub young_blocked: usize,
     pub dirty: usize,
     pub objects_moved: u64,
     pub frames: u64,
@@ -73,6 +74,7 @@ impl Census {
                 }
                 let young = (marked + copied_out).min(grant.free_bytes);
                 census.young_small += young;
+                census.young_blocked += if marked != 0 { grant.free_bytes } else { 0 };
                 census.young_again += if grant.is_aged { young } else { 0 };
                 census.young_densely += if young >= grant.free_bytes / 4 * 3 { young } else { 0 };
             }

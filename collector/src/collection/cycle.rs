@@ -103,6 +103,7 @@ impl<'a> Cycle<'a> {
             young_large: census.young_large,
             young_unread: census.young_unread,
             young_again: census.young_again,
+            young_blocked: census.young_blocked,
             dirty: census.dirty,
             objects_moved: census.objects_moved as usize,
             frames: census.frames as usize,
@@ -209,7 +210,7 @@ impl<'a> Cycle<'a> {
         let space = self.space;
         let mut may_age = self.generational
             && self.marking.is_idle()
-            && self.collector.aging.is_possible(kind, cause, number);
+            && self.collector.aging.is_possible(self.memory, kind, cause, number);
         let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
         let mut plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);

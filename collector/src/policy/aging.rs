@@ -5,7 +5,7 @@
 //! every later node of a queue, say. So while the survivors are few, none is promoted. They *age*,
 //! and the next collection finds them as it found them this time.
 
-use super::{Outcome, Share};
+use super::{Memory, Outcome, Share};
 use crate::report::{Cause, CollectionKind};
 
 /// Survivors age only while they are at most this share of what was allocated.
@@ -28,8 +28,16 @@ pub(crate) struct Aging {
 
 impl Aging {
     /// Whether the coming collection must be ready to age its survivors.
-    pub fn is_possible(&self, kind: CollectionKind, cause: Cause, number: u64) -> bool {
+    pub fn is_possible(
+        &self,
+        memory: &Memory,
+        kind: CollectionKind,
+        cause: Cause,
+        number: u64,
+    ) -> bool {
         match (cause, kind) {
+            // Near the limit, every hole is needed.
+            _ if memory.used_bytes() > memory.usable_bytes() / 4 * 3 => false,
             (Cause::Stress, CollectionKind::Minor) => number % 5 < 3,
             (Cause::Allocation, CollectionKind::Minor) => self.wait == 0,
             (Cause::Allocation, CollectionKind::Full) => self.did_few_survive_full,
@@ -54,7 +62,9 @@ impl Aging {
             self.wait = self.next_wait;
             return false;
         }
-        let ages = outcome.young_small <= FEW_SURVIVE.of(outcome.allocated);
+        // No hole between aged objects can be allocated in.
+        let ages = outcome.young_small <= FEW_SURVIVE.of(outcome.allocated)
+            && outcome.young_blocked <= Share::HALF.of(outcome.allocated);
         if ages && (is_full || outcome.young_again < outcome.young_small / 2) {
             (self.wait, self.next_wait) = (0, self.next_wait / 2);
         }

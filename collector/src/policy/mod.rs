@@ -50,6 +50,8 @@ pub(crate) struct Outcome {
     pub young_unread: usize,
     /// The part of all young ones, but for those, that had aged.
     pub young_again: usize,
+    /// The parts of the nursery in which some have stayed.
+    pub young_blocked: usize,
     /// The old lines that had been written.
     pub dirty: usize,
     pub objects_moved: usize,

@@ -66,6 +66,7 @@ impl Model {
             young_large: 0,
             young_unread: 0,
             young_again: 0,
+            young_blocked: 0,
             dirty: 0,
             objects_moved: 0,
             frames: self.frames,
