@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use rootle_compiler::Target;
 
-use crate::isolate::isolated;
+use crate::prelink::prelinked;
 use crate::replace;
 
 /// The name by which the loader finds the shared runtime.
@@ -54,7 +55,7 @@ fn unpack(prefix: &Path) -> Result<()> {
     replace::link(&prefix.join("lib").join(JIT_SONAME), "librootle_jit.so")?;
     replace::copy(&env::current_exe()?, &prefix.join(COMMAND), 0o755)?;
     FILES.iter().try_for_each(|(name, bytes)| {
-        let bytes = if name.ends_with(".a") { &isolated(bytes)? } else { *bytes };
+        let bytes = if name.ends_with(".a") { &prelinked(bytes, Target::HOST)? } else { *bytes };
         replace::write(&prefix.join(name), bytes, 0o644)
     })
 }

@@ -6,10 +6,11 @@ mod driver;
 mod dump;
 mod heap;
 mod install;
-mod isolate;
 mod link;
+mod prelink;
 mod replace;
 mod safepoints;
+mod tools;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::link::{self, Library};
-use crate::{isolate, replace};
+use crate::{prelink, replace};
 use rootle_compiler::Target;
 
 /// The arguments of `rootle flags`.
@@ -43,7 +43,7 @@ pub fn flags(request: &FlagsRequest) -> Result<ExitCode> {
     if request.libs {
         let mut library = Library::Static.find(target)?;
         if let Some(folder) = &request.copy_to {
-            let archive = isolate::read_isolated(&library)?;
+            let archive = prelink::read(&library, target)?;
             library = folder.join("librootle.a");
             replace::write(&library, &archive, 0o644)?;
         }

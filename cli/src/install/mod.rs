@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use crate::bundle::{JIT_SONAME, SONAME};
-use crate::isolate::read_isolated;
 use crate::link::{self, Library};
+use crate::prelink;
 use crate::replace;
 use rootle_compiler::Target;
 
@@ -63,7 +63,7 @@ pub fn run(request: &Request) -> Result<ExitCode> {
 
 fn install_libraries(target: Target, folder: &Path) -> Result<()> {
     let (archive, shared) = (Library::Static.find(target)?, Library::Shared.find(target)?);
-    replace::write(&folder.join("librootle.a"), &read_isolated(&archive)?, 0o644)?;
+    replace::write(&folder.join("librootle.a"), &prelink::read(&archive, target)?, 0o644)?;
     install_shared(&shared, SONAME, folder)
 }
 

@@ -13,15 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::object_file::{Edit, ObjectFile};
 use super::output::OutputKind;
 use super::wrapping::ALLOCATOR;
-use crate::isolate::RUST_PERSONALITY;
 use rootle_compiler::Target;
 
 pub struct Inputs {
     /// The user's arguments, with the copies in place of their originals.
     pub arguments: Vec<OsString>,
     pub needs_cxx_library: bool,
-    /// Whether one holds Rust's standard library.
-    pub has_rust: bool,
     /// Whether every object is marked as fit for x86-64's shadow stack. `None` if there is none.
     pub have_shadow_stack_mark: Option<bool>,
     /// Whether the user chose a runtime library, so that none is to be added.
@@ -49,7 +46,6 @@ impl Inputs {
         let mut inputs = Self {
             arguments: Vec::new(),
             needs_cxx_library: false,
-            has_rust: false,
             have_shadow_stack_mark: None,
             names_runtime: false,
             defined_symbols: FxHashSet::default(),
@@ -182,7 +178,6 @@ impl Inputs {
         );
         self.needs_cxx_library |= object.needs_cxx_library;
         *self.have_shadow_stack_mark.get_or_insert(true) &= object.has_shadow_stack_mark;
-        self.has_rust |= object.defined_symbols.contains(&RUST_PERSONALITY);
         let is_static = self.kind == OutputKind::StaticProgram;
         let names =
             object.defined_symbols.iter().filter(|name| is_static || ALLOCATOR.contains(name));

@@ -17,6 +17,8 @@ use anyhow::{Context, Result, ensure};
 use self::inputs::Inputs;
 use self::output::OutputKind;
 pub use self::runtime::{Library, include_directory};
+use crate::prelink;
+use crate::tools::tool_name;
 use rootle_compiler::Target;
 
 /// The runtime's symbols. A program exports them, so that the managed libraries it loads use its
@@ -97,10 +99,6 @@ fn driver_name(target: Target, cxx: bool) -> String {
     tool_name(target, names[usize::from(cxx)])
 }
 
-fn tool_name(target: Target, tool: &str) -> String {
-    if target == Target::HOST { tool.to_owned() } else { format!("{}-{tool}", target.gnu_triple()) }
-}
-
 fn runtime_flags(
     target: Target,
     kind: OutputKind,
@@ -115,12 +113,7 @@ fn runtime_flags(
         return Ok([library.clone().into()].into_iter().chain(search_path).collect());
     }
 
-    let mut library = Library::Static.find(target)?;
-    if inputs.has_rust {
-        let archive = crate::isolate::read_isolated(&library)?;
-        library = scratch.join("librootle.a");
-        std::fs::write(&library, archive)?;
-    }
+    let mut library = prelink::find_or_make(&Library::Static.find(target)?, target, scratch)?;
     if inputs.have_shadow_stack_mark == Some(true) {
         library = shadow_stack_mark::marked_copy(&library, &tool_name(target, "objcopy"), scratch)?;
     }

@@ -1,0 +1,18 @@
+/* Joins the runtime's thousands of sections, which is most of what makes a later link quick. */
+SECTIONS {
+  /* What only messages and profiles need comes first, so that its pages are never touched. */
+  .text 0 : {
+    *(.text.unlikely .text.unlikely.*)
+    *(.text.*demangle* .text.*addr2line* .text.*backtrace* .text.*miniz* .text.*observe* .text.*inspect*)
+    *(.text .text.*)
+  }
+  .rodata 0 : { *(.rodata .rodata.*) }
+  .gcc_except_table 0 : { *(.gcc_except_table .gcc_except_table.*) }
+  .eh_frame 0 : { KEEP(*(.eh_frame)) }
+  .data.rel.ro 0 : { *(.data.rel.ro .data.rel.ro.*) }
+  .data 0 : { *(.data .data.*) }
+  .bss 0 : { *(.bss .bss.*) }
+  .tdata 0 : { *(.tdata .tdata.*) }
+  .tbss 0 : { *(.tbss .tbss.*) }
+  /DISCARD/ : { *(.llvmbc .llvmcmd .llvm_addrsig .comment) }
+}
