@@ -1,6 +1,7 @@
 //! The `rootle` command: compiles LLVM IR, C and C++ into programs collected by Rootle.
 
 mod bundle;
+mod carried_ir;
 mod check;
 mod driver;
 mod dump;

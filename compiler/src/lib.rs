@@ -35,6 +35,7 @@ mod llvm;
 mod lower;
 mod manifest;
 mod markers;
+mod merge;
 mod options;
 mod passes;
 mod prepare;
@@ -54,6 +55,7 @@ pub use self::llvm::{Linked, Linker, Llvm};
 pub use self::manifest::{
     LOCATED_SECTIONS, MANIFEST_SYMBOL, Manifest, Procedure, THREAD_LOCAL_SUFFIX, ThreadLocal,
 };
+pub use self::merge::Piece;
 pub use self::options::{CodeModel, Loading, Lowering, Options, Product};
 pub use self::refusal::Refusal;
 pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
@@ -85,6 +87,11 @@ impl Compiler {
             })?;
         }
         Ok(Self { options })
+    }
+
+    /// The bitcode of one module that holds all of `pieces`.
+    pub fn merge(&self, pieces: &[Piece]) -> Result<Vec<u8>, Error> {
+        merge::merge(pieces, self.options.target)
     }
 
     /// Compiles one module.

@@ -15,6 +15,7 @@ mod jit;
 mod linkers;
 mod llvm_versions;
 mod lowering;
+mod lto;
 mod messages;
 mod misuse;
 mod observe;

@@ -110,6 +110,8 @@ pub struct Request {
     /// The format that `-gz` asks for.
     pub debug_compression: Option<String>,
     pub llvm_major: Option<u32>,
+    /// The last of `-flto` and `-fno-lto`.
+    pub lto: Option<bool>,
     pub is_shared: bool,
     pub verbose: bool,
     pub options: Options,
@@ -126,6 +128,7 @@ impl Request {
             clang_flags: Vec::new(),
             debug_compression: None,
             llvm_major: None,
+            lto: None,
             is_shared: false,
             verbose: false,
             options: Options::default(),
@@ -249,8 +252,10 @@ impl Request {
             _ if flag.starts_with("-O") => {
                 bail!("`{flag}` is not an optimisation level: use -O0 to -O3, -Os or -Oz")
             }
-            // Objects hold machine code, since a linker would never rewrite bitcode.
-            _ if has_prefix(&["-flto", "-ffat-lto-objects", "-fno-fat-lto-objects"]) => {}
+            "-fno-lto" => self.lto = Some(false),
+            _ if flag == "-flto" || flag.starts_with("-flto=") => self.lto = Some(true),
+            // Objects always hold machine code too, since a linker would never rewrite bitcode.
+            _ if has_prefix(&["-flto-", "-ffat-lto-objects", "-fno-fat-lto-objects"]) => {}
             _ if has_prefix(&QUERY_PREFIXES) => self.query = Some(Query::ForClang(argument)),
             _ if LINKER_FLAGS.contains(&flag) || has_prefix(&LINKER_PREFIXES) => {
                 self.is_shared |= flag == "-shared";

@@ -6,12 +6,13 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use rootle_compiler::{Compiler, Error, Llvm, Options, Product, Source, make_linkable};
+use rootle_compiler::{Compiler, Error, Llvm, Options, Piece, Product, Source, make_linkable};
 
 use super::arguments::{Item, Query, Request, Stage};
 use super::clang::{self, Clang};
 use super::input::{Input, Kind};
 use super::{compression, dropped_qualifier};
+use crate::carried_ir::{self, CarriedIr};
 use crate::link::{self, LinkJob};
 
 pub fn build(request: &Request) -> Result<()> {
@@ -161,13 +162,26 @@ impl Builder<'_> {
             });
         }
         let cxx = request.inputs().any(|input| input.kind == Kind::Cxx);
+        let merge = |modules: &[CarriedIr]| self.compile_as_one(modules);
         link::link(&LinkJob {
             target: self.options.target,
             output,
             arguments,
             cxx,
+            merge: (request.lto != Some(false)).then_some(&merge),
             verbose: request.verbose,
         })
+    }
+
+    fn compile_as_one(&self, modules: &[CarriedIr]) -> Result<Vec<u8>> {
+        let options = carried_ir::joint_options(modules, self.options.clone());
+        let compiler = Compiler::new(self.llvm()?, options)?;
+        let pieces =
+            modules.iter().map(|it| Piece { ir: &it.ir, name: &it.label.name, cpu: &it.label.cpu });
+        let ir = &compiler.merge(&pieces.collect::<Vec<_>>())?;
+        Ok(compiler
+            .compile(Source { ir, name: "the merged modules", product: Product::Object })?
+            .bytes)
     }
 
     /// Writes `output`. `goal` is the file that the user asked for.
@@ -195,7 +209,15 @@ impl Builder<'_> {
                 for fallback in compiled.fallbacks.iter().filter(|_| self.request.verbose) {
                     eprintln!("rootle: {fallback}");
                 }
-                write(output, &compiled.bytes)
+                write(output, &compiled.bytes)?;
+                // Code that is built for a debugger stays as it is.
+                if self.request.lto == Some(true)
+                    && product == Product::Object
+                    && self.options.level != '0'
+                {
+                    carried_ir::add(output, source.name, &ir, &self.options)?;
+                }
+                Ok(())
             }
             Err(Error::Refused(mut refusal)) => {
                 if input.kind == Kind::Ir {

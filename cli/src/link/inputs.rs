@@ -10,6 +10,7 @@ use object::read::archive::ArchiveFile;
 use object::{archive, elf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::merging::InputFile;
 use super::object_file::{Edit, ObjectFile};
 use super::output::OutputKind;
 use super::wrapping::ALLOCATOR;
@@ -18,6 +19,9 @@ use rootle_compiler::Target;
 pub struct Inputs {
     /// The user's arguments, with the copies in place of their originals.
     pub arguments: Vec<OsString>,
+    pub files: Vec<InputFile>,
+    /// Whether any comes from `-flto`.
+    pub carry_ir: bool,
     pub needs_cxx_library: bool,
     /// Whether every object is marked as fit for x86-64's shadow stack. `None` if there is none.
     pub have_shadow_stack_mark: Option<bool>,
@@ -29,6 +33,7 @@ pub struct Inputs {
     kind: OutputKind,
     library_folders: Vec<PathBuf>,
     prefers_archives: bool,
+    takes_whole_archives: bool,
     scratch: PathBuf,
     copies: FxHashMap<PathBuf, Option<PathBuf>>,
 }
@@ -45,6 +50,8 @@ impl Inputs {
         let from_environment = std::env::var_os("LIBRARY_PATH").unwrap_or_default();
         let mut inputs = Self {
             arguments: Vec::new(),
+            files: Vec::new(),
+            carry_ir: false,
             needs_cxx_library: false,
             have_shadow_stack_mark: None,
             names_runtime: false,
@@ -57,14 +64,16 @@ impl Inputs {
                 .chain([PathBuf::from("/usr/local/lib")])
                 .collect(),
             prefers_archives: kind == OutputKind::StaticProgram,
+            takes_whole_archives: false,
             scratch: scratch.to_owned(),
             copies: FxHashMap::default(),
         };
         for argument in &arguments {
             if let Some(list) = after(argument, "-Wl,") {
                 for word in list.as_bytes().split(|&byte| byte == b',') {
+                    inputs.arguments.push("-Xlinker".into());
                     let word = inputs.substitute(OsStr::from_bytes(word))?;
-                    inputs.arguments.extend(["-Xlinker".into(), word]);
+                    inputs.arguments.push(word);
                 }
             } else {
                 let word = inputs.substitute(argument)?;
@@ -74,10 +83,13 @@ impl Inputs {
         Ok(inputs)
     }
 
+    /// What is to be the next argument, in place of `word`.
     fn substitute(&mut self, word: &OsStr) -> Result<OsString> {
         match word.as_bytes() {
             b"-Bstatic" | b"-dn" => self.prefers_archives = true,
             b"-Bdynamic" | b"-dy" => self.prefers_archives = false,
+            b"--whole-archive" | b"-whole-archive" => self.takes_whole_archives = true,
+            b"--no-whole-archive" | b"-no-whole-archive" => self.takes_whole_archives = false,
             _ => {}
         }
         let path = match after(word, "-l") {
@@ -97,6 +109,10 @@ impl Inputs {
             self.copies.insert(path.clone(), copy);
         }
         let copy = self.copies[&path].clone();
+        if path.extension().is_none_or(|extension| extension != "so") {
+            let (argument, is_whole) = (self.arguments.len(), self.takes_whole_archives);
+            self.files.push(InputFile { argument, path: copy.clone().unwrap_or(path), is_whole });
+        }
         Ok(copy.map_or_else(|| word.to_owned(), OsString::from))
     }
 
@@ -176,6 +192,7 @@ impl Inputs {
             "it was compiled for another architecture than {}",
             self.target.gnu_triple()
         );
+        self.carry_ir |= object.carries_ir;
         self.needs_cxx_library |= object.needs_cxx_library;
         *self.have_shadow_stack_mark.get_or_insert(true) &= object.has_shadow_stack_mark;
         let is_static = self.kind == OutputKind::StaticProgram;

@@ -2,6 +2,7 @@
 
 mod inputs;
 mod jit;
+mod merging;
 mod object_file;
 mod output;
 mod runtime;
@@ -28,7 +29,7 @@ const EXPORTED_SYMBOLS: [&str; 2] = ["rootle_*", "__llvm_mem*_unordered_atomic_*
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lpthread", "-ldl", "-lm"];
 
 /// One link, as the user asked for it.
-pub struct LinkJob {
+pub struct LinkJob<'a> {
     pub target: Target,
     pub output: PathBuf,
     /// Objects, libraries and linker flags (`-l`, `-L`, `-Wl,`, `-shared`, `-static`, `-pie`,
@@ -36,6 +37,8 @@ pub struct LinkJob {
     pub arguments: Vec<OsString>,
     /// Whether a C++ source was among the inputs.
     pub cxx: bool,
+    /// What to do with the objects that carry IR, unless they are to be linked as they are.
+    pub merge: Option<merging::Merge<'a>>,
     /// Whether to print the commands run.
     pub verbose: bool,
 }
@@ -44,7 +47,10 @@ pub struct LinkJob {
 pub fn link(job: &LinkJob) -> Result<()> {
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let kind = OutputKind::requested_by(&job.arguments);
-    let inputs = Inputs::prepare(&job.arguments, job.target, kind, scratch.path())?;
+    let mut inputs = Inputs::prepare(&job.arguments, job.target, kind, scratch.path())?;
+    if let Some(merge) = job.merge.filter(|_| inputs.carry_ir && kind != OutputKind::Relocatable) {
+        merging::merge(&mut inputs.arguments, &inputs.files, merge, scratch.path())?;
+    }
 
     let driver = driver_name(job.target, job.cxx || inputs.needs_cxx_library);
     let mut command = Command::new(&driver);

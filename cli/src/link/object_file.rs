@@ -6,6 +6,7 @@ use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian, ReadRef};
 
 use super::shadow_stack_mark;
+use crate::carried_ir;
 use rootle_compiler::stack_map_edits;
 
 type Header = FileHeader64<LittleEndian>;
@@ -33,9 +34,10 @@ pub type Edit = (usize, Vec<u8>);
 pub struct ObjectFile<'data> {
     pub machine: elf::Machine,
     pub defined_symbols: Vec<&'data [u8]>,
+    pub carries_ir: bool,
     pub needs_cxx_library: bool,
     pub has_shadow_stack_mark: bool,
-    /// What makes a stack map section, as `llc` writes it, survive the link. Empty if it has none.
+    /// What makes stack maps and frame tables, as `llc` writes them, survive the link.
     pub stack_map_edits: Vec<Edit>,
 }
 
@@ -51,6 +53,8 @@ impl<'data> ObjectFile<'data> {
         let mut object = Self { machine: header.e_machine(LittleEndian), ..Self::default() };
         let sections = header.sections(LittleEndian, data)?;
         object.has_shadow_stack_mark = sections.iter().any(|it| shadow_stack_mark::is_in(it, data));
+        object.carries_ir =
+            sections.section_by_name(LittleEndian, carried_ir::SECTION.as_bytes()).is_some();
         object.stack_map_edits = stack_map_edits(data)?;
         let symbols = sections.symbols(LittleEndian, data, elf::SHT_SYMTAB)?;
         for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
