@@ -27,7 +27,8 @@ pub(crate) enum FrameRoots {
     Listed(Arc<RootList>),
     /// No stack map describes the function.
     Foreign,
-    /// The linker folded functions whose records disagree here, so the frame is scanned as if foreign.
+    /// The linker folded functions whose records disagree here, or a frame table leaves the places
+    /// of the roots open. So the frame is scanned as if foreign.
     Disputed,
     /// The function is managed, but this is not one of its safepoints.
     Unrecorded,
@@ -104,6 +105,14 @@ impl Sections {
             }
             Ok(())
         })?;
+        if !is_managed {
+            for entry in self.tables.entries(site) {
+                let list = entry.slots(site.architecture, site.row).map(RootList::at_cfa);
+                is_disputed |=
+                    list.is_none() || found.as_ref().is_some_and(|it| Some(&it.0) != list.as_ref());
+                found = Some((list.unwrap_or_default(), None));
+            }
+        }
         let roots = match found {
             Some(_) if is_disputed => FrameRoots::Disputed,
             Some((mut list, lowest_slot)) => {

@@ -135,6 +135,12 @@ impl RootList {
         Ok(list)
     }
 
+    /// Plain roots at these sorted offsets from the CFA.
+    pub fn at_cfa(offsets: Vec<i64>) -> Self {
+        let bases = offsets.into_iter().map(|offset| Place { anchor: Anchor::Cfa, offset });
+        Self { bases: bases.collect(), ..Self::default() }
+    }
+
     fn add_pair(
         &mut self,
         base: Option<(Place, i64)>,

@@ -6,6 +6,7 @@ use rootle_unwind::{
     StepError, Unwinder,
 };
 
+use crate::format::TableEntry;
 use crate::frame_roots::FrameRoots;
 use crate::index::Sections;
 use crate::scan::Scan;
@@ -71,6 +72,19 @@ impl Walker {
         self.unwinder.annotator_for(|sections| sections.functions_of(start)).unregister(start)
     }
 
+    /// Makes these all the entries of `ocaml` and `erlang` frame tables that `module` has. That is any
+    /// number which tells it from other modules. Give none before its code is unloaded.
+    pub fn set_frame_tables(&mut self, module: usize, entries: Vec<TableEntry>) {
+        if !entries.is_empty() || self.has_frame_tables(module) {
+            self.unwinder.annotator_for(|_| None).tables.set(module, entries);
+        }
+    }
+
+    /// Whether `module` has any such entries.
+    pub fn has_frame_tables(&self, module: usize) -> bool {
+        self.unwinder.annotator().tables.contains(module)
+    }
+
     /// Adds the CFI of code that a JIT made. Its stack maps go to [`Self::register_section`].
     ///
     /// # Safety
@@ -85,8 +99,8 @@ impl Walker {
         self.unwinder.unregister_eh_frame(start)
     }
 
-    /// Whether `test` holds for the address of every map in the registered sections. This indexes
-    /// the sections, as the first walk would.
+    /// Whether `test` holds for the address of every map in the registered sections, and there is
+    /// no frame table. This indexes the sections, as the first walk would.
     pub fn all_maps(&self, test: impl FnMut(*const u8) -> bool) -> Result<bool, WalkError> {
         self.unwinder.annotator().all_maps(test)
     }

@@ -8,6 +8,7 @@ mod debugger;
 mod driver;
 mod dump;
 mod duplicates;
+mod frame_tables;
 mod header;
 mod heap;
 mod install;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rootle_stackmap::format::{Location, Locations, RecordError, Statepoint};
+use rootle_stackmap::format::{Location, Locations, RecordError, Statepoint, Strategy, TableEntry};
 use rootle_stackmap::unwind::cfi::Row;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::safepoints::{Binary, Function, Notation, Part, Safepoint};
+use crate::safepoints::{Binary, Notation, Part, Safepoint};
 
 /// What the safepoints of one function share.
 #[derive(Serialize)]
@@ -20,7 +20,8 @@ pub struct FunctionHeading<'a> {
     /// The archive and its member.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<&'a str>,
-    pub map_offset: usize,
+    /// Absent for a function of a frame table.
+    pub map_offset: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -29,9 +30,10 @@ pub struct Entry<'a> {
     pub heading: &'a FunctionHeading<'a>,
     pub offset: u32,
     pub address: u64,
-    /// `statepoint`, or `stackmap` for the record of a `stackmap` or a `patchpoint`.
+    /// `statepoint`, or `stackmap` for the record of a `stackmap` or a `patchpoint`. In a frame
+    /// table, `ocaml` or `erlang`.
     pub kind: &'static str,
-    pub id: u64,
+    pub id: Option<u64>,
     pub file: Option<String>,
     pub line: Option<u32>,
     /// The functions inlined here, innermost first.
@@ -64,7 +66,7 @@ pub struct DerivedPair {
 }
 
 /// Root words in a local variable: `count` of them, `stride` bytes apart.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Run {
     /// `exact`, `ambiguous` or `whole frame`.
     pub kind: &'static str,
@@ -75,15 +77,20 @@ pub struct Run {
 }
 
 impl<'a> FunctionHeading<'a> {
-    pub fn new(part: &'a Part, binary: &'a Binary, function: &Function) -> Self {
-        let address = function.entry.address;
+    pub fn new(
+        part: &'a Part,
+        binary: &'a Binary,
+        address: u64,
+        stack_size: Option<u64>,
+        map_offset: Option<usize>,
+    ) -> Self {
         Self {
             function: binary.function_name(address),
             symbol: binary.symbol(address),
             function_address: binary.stated_address(address),
-            stack_size: function.entry.stack_size,
+            stack_size,
             member: part.is_member.then_some(&part.name),
-            map_offset: function.map_offset,
+            map_offset,
         }
     }
 
@@ -103,17 +110,61 @@ impl<'a> Entry<'a> {
         row: Option<&Row>,
     ) -> Result<Self, RecordError> {
         let (notation, record) = (binary.notation(), &safepoint.record);
-        let mut frames = binary.source(safepoint);
+        let contents = safepoint.statepoint.as_ref().map(|it| Contents::new(it, notation));
+        Ok(Self {
+            kind: if contents.is_some() { "statepoint" } else { "stackmap" },
+            id: Some(record.id()),
+            contents: contents.transpose()?.unwrap_or_default(),
+            locations: written(record.locations(), notation)?,
+            live_outs: record.live_outs().map(|it| notation.register(it.register)).collect(),
+            ..Self::placed(binary, heading, record.offset(), safepoint.instruction(), row)
+        })
+    }
+
+    /// The safepoint of a frame table that returns to `address`, in the function that starts at `function`.
+    pub fn of_table(
+        binary: &Binary,
+        heading: &'a FunctionHeading,
+        function: u64,
+        address: u64,
+        table: &TableEntry,
+        row: Option<&Row>,
+    ) -> Self {
+        let mut contents = Contents::default();
+        match row.and_then(|row| table.slots(binary.architecture(), row)) {
+            Some(slots) => contents.roots.extend(slots.iter().map(|slot| format!("[cfa{slot:+}]"))),
+            None => contents.runs.push(Run { kind: "whole frame", ..Run::default() }),
+        }
+        let kind = match table.strategy {
+            Strategy::Ocaml => "ocaml",
+            Strategy::Erlang => "erlang",
+        };
+        let offset = address.wrapping_sub(function) as u32;
+        Self {
+            kind,
+            contents,
+            ..Self::placed(binary, heading, offset, address.wrapping_sub(1), row)
+        }
+    }
+
+    /// What is known of any safepoint, from the source lines and the CFI at `instruction`.
+    fn placed(
+        binary: &Binary,
+        heading: &'a FunctionHeading,
+        offset: u32,
+        instruction: u64,
+        row: Option<&Row>,
+    ) -> Self {
+        let (notation, mut frames) = (binary.notation(), binary.source(instruction));
         let (file, line) = frames.first_mut().map_or((None, None), |it| (it.file.take(), it.line));
         frames.pop();
         let saved = row.iter().flat_map(|row| &row.registers);
-        let contents = safepoint.statepoint.as_ref().map(|it| Contents::new(it, notation));
-        Ok(Self {
+        Self {
             heading,
-            offset: record.offset(),
-            address: heading.function_address.wrapping_add(record.offset().into()),
-            kind: if contents.is_some() { "statepoint" } else { "stackmap" },
-            id: record.id(),
+            offset,
+            address: heading.function_address.wrapping_add(offset.into()),
+            kind: "",
+            id: None,
             file,
             line,
             inlined: frames.into_iter().filter_map(|frame| frame.function).collect(),
@@ -122,10 +173,10 @@ impl<'a> Entry<'a> {
             saved_registers: saved
                 .map(|(it, rule)| (notation.register(*it), notation.rule(rule)))
                 .collect(),
-            contents: contents.transpose()?.unwrap_or_default(),
-            locations: written(record.locations(), notation)?,
-            live_outs: record.live_outs().map(|it| notation.register(it.register)).collect(),
-        })
+            contents: Contents::default(),
+            locations: Vec::new(),
+            live_outs: Vec::new(),
+        }
     }
 }
 

@@ -90,24 +90,46 @@ fn dump_part(
     let patterns: Vec<_> =
         request.function.iter().map(|it| wildmatch::WildMatch::new(it)).collect();
     let mut rows = binary.rows()?;
-    for function in binary.functions()? {
-        let heading = FunctionHeading::new(part, &binary, &function);
+    let is_wanted = |heading: &FunctionHeading| {
         let is_named = |name| patterns.iter().any(|pattern| pattern.matches(name));
-        if !patterns.is_empty() && !heading.names().any(is_named) {
-            continue;
-        }
+        patterns.is_empty() || heading.names().any(is_named)
+    };
+    let mut write = |heading: &FunctionHeading,
+                     entries: &mut dyn Iterator<Item = Result<Entry>>| {
         summary.functions += 1;
         if !request.summary {
-            format.function(&heading)?;
+            format.function(heading)?;
         }
-        for safepoint in function.safepoints() {
-            let row = rows.at(safepoint.instruction())?;
-            let entry = Entry::new(&binary, &heading, &safepoint, row)
-                .with_context(|| format!("cannot read a record of {}", heading.function))?;
+        for entry in entries {
+            let entry = entry?;
             summary.add_safepoint(&entry);
             if !request.summary {
                 format.safepoint(&entry)?;
             }
+        }
+        anyhow::Ok(())
+    };
+    for function in binary.functions()? {
+        let (entry, map_offset) = (&function.entry, Some(function.map_offset));
+        let heading =
+            &FunctionHeading::new(part, &binary, entry.address, entry.stack_size, map_offset);
+        let mut entries = function.safepoints().map(|safepoint| {
+            Entry::new(&binary, heading, &safepoint, rows.at(safepoint.instruction())?)
+                .with_context(|| format!("cannot read a record of {}", heading.function))
+        });
+        if is_wanted(heading) {
+            write(heading, &mut entries)?;
+        }
+    }
+    for function in binary.table_functions()? {
+        let stack_size = function.entries[0].stack_size;
+        let heading = &FunctionHeading::new(part, &binary, function.address, stack_size, None);
+        let mut entries = function.safepoints().map(|(address, table)| {
+            let row = rows.at(address.wrapping_sub(1))?;
+            Ok(Entry::of_table(&binary, heading, function.address, address, table, row))
+        });
+        if is_wanted(heading) {
+            write(heading, &mut entries)?;
         }
     }
     Ok(())

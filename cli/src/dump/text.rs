@@ -44,7 +44,8 @@ impl<W: Write> Format for Text<W> {
     }
 
     fn safepoint(&mut self, entry: &Entry) -> io::Result<()> {
-        write!(self.out, "  {} {:#x} at +{:#x}", entry.kind, entry.id, entry.offset)?;
+        let id = entry.id.map(|id| format!(" {id:#x}")).unwrap_or_default();
+        write!(self.out, "  {}{id} at +{:#x}", entry.kind, entry.offset)?;
         if let Some(file) = &entry.file {
             write!(self.out, ", {file}:{}", entry.line.unwrap_or(0))?;
         }

@@ -1,5 +1,6 @@
 //! Links objects with the runtime, through the system's linker driver.
 
+mod frame_tables;
 mod inputs;
 mod jit;
 mod merging;
@@ -129,7 +130,8 @@ fn runtime_flags(
     } else {
         // gold takes globs in a dynamic list, but not in --export-dynamic-symbol.
         let list = scratch.join("exports");
-        std::fs::write(&list, format!("{{ {}; }};\n", EXPORTED_SYMBOLS.join("; ")))?;
+        let names = [EXPORTED_SYMBOLS, frame_tables::EXPORTED_SYMBOLS].concat();
+        std::fs::write(&list, format!("{{ {}; }};\n", names.join("; ")))?;
         flags.extend(linker_option("--dynamic-list", &list));
         flags.extend(wrapping::own_allocator_flags(&inputs.defined_symbols));
     }

@@ -5,7 +5,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, Sym};
 use object::{LittleEndian, ReadRef};
 
-use super::shadow_stack_mark;
+use super::{frame_tables, shadow_stack_mark};
 use crate::carried_ir;
 use rootle_compiler::stack_map_edits;
 
@@ -65,6 +65,7 @@ impl<'data> ObjectFile<'data> {
                 object.defined_symbols.push(name);
             }
         }
+        object.stack_map_edits.extend(frame_tables::edits(data, &object.defined_symbols)?);
         Ok(Some(object))
     }
 }

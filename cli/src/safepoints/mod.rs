@@ -4,6 +4,7 @@
 mod input;
 mod notation;
 mod rows;
+mod tables;
 
 use anyhow::{Result, ensure};
 use object::{Object, ObjectSection, ObjectSegment, SectionKind};
@@ -109,9 +110,9 @@ impl<'a> Binary<'a> {
         outermost.and_then(|frame| frame.function).unwrap_or_else(|| format!("{address:#x}"))
     }
 
-    /// Where a safepoint is in the source: inlined functions first.
-    pub fn source(&self, safepoint: &Safepoint) -> Vec<SourceFrame> {
-        let mut frames = self.names.frames(safepoint.instruction());
+    /// Where an instruction is in the source: inlined functions first.
+    pub fn source(&self, instruction: u64) -> Vec<SourceFrame> {
+        let mut frames = self.names.frames(instruction);
         frames.retain(|frame| frame.file.is_some());
         frames
     }

@@ -65,7 +65,7 @@ pub fn check_strategies(subject: &Subject, report: &mut Report) {
         let cfg = Cfg::new(function);
         let body = Body::new(subject, function, &cfg);
         match function.gc().as_deref() {
-            Some("shadow-stack") => {}
+            Some("shadow-stack" | "ocaml" | "erlang") => {}
             Some(strategy) => report.add(&NO_STRATEGY, || {
                 about_function(
                     &body,

@@ -11,6 +11,7 @@ use rootle_stackmap::{WalkError, Walker, format};
 
 use super::shadow::Chain;
 use super::unit::{Place, Run, Unit};
+use crate::linux::sections::RootTables;
 
 /// All the managed code of the process.
 #[derive(Default)]
@@ -131,8 +132,14 @@ impl Code {
     pub(crate) fn replace_found_sections(
         &mut self,
         module: &Range<usize>,
-        sections: Vec<Range<usize>>,
+        RootTables { stack_maps: sections, frame_tables }: RootTables,
     ) {
+        if !frame_tables.is_empty() || self.walker.has_frame_tables(module.start) {
+            self.walker.set_frame_tables(module.start, frame_tables);
+            // Such code has no barriers.
+            self.may_have_missed_stores.store(true, Relaxed);
+            self.changed();
+        }
         while let Some((&start, _)) = self.found.range(module.clone()).next() {
             self.remove_found(start);
             self.may_have_missed_stores.store(true, Relaxed);

@@ -6,6 +6,7 @@ pub mod context;
 pub mod errno;
 pub mod exit;
 pub mod fork;
+mod frame_tables;
 pub mod imports;
 pub mod loader;
 pub mod memory;

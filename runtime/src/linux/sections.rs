@@ -1,4 +1,4 @@
-//! Finds a module's stack maps in its file, since no program header leads to them.
+//! Finds a module's stack maps and frame tables in its file, since no program header leads to them.
 
 use std::error::Error;
 use std::ffi::{CStr, OsStr};
@@ -11,18 +11,29 @@ use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian, ReadCache};
 use rootle_contract::stack_maps::SECTION_NAMES;
+use rootle_stackmap::format::TableEntry;
 
+use super::frame_tables;
 use super::module::Module;
 
-type Outcome = Result<Vec<Range<usize>>, Box<dyn Error>>;
+type Outcome = Result<RootTables, Box<dyn Error>>;
 
-/// The addresses of the module's stack map sections.
-pub fn stack_map_sections(module: &Module) -> Outcome {
+/// What a module's file says of its frames' roots.
+#[derive(Default)]
+pub struct RootTables {
+    /// The addresses of its stack map sections.
+    pub stack_maps: Vec<Range<usize>>,
+    pub frame_tables: Vec<TableEntry>,
+}
+
+/// Frame tables take a search of the symbols, so only a module that `uses_runtime` has them sought.
+pub fn root_tables(module: &Module, uses_runtime: bool) -> Outcome {
     if !module.path.as_os_str().is_empty() {
-        return read(module, module.path);
+        return read(module, module.path, uses_runtime);
     }
     // The first is the loader itself, if that was run as a command.
-    read(module, Path::new("/proc/self/exe")).or_else(|_| read(module, program_path()))
+    let read = |path| read(module, path, uses_runtime);
+    read(Path::new("/proc/self/exe")).or_else(|_| read(program_path()))
 }
 
 fn program_path() -> &'static Path {
@@ -33,8 +44,9 @@ fn program_path() -> &'static Path {
     OsStr::from_bytes(path.to_bytes()).as_ref()
 }
 
-fn read(module: &Module, path: &Path) -> Outcome {
-    let file = &ReadCache::new(File::open(path)?);
+fn read(module: &Module, path: &Path, uses_runtime: bool) -> Outcome {
+    let opened = File::open(path)?;
+    let file = &ReadCache::new(&opened);
     let header = FileHeader64::<LittleEndian>::parse(file)?;
     let in_file = object::bytes_of_slice(header.program_headers(LittleEndian, file)?);
     // SAFETY: program headers have no padding.
@@ -64,7 +76,7 @@ fn read(module: &Module, path: &Path) -> Outcome {
             SECTION_NAMES.iter().any(|known| known.as_bytes() == name.to_bytes())
         }) && section.sh_size(LittleEndian) != 0
     });
-    stack_maps
+    let stack_maps = stack_maps
         .map(|section| {
             let start = module.bias.wrapping_add(section.sh_addr(LittleEndian) as usize);
             let end = start.wrapping_add(section.sh_size(LittleEndian) as usize);
@@ -72,5 +84,10 @@ fn read(module: &Module, path: &Path) -> Outcome {
                 section.sh_addr(LittleEndian) != 0 && module.holds(start) && module.holds(end - 1);
             if is_mapped { Ok(start..end) } else { Err("its stack maps are not loaded".into()) }
         })
-        .collect()
+        .collect::<Result<_, Box<dyn Error>>>()?;
+    let frame_tables = match uses_runtime {
+        true => frame_tables::read(module, &opened, file, &header.sections(LittleEndian, file)?)?,
+        false => Vec::new(),
+    };
+    Ok(RootTables { stack_maps, frame_tables })
 }

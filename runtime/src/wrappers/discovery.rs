@@ -6,7 +6,7 @@ use crate::fatal;
 use crate::linux::imports::{Bindings, Replacement};
 use crate::linux::loader::Change;
 use crate::linux::module::Module;
-use crate::linux::sections::stack_map_sections;
+use crate::linux::sections::{RootTables, root_tables};
 use crate::process::Runtime;
 use crate::signals::actions;
 
@@ -30,7 +30,7 @@ impl Runtime {
             }
             Change::Unloaded(extent) => {
                 self.profiler().inspect(|it| it.after_unloading(Some(extent)));
-                code.write().replace_found_sections(extent, Vec::new());
+                code.write().replace_found_sections(extent, RootTables::default());
             }
         });
     }
@@ -59,11 +59,11 @@ impl Runtime {
             ));
         }
         let extent = module.extent();
-        match stack_map_sections(module) {
-            Ok(sections) => self.code().write().replace_found_sections(&extent, sections),
+        let uses_runtime = extent == self.loader.landmarks().program
+            || module.imports().any(|import| import.name.starts_with(b"rootle_"));
+        match root_tables(module, uses_runtime) {
+            Ok(tables) => self.code().write().replace_found_sections(&extent, tables),
             Err(error) => {
-                let uses_runtime = extent == self.loader.landmarks().program
-                    || module.imports().any(|import| import.name.starts_with(b"rootle_"));
                 if uses_runtime && !self.code().read().has_unit_within(&extent) {
                     fatal::warn(format_args!(
                         "cannot look for stack maps in {} ({error}); if it has any, link it with `rootle cc` or call rootle_register_code",

@@ -2,13 +2,19 @@
 //!
 //! A section holds one [`StackMap`] for each object. A map holds [`Function`]s, and those hold
 //! [`Record`]s of [`Location`]s. A record that has the shape of a [`Statepoint`] gives deopt
-//! values, (base, derived) pairs and allocas.
+//! values, (base, derived) pairs and allocas. The frame tables of `llvm.gcroot` are read into
+//! [`TableEntry`]s.
 
+mod frame_table;
 mod location;
 mod map;
 mod record;
 mod statepoint;
 
+pub use frame_table::{
+    ERLANG_SECTION, OCAML_SUFFIX, Strategy, TableEntry, erlang_tables, ocaml_table,
+    ocaml_table_names,
+};
 pub use location::{Location, Locations};
 pub use map::{Function, StackMap, maps};
 pub use record::{LiveOut, Record, Records};
@@ -35,6 +41,9 @@ pub enum FormatError {
     /// The functions of the map at this offset do not have as many records as its header says.
     #[error("the stack map at offset {0:#x} disagrees with itself on the number of records")]
     RecordCount(usize),
+    /// A frame table runs past the end of its section, at this offset from its start.
+    #[error("a frame table is truncated at offset {0:#x}")]
+    TruncatedTable(usize),
     /// The section is 4 GiB or more.
     #[error("the section is larger than 4 GiB")]
     TooLarge,

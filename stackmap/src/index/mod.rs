@@ -2,6 +2,7 @@
 
 mod function;
 mod section;
+mod tables;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub(crate) use function::{LowestSlots, MappedFunction};
 use section::Section;
+use tables::Tables;
 
 use crate::WalkError;
 use crate::root_list::RootList;
@@ -20,6 +22,7 @@ const TYPICAL_RECORD_BYTES: usize = 88;
 #[derive(Default)]
 pub(crate) struct Sections {
     by_start: BTreeMap<usize, Section>,
+    pub tables: Tables,
     /// Sorted by the start of their code. Built at the first lookup after a change.
     spans: OnceLock<Result<Vec<Span>, WalkError>>,
     /// Many call sites have the same roots, and share one list.
@@ -125,7 +128,7 @@ impl Sections {
                 return Ok(false);
             }
         }
-        Ok(true)
+        Ok(self.tables.is_empty())
     }
 
     pub fn any_within(&self, addresses: &Range<usize>) -> bool {

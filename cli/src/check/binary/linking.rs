@@ -107,7 +107,7 @@ fn check_absence(binary: &Binary, report: &mut Report) {
         |name: &str| String::from_utf8_lossy(producers).split('\0').any(|it| it.contains(name));
     let symbols = || file.symbols().chain(file.dynamic_symbols());
     let has_shadow_stack = symbols().any(|symbol| symbol.name() == Ok("llvm_gc_root_chain"));
-    if has_shadow_stack {
+    if has_shadow_stack || binary.has_frame_tables() {
         return;
     }
 

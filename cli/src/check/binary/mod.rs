@@ -3,6 +3,7 @@
 mod linking;
 mod records;
 mod slots;
+mod tables;
 mod unwinding;
 
 use super::{Finding, Report, Rule};
@@ -37,6 +38,7 @@ pub fn check(binary: &Binary, report: &mut Report) {
             }
         }
     }
+    tables::check(binary, &mut rows, report);
     unwinding::check_foreign(binary, &functions, &rows, report);
 }
 
@@ -50,7 +52,7 @@ struct Site<'a> {
 impl Site<'_> {
     /// `predicate` continues the sentence "the safepoint at +0x12".
     fn finding(&self, predicate: impl std::fmt::Display) -> Finding {
-        let innermost = self.binary.source(self.safepoint).into_iter().next();
+        let innermost = self.binary.source(self.safepoint.instruction()).into_iter().next();
         Finding {
             what: format!("the safepoint at +{:#x} {predicate}", self.safepoint.record.offset()),
             function: Some(self.binary.function_name(self.function.entry.address)),

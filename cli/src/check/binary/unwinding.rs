@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{Finding, Report, Rule, Site};
 use crate::safepoints::{Binary, Function, Rows};
 
-static MISSING_CFI: Rule = Rule::error(
+pub static MISSING_CFI: Rule = Rule::error(
     "missing-cfi",
     "frames are stepped by .eh_frame alone, so a collection under this call ends the process",
     "give the function the `uwtable` attribute (-O2 infers `nounwind`, which drops its CFI), and do not strip .eh_frame",

@@ -79,6 +79,6 @@ define ptr addrspace(1) @derived-object.cast(ptr %memory) gc "statepoint-example
   ret ptr addrspace(1) %object
 }
 
-define void @no-strategy.ocaml() gc "ocaml" {
+define void @no-strategy.unknown() gc "unknown" {
   ret void
 }
