@@ -2,7 +2,7 @@
 
 use super::Case;
 use super::header::{Activity, Header};
-use crate::{Command, Outcome, Scratch, through_jit};
+use crate::{Command, Outcome, Scratch, Target, through_jit};
 use std::path::PathBuf;
 
 pub fn build_and_run(case: &Case, header: &Header) {
@@ -16,7 +16,7 @@ pub fn build_and_run(case: &Case, header: &Header) {
         return;
     }
     build.succeeds();
-    if std::env::var_os("ROOTLE_TEST_INSPECT").is_some() {
+    if is_inspected(case) {
         scratch.command("rootle check program").succeeds();
         assert!(scratch.dump_agrees_with_llvm("program") > 0, "every unit has safepoints");
     }
@@ -28,6 +28,14 @@ pub fn build_and_run(case: &Case, header: &Header) {
         }
         check(program.run(), header);
     }
+}
+
+/// Whether `rootle check` and `rootle dump` are tried on the program too.
+fn is_inspected(case: &Case) -> bool {
+    let is_about_roots = ["roots/", "soundness/"].iter().any(|it| case.name.starts_with(it));
+    let is_usual_build = Target::current() == Target::Host && !through_jit::is_chosen();
+    std::env::var_os("ROOTLE_TEST_INSPECT").is_some()
+        || is_about_roots && is_usual_build && !case.name.contains(":O0")
 }
 
 /// Builds the case's libraries and foreign objects, and returns the command that builds the rest.
