@@ -98,7 +98,11 @@ impl Heap {
         let heap = Address::new(std::ptr::from_ref(self).expose_provenance());
         // SAFETY: the heap stays in place while a thread is attached, and the last to detach drops the crew.
         let chore = move || unsafe { &*heap.as_ptr::<Self>() }.do_chore();
-        self.collector.lock().crew.assign(Arc::new(chore));
+        let collector = self.collector.lock();
+        collector.crew.assign(Arc::new(chore));
+        if collector.crew.size() == 1 {
+            let _remains = self.marking.lock().take_remains();
+        }
     }
 
     /// Returns whether there is more to do.
@@ -118,9 +122,13 @@ impl Heap {
             notes: self.notes(),
             dying: &self.dying,
             tables: Tables::Shared(&self.memory, &self.registry),
+            are_all_old: false,
             number: self.totals.collections.load(Relaxed),
         };
-        self.marking.lock().step(&mut context) != Progress::None
+        let mut marking = self.marking.lock();
+        let (progress, _remains) = (marking.step(&mut context), marking.take_remains());
+        drop(marking);
+        progress != Progress::None
     }
 }
 

@@ -81,7 +81,7 @@ impl<'a> Cycle<'a> {
         let holes = census::young_holes(space, &self.memory.blocks, kind);
         let (plan, may_age) = self.condemn(kind, cause, number);
         let Traced { root_scan, rest: trace, workers, doomed_bytes, may_age, dirty_runs } =
-            self.trace(kind, before, &plan, may_age, scope);
+            self.trace(kind, before, &plan, may_age && scope != Scope::All, scope);
         let marks = self.settled_marks();
         let census = Census::take(
             space,
@@ -116,8 +116,9 @@ impl<'a> Cycle<'a> {
         };
         let ages = self.collector.aging.decide(&outcome, may_age);
         let is_paced = self.collector.pacing.is_some();
+        self.marking.take_over(self.memory, &self.collector.workers[..workers]);
         if is_paced && kind == CollectionKind::Minor && !ages {
-            self.marking.take_in(space, self.memory, marks, &self.collector.workers[..workers]);
+            self.marking.take_in(space, self.memory, marks);
         }
         self.sweep(kind, number, ages.then_some(&holes));
         if ages {
@@ -132,7 +133,7 @@ impl<'a> Cycle<'a> {
         self.verify(Moment::After(number));
         self.plan_next_cycle(&outcome, self.memory.occupied_bytes().saturating_sub(old_bytes));
         let (marking, marked) = match kind {
-            CollectionKind::Minor => self.advance_marking(&outcome, trace),
+            CollectionKind::Minor => self.advance_marking(&outcome, trace, !ages),
             CollectionKind::Full => Default::default(),
         };
         if let Some(pacing) = self.collector.pacing.as_ref().filter(|_| self.is_paced()) {
@@ -208,9 +209,8 @@ impl<'a> Cycle<'a> {
     /// whether the survivors may age.
     fn condemn(&mut self, kind: CollectionKind, cause: Cause, number: u64) -> (Plan, bool) {
         let space = self.space;
-        let mut may_age = self.generational
-            && self.marking.is_idle()
-            && self.collector.aging.is_possible(self.memory, kind, cause, number);
+        let mut may_age =
+            self.generational && self.collector.aging.is_possible(self.memory, kind, cause, number);
         let stress = self.config.stress.is_some();
         let cause = if stress && cause != Cause::Shortage { Cause::Stress } else { cause };
         let mut plan = evacuation::plan(space, self.memory, kind, cause, self.collector.promotion);

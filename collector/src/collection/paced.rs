@@ -43,7 +43,7 @@ impl Cycle<'_> {
             if let Some(color) = self.marking.abandon(self.space, self.memory) {
                 self.collector.color = color;
             }
-            while self.step() != Progress::None {}
+            while self.step(false) != Progress::None {}
             self.marking.end();
             return Scope::None;
         }
@@ -66,10 +66,11 @@ impl Cycle<'_> {
         &mut self,
         outcome: &Outcome,
         tracing: Duration,
+        has_promoted: bool,
     ) -> (Duration, Option<Marked>) {
         let is_marking = !self.marking.is_idle();
         let Some(pacing) = &mut self.collector.pacing else { return Default::default() };
-        pacing.observe(outcome, tracing, is_marking);
+        pacing.observe(outcome, tracing, is_marking, has_promoted);
         let is_alone = self.collector.crew.size() == 1;
         // Only one thread marks at a time, so beside a helper a pause merely holds the program back.
         let is_needed = self.marking.waits_for_pause()
@@ -86,7 +87,7 @@ impl Cycle<'_> {
         let mut steps = 0;
         while is_marking && has_time(steps) {
             steps += 1;
-            match self.step() {
+            match self.step(has_promoted) {
                 Progress::More => {}
                 Progress::None => break,
                 Progress::Traced => {
@@ -107,13 +108,14 @@ impl Cycle<'_> {
         (if steps == 0 { Duration::ZERO } else { started.elapsed() }, ended)
     }
 
-    fn step(&mut self) -> Progress {
+    fn step(&mut self, are_all_old: bool) -> Progress {
         self.marking.step(&mut Context {
             config: self.config,
             space: self.space,
             notes: self.notes,
             dying: self.dying,
             tables: Tables::Paused(self.memory, self.registry),
+            are_all_old,
             number: self.totals.collections.load(Relaxed),
         })
     }

@@ -46,7 +46,7 @@ impl Rig {
             (Marking::default(), Registry::default(), Worker::default());
         marking.begin(&space, &registry, WHITE);
         worker.old_roots.push(objects[0].address());
-        marking.take_in(&space, &memory, marks, &[Mutex::new(worker)]);
+        marking.take_over(&memory, &[Mutex::new(worker)]);
         let (memory, registry, marking) =
             (Mutex::new(memory), Mutex::new(registry), Mutex::new(marking));
         Box::leak(Box::new(Self {
@@ -67,8 +67,15 @@ impl Rig {
             Tables::Paused(memory, registry) => Tables::Paused(memory, registry),
             Tables::Shared(memory, registry) => Tables::Shared(memory, registry),
         };
-        let mut context =
-            Context { config: &config, space, notes, dying: &self.dying, tables, number: 2 };
+        let mut context = Context {
+            config: &config,
+            space,
+            notes,
+            dying: &self.dying,
+            tables,
+            are_all_old: true,
+            number: 2,
+        };
         let mut marking = self.marking.lock();
         std::iter::repeat_with(|| marking.step(&mut context))
             .find(|&it| it != Progress::More)

@@ -71,6 +71,8 @@ pub(crate) struct Marking {
     cycle: Option<Cycle>,
     /// The old large objects. The heap's own list changes whenever a thread allocates one.
     large: LargeObjects,
+    /// The last cycle, whose lists may take too long to free in a pause.
+    ended: Option<Cycle>,
 }
 
 impl Marking {
@@ -128,14 +130,16 @@ impl Marking {
         });
     }
 
-    /// Takes in the survivors of a minor collection that is about to promote them, and what else it found.
-    pub fn take_in(
-        &mut self,
-        space: &Space,
-        memory: &Memory,
-        marks: Marks,
-        workers: &[Mutex<Worker>],
-    ) {
+    /// Takes over the white objects that the `workers` of a minor collection have found.
+    pub fn take_over(&mut self, memory: &Memory, workers: &[Mutex<Worker>]) {
+        let Some(cycle) = &self.cycle else { return };
+        let worker = &mut *cycle.worker[0].lock();
+        worker.tally.resize(memory.blocks.extent(), Default::default());
+        workers.iter().for_each(|other| worker.take_over(&mut other.lock()));
+    }
+
+    /// Takes in the survivors of that collection, which it is about to promote.
+    pub fn take_in(&mut self, space: &Space, memory: &Memory, marks: Marks) {
         memory.large.young_survivors(marks).for_each(|(object, _)| self.large.insert(object));
         let Some(cycle) =
             self.cycle.as_mut().filter(|it| !matches!(it.phase, Phase::Sweeping(_) | Phase::Done))
@@ -143,10 +147,8 @@ impl Marking {
             return;
         };
         let (pool, worker) = (&memory.blocks, &mut *cycle.worker[0].lock());
-        workers.iter().for_each(|other| worker.take_over(&mut other.lock()));
         let tables = space.concurrent_marks(cycle.white, cycle.white.next()).tables;
         let tally = &mut worker.tally;
-        tally.resize(pool.extent(), Default::default());
         for block in pool.granted().iter().map(|it| it.block).filter(|&it| pool.live_bytes(it) != 0)
         {
             for run in space.marked_runs(block) {
@@ -159,9 +161,14 @@ impl Marking {
 
     /// Ends a cycle that has done its work. Also returns how many objects it traced.
     pub fn end(&mut self) -> Option<(Marked, usize)> {
-        let Cycle { started, beside_program, live_bytes, traced, .. } =
-            self.cycle.take_if(|cycle| cycle.phase == Phase::Done)?;
+        let cycle = self.ended.insert(self.cycle.take_if(|cycle| cycle.phase == Phase::Done)?);
+        let Cycle { started, beside_program, live_bytes, traced, .. } = *cycle;
         Some((Marked { length: started.elapsed(), beside_program, live_bytes }, traced))
+    }
+
+    /// What is left of the last cycle, to be dropped with no lock held.
+    pub fn take_remains(&mut self) -> impl Sized + use<> {
+        self.ended.take()
     }
 
     /// Gives up a cycle that is still tracing, in time that grows with the heap. Returns the color

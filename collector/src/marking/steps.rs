@@ -49,8 +49,10 @@ pub(crate) struct Context<'a> {
     pub space: &'a Space,
     pub notes: Notes<'a>,
     pub dying: &'a Dying,
-    /// In a pause, a minor collection must just have promoted all, or tracing have ended before.
+    /// In a pause, a minor collection must just have run, or tracing have ended before.
     pub tables: Tables<'a>,
+    /// Whether that collection has promoted its survivors.
+    pub are_all_old: bool,
     /// The number of the last collection.
     pub number: u64,
 }
@@ -159,7 +161,7 @@ impl Cycle {
             let owners =
                 scanned.filter(|it| it.header().layout().is_some_and(|it| it.release.is_some()));
             owners
-                .filter(|_| context.notes.are_in_use() && self.phase == Phase::Tracing)
+                .filter(|_| context.notes.are_in_use() && context.are_all_old)
                 .for_each(|it| context.notes.forget_those_of(it));
             return true;
         }
@@ -243,7 +245,7 @@ impl Cycle {
                 memory.blocks.sweep_lazily(space, block, marked + promoted, number, sort_holes);
                 self.live_bytes += marked;
                 if color.is_due_for_erasing() {
-                    space.erase_stale_marks(block, space.marks(color, color));
+                    space.erase_stale_marks(block, space.marks(color, color).keeping_aged());
                 }
             }
             if end == memory.blocks.extent() { Phase::Done } else { Phase::Sweeping(end) }

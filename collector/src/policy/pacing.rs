@@ -83,15 +83,19 @@ impl Pacing {
     }
 
     /// Takes in a minor collection that traced for so long.
-    pub fn observe(&mut self, minor: &Outcome, tracing: Duration, is_marking: bool) {
+    pub fn observe(
+        &mut self,
+        minor: &Outcome,
+        tracing: Duration,
+        is_marking: bool,
+        has_promoted: bool,
+    ) {
         let more_outside =
             minor.outside.saturating_sub(std::mem::replace(&mut self.outside, minor.outside));
         if is_marking {
             self.allocated = self.allocated.saturating_add(minor.allocated);
-            self.promoted = self
-                .promoted
-                .saturating_add(minor.young_small + minor.young_large)
-                .saturating_add(more_outside);
+            let promoted = if has_promoted { minor.young_small + minor.young_large } else { 0 };
+            self.promoted = self.promoted.saturating_add(promoted).saturating_add(more_outside);
         }
         let most = self.most_nursery();
         // More pauses give the marker more of the program's time.

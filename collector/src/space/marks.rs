@@ -127,6 +127,11 @@ impl Marks<'_> {
         Self { color, tested: [color.0; 2], ..self }
     }
 
+    /// The same for marks of one color, but aged objects count as marked too.
+    pub fn keeping_aged(self) -> Self {
+        Self { tested: [self.color.0, AGED], ..self }
+    }
+
     /// The same, but the objects of the older color can no longer be found.
     pub fn hiding_white(self) -> Self {
         Self { old: self.color, ..self }
