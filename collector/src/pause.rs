@@ -116,6 +116,9 @@ impl Heap {
             chunk.fault_in_with_tables(&self.space);
             return true;
         }
+        if self.marking.lock().is_idle() && self.memory.lock().trim(&self.space) {
+            return true;
+        }
         let mut context = Context {
             config: &self.config,
             space: &self.space,

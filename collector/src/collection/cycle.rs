@@ -175,7 +175,7 @@ impl<'a> Cycle<'a> {
         let budget = collector.sizing.plan(memory.footprint(), outcome, copying);
         memory.start_cycle(budget);
         memory.recycle = !copying && config.stress.is_none();
-        memory.trim(space);
+        while memory.trim(space) && outcome.kind == CollectionKind::Full {}
     }
 
     /// The marks of the old objects, but for the duration of a full collection's trace.

@@ -207,8 +207,9 @@ impl Memory {
         Some(grant)
     }
 
-    /// Gives back the spare memory beyond the target, and a little over.
-    pub fn trim(&mut self, space: &Space) {
+    /// Gives back the spare memory beyond the target, and a little over, or a step of it.
+    /// Returns whether there was any.
+    pub fn trim(&mut self, space: &Space) -> bool {
         let goal = self.target.saturating_add(self.target / 8).min(self.limit);
         let (blocks, large) = (self.blocks.spare_bytes(), self.large.spare_bytes());
         let below_limit = self.limit.saturating_sub(self.used_bytes());
@@ -222,6 +223,7 @@ impl Memory {
             self.large.trim(space, share(large));
             self.blocks.trim(space, share(blocks));
         }
+        self.blocks.spare_bytes() + self.large.spare_bytes() < blocks + large
     }
 
     fn take_empty(&mut self, space: &Space, class: Class) -> Option<Grant> {

@@ -229,7 +229,7 @@ impl Sizing {
         let (now, ideal) = (self.wanted_nursery, work.saturating_mul(NURSERY_PER_WORK));
         if ideal > now {
             self.wanted_nursery = ideal.min(now.saturating_mul(4)).min(self.target);
-        } else if ideal < now / 4 {
+        } else if ideal < now / 2 {
             let most = (4 * ideal).max(LINGERING_NURSERY);
             self.wanted_nursery = (now - now / 8).clamp(MIN_NURSERY, most);
         }
