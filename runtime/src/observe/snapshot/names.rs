@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Class, Graph};
 use crate::linux::loader::Loader;
+use crate::linux::module::is_in_module;
 use crate::observe::profile::Catalog;
 use crate::thread::Thread;
 
@@ -52,6 +53,8 @@ pub fn of_origin(symbolizer: &mut Symbolizer, loader: &Loader, origin: Origin) -
         Origin::Named(name) => name.to_owned(),
         Origin::Frame(address) => frame(symbolizer, address.get()),
         Origin::Global(address) => variable("global", symbolizer.variable(address.get())),
+        // The symbolizer is slow to give up on an address, and there may be many in memory from malloc.
+        Origin::Added(address) if !is_in_module(address.get()) => origin.in_general().to_owned(),
         Origin::Added(address) => match symbolizer.variable(address.get()) {
             None => origin.in_general().to_owned(),
             name => variable("global", name),
