@@ -66,8 +66,11 @@ impl Allowance {
 /// Lists each call site once, if the stack is mostly recursion.
 pub fn fold_recursion(addresses: &mut Vec<usize>) {
     let (mut distinct, mut count) = ([0; FREE_FRAMES], 0);
+    // It spares most frames the search, whose branches follow the tree and cannot be predicted.
+    let mut recent = [usize::MAX; 61];
     for &address in addresses.iter() {
-        if !distinct[..count].contains(&address) {
+        let is_recent = std::mem::replace(&mut recent[address % 61], address) == address;
+        if !is_recent && !distinct[..count].contains(&address) {
             let Some(place) = distinct.get_mut(count) else { return };
             (*place, count) = (address, count + 1);
         }
