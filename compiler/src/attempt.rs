@@ -8,6 +8,7 @@ use crate::isolation::{self, Journal};
 use crate::job::{Cautions, Job};
 use crate::llvm::{self, FileKind, Machine, Module, Opcode, Value};
 use crate::options::{CodeModel, Options, Product};
+use crate::remark::{Remark, Remarks};
 use crate::stack_map_section::make_linkable;
 use crate::target::Target;
 use crate::{lower, passes, prepare};
@@ -42,6 +43,8 @@ pub struct Compiled {
     pub printed: String,
     /// One line for each time that LLVM crashed and was asked for less.
     pub fallbacks: Vec<String>,
+    /// On the topics that the options ask for.
+    pub remarks: Vec<Remark>,
     /// Whether the module casts the result of an allocation to a plain pointer.
     pub casts_allocations: bool,
 }
@@ -130,17 +133,19 @@ impl Attempt<'_> {
         let mut uses = module.calls_of("rootle_alloc").into_iter().flat_map(Value::users);
         let casts_allocations = uses.any(|user| user.is(Opcode::AddrSpaceCast));
         let keeps_variables = options.level == '0' && module.describes_variables();
+        let remarks = Remarks::on(&options.remarks);
         let job = Job {
             module: &module,
             options,
             machine: &machine,
             cautions: self.cautions,
+            remarks: &remarks,
             keeps_variables,
         };
         let bytes = self.transform(&job, journal).with_context(|| name.to_owned())?;
         // It goes sooner with its context, or with the process.
         std::mem::forget(module);
-        Ok(Compiled { bytes, casts_allocations, ..Compiled::default() })
+        Ok(Compiled { bytes, remarks: remarks.finish(), casts_allocations, ..Compiled::default() })
     }
 
     fn transform(&self, job: &Job, journal: Option<&Journal<Progress>>) -> Result<Vec<u8>> {

@@ -5,17 +5,28 @@ use rustc_hash::FxHashMap;
 
 use crate::llvm::{Machine, Module, Value};
 use crate::options::{Lowering, Options};
+use crate::remark::Remarks;
 
 pub struct Job<'a> {
     pub module: &'a Module,
     pub options: &'a Options,
     pub machine: &'a Machine,
     pub cautions: &'a Cautions,
+    pub remarks: &'a Remarks,
     /// Every variable stays in memory, where a debugger can read and write it.
     pub keeps_variables: bool,
 }
 
 impl Job<'_> {
+    /// LLVM's pipeline for the level of optimisation.
+    pub fn pipeline(&self) -> String {
+        match self.options.level {
+            '0' => "default<O0>,elim-avail-extern,globaldce".to_owned(),
+            's' | 'z' => self.machine.pipeline_for_size(self.options.level),
+            level => format!("default<O{level}>"),
+        }
+    }
+
     /// Runs a pipeline written as for `opt -passes=`.
     pub fn run_llvm(&self, passes: &str) -> Result<()> {
         self.machine.run_passes(self.module, passes)

@@ -17,6 +17,7 @@
 //! |---|---|
 //! | `passes` | every pass, in order, with the reasons for that order |
 //! | `prepare` | before optimisation: hides what LLVM would break, and refuses mistakes |
+//! | `escape` | between optimisations: keeps objects that do not escape off the heap |
 //! | `lower` | after it: polls, barriers, inline allocation and roots |
 //! | `analysis` | the proofs by which those leave something out |
 //! | `attempt`, `fallback`, `isolation` | one try in a child process, and the next after a crash |
@@ -27,7 +28,9 @@
 mod analysis;
 mod attempt;
 pub mod check;
+mod derivation;
 mod error;
+mod escape;
 mod fallback;
 mod isolation;
 mod job;
@@ -41,6 +44,7 @@ mod passes;
 mod prepare;
 mod refusal;
 pub mod resident;
+mod remark;
 mod self_check;
 mod stack_map_section;
 mod strategy;
@@ -58,6 +62,7 @@ pub use self::manifest::{
 pub use self::merge::Piece;
 pub use self::options::{CodeModel, Loading, Lowering, Options, Product};
 pub use self::refusal::Refusal;
+pub use self::remark::{Remark, Topic};
 pub use self::stack_map_section::{edits as stack_map_edits, make_linkable};
 pub use self::target::Target;
 

@@ -1,6 +1,8 @@
 //! Calls that stand for an operation while LLVM optimises, so that it cannot move or retype it.
 
-use crate::llvm::{Attribute, Builder, Memory, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::llvm::{
+    Attribute, Builder, Memory, Module, Opcode, Place, Type, TypeKind, Value, ValueKind,
+};
 use crate::strategy::LEAF;
 
 const PREFIX: &str = "rootle.marker.";
@@ -9,6 +11,7 @@ const CAST: &str = "rootle.marker.cast";
 const DISGUISE: &str = "rootle.marker.cast.disguise";
 const COPY: &str = "rootle.marker.memcpy";
 const MOVE: &str = "rootle.marker.memmove";
+const HOLD: &str = "rootle.marker.hold";
 const VARIABLE: &str = "rootle.marker.variable.";
 /// Takes a variable that must stay in memory, and whose type describes it.
 pub const KEEP: &str = "rootle.marker.variable.keep";
@@ -18,6 +21,10 @@ pub const AMBIGUOUS: &str = "rootle.marker.variable.ambiguous";
 pub const EXPOSED: &str = "rootle.marker.variable.exposed";
 /// Takes the variable of a list of pins.
 pub const PIN_LIST: &str = "rootle.marker.variable.pin_list";
+/// The metadata of a variable that Rootle added, to pin what it holds.
+pub const PIN_SLOT: &str = "rootle.pin";
+/// The metadata of a variable that is an object, and whose type says all that its allocation did.
+pub const FRAME_OBJECT: &str = "rootle.object";
 
 /// Calls that write inaccessible memory keep their order with all unknown calls, and so with
 /// safepoints, but do not hinder loads and stores.
@@ -73,11 +80,50 @@ pub fn is_cast(value: Value) -> bool {
     value.callee_name().starts_with(CAST)
 }
 
+/// Whether `value` is a marker that touches no memory of the program's.
+pub fn is_marker_of_values(value: Value) -> bool {
+    is_cast(value) || is_hold(value) || only_marks(value)
+}
+
+/// Keeps what `reference` leads to alive until this point.
+pub fn hold(module: &Module, builder: &Builder, reference: Value) {
+    call(module, builder, HOLD, Type::void(), &[reference], Memory::Inaccessible);
+}
+
+pub fn is_hold(value: Value) -> bool {
+    value.callee_name().starts_with(HOLD)
+}
+
+pub fn holds(module: &Module) -> Vec<Value> {
+    module.calls_of(HOLD)
+}
+
+/// The same bits as a `ty`, by way of assembly that LLVM cannot see through.
+pub fn opaque(builder: &Builder, value: Value, ty: Type) -> Value {
+    let signature = Type::function(ty, &[value.ty()]);
+    let code = Value::empty_assembly(signature, "=r,0");
+    let copy = builder.call_site(signature, code, &[value], &[], None);
+    ["nounwind", LEAF].into_iter().for_each(|flag| copy.add_flag(flag));
+    copy
+}
+
+/// Whether the code generator may see `value` as the address of a place in the frame.
+fn is_frame_address(mut value: Value) -> bool {
+    while matches!(value.opcode(), Opcode::Gep | Opcode::PtrToInt | Opcode::Freeze) {
+        value = value.operand(0);
+    }
+    // A parameter may be `byval`.
+    value.is(Opcode::Alloca)
+        || (value.kind() == ValueKind::Argument && value.ty() == Type::pointer())
+}
+
 /// Replaces the casts with the instructions that they stand for.
 pub fn restore_casts(module: &Module) {
     for marker in module.calls_of(CAST) {
         let (builder, value, ty) = (Builder::before(marker), marker.operand(0), marker.ty());
         marker.replace_with(match (value.ty().scalar().kind(), ty.scalar().kind()) {
+            // A statepoint would record it as a slot, and an invoke would lose it when it unwinds.
+            _ if ty.is_reference() && is_frame_address(value) => opaque(&builder, value, ty),
             (TypeKind::Pointer, TypeKind::Pointer) => {
                 builder.cast(Opcode::AddrSpaceCast, value, ty)
             }
@@ -168,6 +214,7 @@ pub fn new_slot(function: Value, ty: Type) -> Value {
 /// A new stack slot that keeps alive and pins whatever its contents point into.
 pub fn new_pin_slot(module: &Module, function: Value, ty: Type) -> Value {
     let slot = new_slot(function, ty);
+    slot.mark(PIN_SLOT);
     mark_variable(module, AMBIGUOUS, slot);
     slot
 }

@@ -1,5 +1,6 @@
 //! What to compile for, and how.
 
+use crate::remark::Topic;
 use crate::target::Target;
 
 /// What the compiler writes.
@@ -72,6 +73,10 @@ pub struct Options {
     pub polls: bool,
     /// The module stores numbers in ambiguous words of objects that other modules allocate.
     pub ambiguous_words: bool,
+    /// Objects that do not escape are kept off the heap.
+    pub escape_analysis: bool,
+    /// What to make remarks on.
+    pub remarks: Vec<Topic>,
     /// No function gets an earlier lowering than this one.
     pub lowering: Lowering,
     /// The object goes straight into an executable, beside the static runtime.
@@ -97,6 +102,8 @@ impl Default for Options {
             data_sections: false,
             polls: true,
             ambiguous_words: false,
+            escape_analysis: true,
+            remarks: Vec::new(),
             lowering: Lowering::default(),
             beside_runtime: false,
             whole_program: false,

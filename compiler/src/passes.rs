@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::job::Job;
-use crate::{lower, prepare};
+use crate::{escape, lower, prepare};
 
 type Pass = (&'static str, fn(&Job) -> Result<()>);
 
@@ -22,6 +22,7 @@ const PREPARE: &[Pass] = &[
     ("protect variables", prepare::variables::protect),
     ("pin far variables", prepare::far_variables::pin_bases),
     ("promote variables", |job| job.run_llvm("function(sroa<preserve-cfg>)")),
+    ("keep ignored allocations", escape::keep_ignored),
     ("keep loose loads whole", prepare::loose_loads::keep_whole),
     ("inline tag helpers", prepare::casts::inline_helpers),
     ("spell out casts", prepare::spellings::normalise),
@@ -36,13 +37,12 @@ const PREPARE: &[Pass] = &[
     ("register unit", prepare::unit::register),
 ];
 
-const OPTIMISE: &[Pass] = &[("optimise", |job| {
-    job.run_llvm(&match job.options.level {
-        '0' => "default<O0>,elim-avail-extern,globaldce".to_owned(),
-        's' | 'z' => job.machine.pipeline_for_size(job.options.level),
-        level => format!("default<O{level}>"),
-    })
-})];
+const OPTIMISE: &[Pass] = &[
+    ("optimise", |job| job.run_llvm(&job.pipeline())),
+    ("remove allocations", escape::remove_allocations),
+    ("move objects to frames", escape::frame_objects::place),
+    ("make holds instructions", escape::holds::make_instructions),
+];
 
 /// These add polls, barriers and inline allocation, and make every root explicit.
 const LOWER: &[Pass] = &[
@@ -103,6 +103,10 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("pin casts", "fix casts in place", "pins are for casts as the frontend wrote them"),
     ("fix casts in place", "optimise", "LLVM would move casts across safepoints"),
     ("register unit", "optimise", "a global in the table of roots is not split up or dropped"),
+    ("keep ignored allocations", "optimise", "afterwards an object that was used may look ignored"),
+    ("optimise", "remove allocations", "an object that is passed or returned escapes until that call is inlined"),
+    ("remove allocations", "move objects to frames", "registers are better, and LLVM would drop the stores that clear a dead object"),
+    ("remove allocations", "place polls", "a loop that no longer allocates needs a poll"),
     ("optimise", "place polls", "a poll keeps a loop from being vectorised"),
     ("spell out casts again", "pin held words", "inlining may have made a base null"),
     ("split asm goto edges", "pin held words", "a result needs a place at which to be stored"),

@@ -27,7 +27,11 @@ pub fn trials() -> Vec<Trial> {
             })
         })
     };
-    SOURCES.into_iter().flat_map(of_source).collect()
+    let vanishing = Trial::test("generated/allocations-vanish", || {
+        generator::check_that_allocations_vanish();
+        Ok(())
+    });
+    SOURCES.into_iter().flat_map(of_source).chain([vanishing]).collect()
 }
 
 /// Cuts the range at each multiple of [`BATCH`].

@@ -24,6 +24,7 @@ mod odd_frames;
 mod other_allocators;
 mod profile;
 mod records;
+mod remarks;
 mod rustc;
 mod scheme;
 mod stale_causes;

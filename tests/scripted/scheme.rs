@@ -57,6 +57,18 @@ programs! {
 }
 
 #[test]
+fn pairs_boxes_and_closures_that_do_not_escape_are_not_allocated() {
+    let source = "(define (step i total)
+                    (let* ((pair (cons i (list total))) (add (lambda (n) (set! total (+ n (car (cdr pair)))))))
+                      (add (car pair))
+                      total))
+                  (print (let loop ((i 0) (total 0)) (if (= i 1000000) total (loop (+ i 1) (step i total)))))";
+    let scratch = build(source, "-O2");
+    let run = scratch.program("program").succeeds();
+    assert!(run.prints("499999500000\n").stat("allocated_bytes") < 1 << 20);
+}
+
+#[test]
 fn a_fault_at_run_time_is_named() {
     let faults = [
         ("(car 1)", "car: wrong type, expected pair"),

@@ -234,6 +234,7 @@ impl Request {
             "-c" => self.stage = self.stage.min(Stage::Object),
             "-S" => self.stage = self.stage.min(Stage::Assembly),
             "-emit-llvm" => self.emits_ir = true,
+            "--no-escape-analysis" => self.options.escape_analysis = false,
             "--no-polls" => self.options.polls = false,
             "--ambiguous-words" => self.options.ambiguous_words = true,
             "--roots=statepoints" => self.options.lowering = Lowering::Statepoints,

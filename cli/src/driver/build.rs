@@ -206,6 +206,7 @@ impl Builder<'_> {
         match result {
             Ok(compiled) => {
                 eprint!("{}", compiled.printed);
+                compiled.remarks.iter().for_each(|remark| eprintln!("{remark}"));
                 for fallback in compiled.fallbacks.iter().filter(|_| self.request.verbose) {
                     eprintln!("rootle: {fallback}");
                 }
@@ -274,7 +275,8 @@ impl Builder<'_> {
 
 /// With no C input, clang is not there to catch a misspelt flag.
 pub fn refuse_unknown_flags(request: &Request) -> Result<()> {
-    const FAMILIES: [&str; 16] = [
+    const FAMILIES: [&str; 17] = [
+        "-R",
         "-W",
         "-f",
         "-m",

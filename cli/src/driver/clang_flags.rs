@@ -9,6 +9,7 @@ use rootle_compiler::{CodeModel, Target};
 
 use super::arguments::{Item, Request, Stage};
 use super::input::Kind;
+use super::remarks;
 
 /// Why, and the flags. One that ends in `*` stands for all that begin so.
 const REFUSED: [(&str, &str); 9] = [
@@ -35,7 +36,7 @@ const REFUSED: [(&str, &str); 9] = [
     (
         "its compiler writes no such file, section or report",
         "-save-temps* --save-temps* -save-stats* -fstack-usage -fstack-size-section -ftime-trace \
-         -ftime-trace=* -ftime-report* -fsave-optimization-record* -foptimization-record-* -Rpass* \
+         -ftime-trace=* -ftime-report* -fsave-optimization-record* -foptimization-record-* \
          -fembed-bitcode* -fbasic-block-address-map -fexperimental-call-graph-section -fmodule-output*",
     ),
     (
@@ -94,6 +95,7 @@ pub fn carry_out(request: &mut Request, flags: &[String]) -> Result<()> {
         |on: &str, off: &str| last(&format!("{on} {off}")).is_some_and(|flag| is_among(flag, on));
     let value = |names: &str| last(names).and_then(|flag| Some(flag.split_once('=')?.1));
     let options = &mut request.options;
+    options.remarks = remarks::topics(flags)?;
     options.frame_pointers = is_on("-fno-omit-frame-pointer", "-fomit-frame-pointer");
     options.function_sections = is_on("-ffunction-sections", "-fno-function-sections");
     options.data_sections = is_on("-fdata-sections", "-fno-data-sections");

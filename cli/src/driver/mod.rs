@@ -9,6 +9,7 @@ mod dropped_qualifier;
 mod flags;
 mod for_jit;
 mod input;
+mod remarks;
 mod run;
 
 use std::ffi::OsString;

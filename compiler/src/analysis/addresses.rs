@@ -51,6 +51,16 @@ pub fn drops_address(mask: Value) -> bool {
     mask.integer().is_some_and(|mask| mask & ADDRESS_BITS != ADDRESS_BITS)
 }
 
+/// Whether `user` learns nothing from an address but its tags.
+pub fn reads_only_tags(user: Value) -> bool {
+    match user.opcode() {
+        Opcode::And => user.operand(1).integer().is_some_and(|mask| mask & !TAG_BITS == 0),
+        Opcode::LShr | Opcode::AShr => user.operand(1).integer().is_some_and(|shift| shift >= 48),
+        Opcode::Trunc => user.ty().bits().is_some_and(|bits| bits <= 3),
+        _ => false,
+    }
+}
+
 /// The `x` of `x << n >> n` or `x >> n << n`, which only clear tags.
 pub fn unshifted(outer: Value) -> Option<Value> {
     let is_left = |value: Value| match value.opcode() {

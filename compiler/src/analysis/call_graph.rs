@@ -26,21 +26,21 @@ pub fn with_callers(module: &Module, test: impl Fn(Value) -> bool) -> FxHashSet<
 /// Tells which calls a collection can happen in.
 pub struct Safepoints {
     collecting: FxHashSet<Value>,
-    ignored: Option<Value>,
+    is_ignored: fn(Value) -> bool,
 }
 
 impl Safepoints {
     pub fn new(module: &Module) -> Self {
-        Self::ignoring(module, None)
+        Self::ignoring(module, |_| false)
     }
 
-    /// As if calls of the declaration `ignored` were not there.
-    pub fn ignoring(module: &Module, ignored: Option<Value>) -> Self {
-        let direct = Self { collecting: FxHashSet::default(), ignored };
+    /// As if the calls of unknown code that `is_ignored` accepts were not there.
+    pub fn ignoring(module: &Module, is_ignored: fn(Value) -> bool) -> Self {
+        let direct = Self { collecting: FxHashSet::default(), is_ignored };
         let collecting = with_callers(module, |function| {
             function.calls().into_iter().any(|call| direct.contains(call))
         });
-        Self { collecting, ignored }
+        Self { collecting, is_ignored }
     }
 
     pub fn contains(&self, instruction: Value) -> bool {
@@ -48,7 +48,7 @@ impl Safepoints {
             && match Callee::of(instruction) {
                 Callee::Leaf => false,
                 Callee::Defined(function) => self.are_in(function),
-                Callee::Unknown => Some(instruction.callee()) != self.ignored,
+                Callee::Unknown => !(self.is_ignored)(instruction),
             }
     }
 

@@ -21,6 +21,9 @@ const CALLING_INTRINSICS: [&str; 3] =
 /// The instructions with which inline assembly leaves for other code, or for the kernel.
 const LEAVING_INSTRUCTIONS: [&str; 7] = ["call", "callq", "syscall", "int", "bl", "blr", "svc"];
 
+/// The attribute of an allocation that stands where its object escapes, not where the frontend put it.
+pub const MADE_LATE: &str = "rootle-made-late";
+
 /// Where a call leads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Callee {

@@ -186,6 +186,10 @@ impl Builder {
         LLVMBuildExtractElement(self.0, vector, Value::word(index), UNNAMED)
     }
 
+    pub fn with_lane(&self, vector: Value, lane: Value, index: u64) -> Value {
+        LLVMBuildInsertElement(self.0, vector, lane, Value::word(index), UNNAMED)
+    }
+
     pub fn shuffle(&self, first: Value, second: Value, mask: &[u32]) -> Value {
         let mask: Vec<_> = mask.iter().map(|&lane| Type::int(32).constant(lane.into())).collect();
         LLVMBuildShuffleVector(self.0, first, second, Value::vector(&mask), UNNAMED)

@@ -88,6 +88,11 @@ impl Value {
         self.operands().take(LLVMGetNumArgOperands(self) as usize).collect()
     }
 
+    /// The alignment that this call promises for a pointer that it passes.
+    pub fn argument_alignment(self, index: usize) -> u64 {
+        self.attribute(Place::Parameter(index), "align").map_or(1, |bytes| bytes.as_number())
+    }
+
     pub fn convention(self) -> CallingConvention {
         CallingConvention(LLVMGetInstructionCallConv(self))
     }

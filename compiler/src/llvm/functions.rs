@@ -242,6 +242,8 @@ functions! {
         fn LLVMInstructionSetDebugLoc(value: Value, location: Option<Metadata>) where is_instruction(value);
         fn LLVMGetDebugLocLine(value: Value) -> u32 where is_global(value) || is_instruction(value);
         fn LLVMGetDebugLocFilename(value: Value, length: &mut Length<u32>) -> Counted where is_global(value) || is_instruction(value);
+        fn LLVMDILocationGetInlinedAt(location: Metadata) -> Option<Metadata>;
+        fn LLVMDILocationGetLine(location: Metadata) -> u32;
         fn LLVMGetSubprogram(value: Value) -> Option<Metadata> where is_function(value);
         fn LLVMDIBuilderCreateDebugLocation(context: Context, line: u32, column: u32, scope: Metadata, inlined_at: Option<Metadata>) -> Metadata;
 

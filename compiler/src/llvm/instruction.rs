@@ -142,6 +142,35 @@ impl Value {
         self.erase();
     }
 
+    /// [`Self::discard`]s each. An invoke leaves a branch, and the phis of its handler are replaced.
+    pub fn discard_all(instructions: impl IntoIterator<Item = Self>) {
+        let (mut handlers, mut left) = (Vec::new(), FxHashSet::default());
+        for instruction in instructions {
+            if instruction.is(Opcode::Invoke) {
+                let (block, later) = (instruction.block(), instruction.block().successors());
+                Builder::before(instruction).branch(later[0]);
+                handlers.push(later[1]);
+                left.insert(block);
+            }
+            instruction.discard();
+        }
+        let mut seen = FxHashSet::default();
+        for handler in handlers.into_iter().filter(|&handler| seen.insert(handler)) {
+            handler.map_phi_predecessors(|from| (!left.contains(&from)).then_some(from));
+        }
+    }
+
+    /// Puts an `if` and an `else` on `condition` before this instruction, which then begins its block.
+    /// Returns the branch that ends each.
+    pub fn fork(self, condition: Self) -> [Self; 2] {
+        let rest = self.block();
+        let head = rest.split_before(self);
+        let ways = [rest.new_before(), rest.new_before()];
+        head.terminator().erase();
+        Builder::at_end(head).located(self).branch_if(condition, ways[0], ways[1]);
+        ways.map(|way| Builder::at_end(way).located(self).branch(rest))
+    }
+
     pub fn predicate(self) -> Predicate {
         Predicate::ALL[LLVMGetICmpPredicate(self) as usize - Predicate::Eq as usize]
     }

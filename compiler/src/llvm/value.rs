@@ -96,6 +96,16 @@ impl Value {
         (line != 0).then(|| (counted_text(|length| LLVMGetDebugLocFilename(self, length)), line))
     }
 
+    /// As [`Self::source_line`], but for an inlined instruction that of the call in its present function.
+    pub fn line_in_function(self) -> Option<(String, u32)> {
+        let own = LLVMInstructionGetDebugLoc(self)?;
+        let calls = std::iter::successors(Some(own), |&at| LLVMDILocationGetInlinedAt(at));
+        let Some(line) = calls.skip(1).last().map(LLVMDILocationGetLine) else {
+            return self.source_line();
+        };
+        self.function().source_line().filter(|_| line != 0).map(|(file, _)| (file, line))
+    }
+
     pub fn forget_source_line(self) {
         LLVMInstructionSetDebugLoc(self, None);
     }

@@ -9,6 +9,7 @@ use crate::analysis::liveness::Crossings;
 use crate::job::Job;
 use crate::llvm::{Opcode, Place, Type, Value};
 use crate::options::Lowering;
+use crate::remark::Topic;
 use crate::strategy;
 use crate::target::Target;
 
@@ -30,11 +31,10 @@ pub fn choose(job: &Job) -> Result<()> {
             .iter()
             .any(|call| !call.bundles().is_empty() || call.has_flag("statepoint-id"));
         let least = job.options.lowering.max(job.cautions.of(function).lowering());
+        let ambiguity = reason_for_ambiguity(job, function, &safepoints);
         let lowering = match least {
             _ if function.name() == strategy::CONSTRUCTOR => least.min(Lowering::Slots),
-            _ if least == Lowering::Ambiguous || !can_be_recorded(function, &safepoints) => {
-                Lowering::Ambiguous
-            }
+            _ if ambiguity.is_some() => Lowering::Ambiguous,
             _ if job.options.level == '0' && !has_own_records => Lowering::Slots,
             Lowering::Statepoints if suits_the_rewrite(function) && is_cheap(function) => {
                 Lowering::Statepoints
@@ -42,13 +42,27 @@ pub fn choose(job: &Job) -> Result<()> {
             _ => Lowering::Slots,
         };
         strategy::set_lowering(function, lowering);
+        if let Some((subject, reason)) = ambiguity.filter(|_| lowering == Lowering::Ambiguous) {
+            let message = format_args!("the frame is ambiguous: {reason}");
+            job.remarks.add(Topic::Ambiguous, subject, message);
+        }
         safepoints.into_iter().for_each(|call| drop_bundles(call, lowering, job.options.target));
     }
     Ok(())
 }
 
-/// Whether LLVM can write a true record for each of these calls.
-fn can_be_recorded(function: Value, safepoints: &[Value]) -> bool {
+/// Why LLVM is not to write a record for each of these calls, with the part of the function that is the cause.
+fn reason_for_ambiguity(
+    job: &Job,
+    function: Value,
+    safepoints: &[Value],
+) -> Option<(Value, &'static str)> {
+    if job.options.lowering == Lowering::Ambiguous {
+        return Some((function, "`--roots=ambiguous` asks for that"));
+    }
+    if job.cautions.of(function).lowering() == Lowering::Ambiguous {
+        return Some((function, "LLVM failed on the other lowerings"));
+    }
     let is_scalable = |value: &Value| {
         if value.is(Opcode::Alloca) { value.allocated_type() } else { value.ty() }.is_scalable()
     };
@@ -56,8 +70,11 @@ fn can_be_recorded(function: Value, safepoints: &[Value]) -> bool {
         call.callee_name().starts_with("llvm.experimental.deoptimize")
             || thunks::can_be_statepoint(call)
     };
-    safepoints.is_empty()
-        || (safepoints.iter().all(is_plain) && !values(function).iter().any(is_scalable))
+    if let Some(&call) = safepoints.iter().find(|call| !is_plain(call)) {
+        return Some((call, "a statepoint cannot describe this call"));
+    }
+    let scalable = safepoints.first().and_then(|_| values(function).into_iter().find(is_scalable));
+    scalable.map(|value| (value, "a stack map cannot describe a scalable vector"))
 }
 
 /// Whether the function has only shapes that `rewrite-statepoints-for-gc` is known to get right.

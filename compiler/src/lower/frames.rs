@@ -19,8 +19,9 @@ use crate::analysis::hidden_references::Ambiguity;
 use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
 use crate::analysis::runs::{Run, WORD};
 use crate::job::Job;
-use crate::llvm::{Attribute, Builder, Bundle, Module, Opcode, Place, Type, Value};
+use crate::llvm::{Attribute, Builder, Bundle, Opcode, Place, Type, Value};
 use crate::options::Lowering;
+use crate::remark::Topic;
 use crate::{markers, strategy};
 
 /// Every record repeats every run, so a frame that needs more is ambiguous as a whole.
@@ -53,7 +54,7 @@ pub fn describe(job: &Job) -> Result<()> {
             continue;
         }
         let trailer = Trailer::lay_out(
-            module,
+            job,
             function,
             &ambiguities,
             pin_lists.remove(&function).unwrap_or_default(),
@@ -87,12 +88,12 @@ struct Trailer {
 
 impl Trailer {
     fn lay_out(
-        module: &Module,
+        job: &Job,
         function: Value,
         ambiguities: &FxHashMap<Value, Ambiguity>,
         pin_lists: Vec<Value>,
     ) -> Self {
-        let layout = module.layout();
+        let (module, layout) = (job.module, job.module.layout());
         let ambiguity = |variable| ambiguities.get(&variable).copied().unwrap_or(Ambiguity::None);
         let mut runs = Vec::new();
         for parameter in function.parameters() {
@@ -123,6 +124,15 @@ impl Trailer {
         };
         let encoded: Option<Vec<_>> = runs.into_iter().map(encode).collect();
         let encoded = encoded.filter(|runs| runs.len() <= MOST_RUNS);
+        if is_wholly_ambiguous || encoded.is_none() {
+            let reason = match is_wholly_ambiguous {
+                true if function.value_type().is_variadic() => "the function is variadic",
+                true => "a variable that may hold references has no fixed size or place",
+                false => "its variables are too many or too irregular to list",
+            };
+            let message = format_args!("the frame is ambiguous: {reason}");
+            job.remarks.add(Topic::Ambiguous, function, message);
+        }
         let whole = (is_wholly_ambiguous || encoded.is_none())
             .then(|| encode((Type::pointer().zero(), Run { flags: WHOLE_FRAME, ..Run::exact(0) })));
         let by_value = || {

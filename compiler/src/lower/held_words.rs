@@ -1,7 +1,7 @@
 //! Pins an object while its address is held across a safepoint in a value that is not a reference.
 //!
 //! That is a value on its way to becoming a reference again, a reference that is being copied under
-//! another type, or an address that crosses only polls, where the frontend saw no safepoint.
+//! another type, or an address that crosses only polls and late allocations, where the frontend saw no safepoint.
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::polls::POLL;
 use crate::analysis::addresses::{Addresses, is_number};
 use crate::analysis::call_graph::Safepoints;
-use crate::analysis::callee::returns_twice;
+use crate::analysis::callee::{MADE_LATE, returns_twice};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::flow::{Flow, flow};
 use crate::analysis::liveness::Crossings;
@@ -18,6 +18,7 @@ use crate::analysis::runs::WORD;
 use crate::analysis::writes::{self, Contents};
 use crate::job::Job;
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value, ValueKind};
+use crate::remark::Topic;
 use crate::{markers, strategy};
 
 /// Finding where pins can end may follow this many edges for each instruction.
@@ -25,8 +26,8 @@ const EDGES_PER_INSTRUCTION: usize = 4;
 
 pub fn pin(job: &Job) -> Result<()> {
     let module = job.module;
-    let (all, visible) =
-        (Safepoints::new(module), Safepoints::ignoring(module, module.function(POLL)));
+    let is_added = |call: Value| call.callee_name() == POLL || call.has_flag(MADE_LATE);
+    let (all, visible) = (Safepoints::new(module), Safepoints::ignoring(module, is_added));
     let provenance = Provenance::new(module, job.options.whole_program);
     let mut held = Vec::new();
     for function in strategy::statepoint_functions(module).into_iter().filter(|&it| all.are_in(it))
@@ -40,6 +41,10 @@ pub fn pin(job: &Job) -> Result<()> {
             seen_by_frontend: Crossings::new(&cfg, |call| visible.contains(call)),
         };
         held.extend(search.held_values(&cfg.instructions()));
+    }
+    for &(value, _) in &held {
+        let message = "a value that may be an address is held across a safepoint, and pins its object meanwhile";
+        job.remarks.add(Topic::Pins, value, message);
     }
     // Splitting an edge replaces phis, so invokes come last.
     held.sort_by_key(|(value, _)| value.is(Opcode::Invoke));

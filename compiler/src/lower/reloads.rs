@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::job::Job;
-use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, ValueKind};
-use crate::strategy;
+use crate::llvm::{Builder, Opcode, TypeKind, Value, ValueKind};
+use crate::{markers, strategy};
 
 /// The references in the narrowest vector register.
 const LANES_IN_REGISTER: u64 = 2;
@@ -26,11 +26,7 @@ pub fn separate_callees(job: &Job) -> Result<()> {
             && !callee.is(Opcode::Load)
             && !callee.is(Opcode::Phi)
         {
-            let signature = Type::function(callee.ty(), &[callee.ty()]);
-            let code = Value::empty_assembly(signature, "=r,0");
-            let copy = Builder::before(call).call_site(signature, code, &[callee], &[], None);
-            copy.add_flag(strategy::LEAF);
-            call.set_operand(index, copy);
+            call.set_operand(index, markers::opaque(&Builder::before(call), callee, callee.ty()));
         }
     }
     Ok(())

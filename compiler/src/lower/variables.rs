@@ -6,8 +6,10 @@ use crate::analysis::call_graph::Safepoints;
 use crate::analysis::hidden_references::{Ambiguity, HiddenReferences};
 use crate::analysis::pointers::variable_type;
 use crate::analysis::provenance::Provenance;
+use crate::analysis::runs::is_wide_union;
 use crate::job::Job;
 use crate::llvm::Opcode;
+use crate::remark::Topic;
 use crate::{markers, strategy};
 
 pub fn mark(job: &Job) -> Result<()> {
@@ -20,15 +22,27 @@ pub fn mark(job: &Job) -> Result<()> {
         let allocas = function
             .instructions()
             .into_iter()
-            .filter(|it| it.is(Opcode::Alloca) && !it.is_swift_error());
+            .filter(|it| it.is(Opcode::Alloca) && !it.is_swift_error())
+            .filter(|it| it.metadata(markers::FRAME_OBJECT).is_none());
         for variable in function.parameters().into_iter().chain(allocas) {
-            match variable_type(variable).map(|ty| hidden.ambiguity(variable, ty)) {
-                None | Some(Ambiguity::None) => {}
-                Some(Ambiguity::Rest) => markers::mark_variable(module, markers::EXPOSED, variable),
-                Some(Ambiguity::All) => {
-                    markers::mark_variable(module, markers::AMBIGUOUS, variable)
+            let Some(ty) = variable_type(variable) else { continue };
+            let (marker, reason) = match hidden.ambiguity(variable, ty) {
+                Ambiguity::None if ty.contains(&|it| is_wide_union(it, module.layout())) => {
+                    (None, "it has a union")
                 }
+                Ambiguity::None => continue,
+                Ambiguity::Rest => (
+                    Some(markers::EXPOSED),
+                    "it may be given references that its type does not declare",
+                ),
+                Ambiguity::All => (Some(markers::AMBIGUOUS), "it is used against its type"),
+            };
+            if !variable.is(Opcode::Alloca) || variable.metadata(markers::PIN_SLOT).is_none() {
+                let bytes = module.layout().size(ty);
+                let message = format_args!("a variable of {bytes} bytes is ambiguous: {reason}");
+                job.remarks.add(Topic::Ambiguous, variable, message);
             }
+            marker.into_iter().for_each(|it| markers::mark_variable(module, it, variable));
         }
     }
     Ok(())

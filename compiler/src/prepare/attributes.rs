@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::callee::is_allocation;
 use crate::job::{Caution, Job};
 use crate::llvm::{Attribute, Module, Opcode, Place, Value};
+use crate::remark::Topic;
 use crate::strategy::{SHADOW_STACK, STATEPOINTS};
 use crate::support;
 
@@ -63,6 +64,11 @@ pub fn choose_strategies(job: &Job) -> Result<()> {
         let is_shadow = with_gcroot.contains(&function)
             || function.gc().as_deref() == Some(SHADOW_STACK)
             || (has_plain_references && !handles_references(function));
+        if is_shadow {
+            let message =
+                "the frame is ambiguous, but for its `llvm.gcroot` slots: it uses the shadow stack";
+            job.remarks.add(Topic::Ambiguous, function, message);
+        }
         let strategy = if is_shadow { SHADOW_STACK } else { STATEPOINTS };
         function.set_gc((!function.has_flag("naked")).then_some(strategy));
     }

@@ -5,7 +5,9 @@
 
 use anyhow::Result;
 
-use crate::analysis::addresses::{TAG_BITS, cast_from, cast_to_reference, is_number};
+use crate::analysis::addresses::{
+    TAG_BITS, cast_from, cast_to_reference, is_number, reads_only_tags,
+};
 use crate::analysis::callee::Callee;
 use crate::analysis::cfg::Cfg;
 use crate::job::Job;
@@ -148,15 +150,6 @@ fn depends_on_position(cast: Value) -> bool {
         }
         Opcode::IntToPtr => is_reference(cast) && !is_number(cast.operand(0)),
         Opcode::AddrSpaceCast => is_reference(cast) || is_reference(cast.operand(0)),
-        _ => false,
-    }
-}
-
-fn reads_only_tags(user: Value) -> bool {
-    match user.opcode() {
-        Opcode::And => user.operand(1).integer().is_some_and(|mask| mask & !TAG_BITS == 0),
-        Opcode::LShr | Opcode::AShr => user.operand(1).integer().is_some_and(|shift| shift >= 48),
-        Opcode::Trunc => user.ty().bits().is_some_and(|bits| bits <= 3),
         _ => false,
     }
 }

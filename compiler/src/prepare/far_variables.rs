@@ -3,9 +3,11 @@
 //! A root in memory has no base, so such a variable gets a hidden twin, which pins its base.
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::analysis::pointers::{origin, origin_and_offset};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::pointers::origin_and_offset;
+use crate::derivation::{build_bases, derived_pointers, passes_references};
 use crate::job::Job;
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, Value};
 use crate::{markers, strategy};
@@ -21,7 +23,6 @@ pub fn pin_bases(job: &Job) -> Result<()> {
 
 fn pin_in(module: &Module, function: Value) {
     let variables = far_variables(function, module.layout());
-    let mut bases = FxHashMap::default();
     let mut stores = Vec::new();
     for variable in variables {
         let (users, twin) =
@@ -38,9 +39,11 @@ fn pin_in(module: &Module, function: Value) {
             readers.into_iter().for_each(|reader| reader.replace_operand(load, derived));
         }
     }
-    for (store, twin) in stores {
-        let base = base_of(store.operand(0), &mut bases);
-        Builder::before(store).store(base, twin);
+    let instructions = Cfg::new(function).instructions();
+    let stored: Vec<_> = stores.iter().map(|(store, _)| store.operand(0)).collect();
+    let bases = build_bases(&instructions, &derived_pointers(&instructions), &stored);
+    for ((store, twin), pointer) in stores.into_iter().zip(stored) {
+        Builder::before(store).store(bases.get(&pointer).copied().unwrap_or(pointer), twin);
     }
 }
 
@@ -71,7 +74,7 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
         for user in pointer.users() {
             match user.opcode() {
                 opcode
-                    if (opcode == Opcode::Gep || passes_on(opcode))
+                    if (opcode == Opcode::Gep || passes_references(user))
                         && user.ty().holds_references()
                         && seen.insert(user) =>
                 {
@@ -92,38 +95,4 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
         }
     }
     variables
-}
-
-fn passes_on(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(
-        opcode,
-        Phi | Select
-            | Freeze
-            | InsertValue
-            | ExtractValue
-            | InsertElement
-            | ExtractElement
-            | ShuffleVector
-    )
-}
-
-/// Whatever passes pointers on gets a twin that passes on their bases.
-fn base_of(pointer: Value, twins: &mut FxHashMap<Value, Value>) -> Value {
-    // A vector of pointers may be derived from a single one.
-    let source = Some(origin(pointer)).filter(|it| it.ty() == pointer.ty()).unwrap_or(pointer);
-    if !passes_on(source.opcode()) {
-        return source;
-    }
-    if let Some(&twin) = twins.get(&source) {
-        return twin;
-    }
-    let twin = Builder::before(source).copy_of(source);
-    twins.insert(source, twin);
-    for (index, operand) in
-        source.operands().enumerate().filter(|(_, it)| it.ty().holds_references())
-    {
-        twin.set_operand(index, base_of(operand, twins));
-    }
-    twin
 }

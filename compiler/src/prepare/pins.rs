@@ -14,6 +14,7 @@ use crate::analysis::pointer_fate::Fate;
 use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, TailKind, Type, Value};
 use crate::refusal::Refusal;
+use crate::remark::Topic;
 use crate::{markers, strategy, support};
 
 /// A pointer that needs a slot, and whether its earlier values need a list too.
@@ -45,6 +46,9 @@ pub fn add(job: &Job) -> Result<()> {
         });
         let is_repeated = repeated.contains(&pointer.block());
         pins.entry(function).or_default().push((pointer, is_repeated && fate.is_kept));
+        if !pointer.is_call() {
+            job.remarks.add(Topic::Pins, pointer, extent(is_repeated && fate.is_kept, is_sure));
+        }
         // A caller's variable outlives the pin, and takes it over.
         let is_handed_out = fate.variables.iter().any(|variable| variable.function() != function);
         if (is_repeated && !fate.is_kept) || is_handed_out {
@@ -65,6 +69,16 @@ pub fn add(job: &Job) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn extent(keeps_all: bool, is_returned: bool) -> &'static str {
+    if keeps_all {
+        "a cast to a plain pointer in a loop pins every object that it meets until the function returns, since the pointer cannot be followed"
+    } else if is_returned {
+        "a cast to a plain pointer pins the object until the function's caller returns"
+    } else {
+        "a cast to a plain pointer pins the object until the function returns"
+    }
 }
 
 /// The plain pointer into the heap that `instruction` makes. One that the C library will make from

@@ -15,7 +15,16 @@ pub fn build_and_run(case: &Case, header: &Header) {
             .fold(build.run().exits_with(1), |outcome, message| outcome.complains(message));
         return;
     }
-    build.succeeds();
+    // The objects that a case means to move may not escape, and so never reach the heap.
+    let has_vanished = build.argument("-Rpass=rootle-escape").succeeds().stderr.contains("remark:");
+    if has_vanished && !case.name.starts_with("escape/") {
+        run(&scratch, case, &Header { activity: Activity::Unchecked, ..header.clone() });
+        build_command(&scratch, case, header).argument("--no-escape-analysis").succeeds();
+    }
+    run(&scratch, case, header);
+}
+
+fn run(scratch: &Scratch, case: &Case, header: &Header) {
     if is_inspected(case) {
         scratch.command("rootle check program").succeeds();
         assert!(scratch.dump_agrees_with_llvm("program") > 0, "every unit has safepoints");

@@ -61,6 +61,29 @@ pub fn check_seeds(seeds: Range<u64>) {
     assert!(report.is_empty(), "{report}");
 }
 
+/// Panics unless the first programs with temporaries lose allocations in every way that the compiler has.
+pub fn check_that_allocations_vanish() {
+    const PROGRAMS: usize = 12;
+    let scratch = Scratch::named("generated-escape");
+    let architecture = Target::current().architecture();
+    let programs = (0..).map(|seed| Program {
+        seed,
+        text: emit::program(seed, architecture, &["Mistake", "TwoFiles"]),
+    });
+    let mut files = String::new();
+    for program in programs.filter(|it| it.text.contains("@.temporaries")).take(PROGRAMS) {
+        let name = format!("{}.ll", program.seed);
+        scratch.write(&name, &program.modules(spelling::PLAIN_LLVM, false)[0]);
+        files += &(name + " ");
+    }
+    let build =
+        scratch.rootle_cc(&format!("--llvm=22 -O2 -c -emit-llvm -Rpass=rootle-escape {files}"));
+    let remarks = build.succeeds().stderr;
+    for way in ["is kept in registers", "is made only if", "lives in the frame"] {
+        assert!(remarks.contains(way), "no object {way}:\n{remarks}");
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -54,10 +54,12 @@ pub enum Feature {
     Crowds,
     /// The definitions are dealt out between two modules.
     TwoFiles,
+    /// Objects that escape seldom or never.
+    Temporaries,
 }
 
 /// How many programs in a hundred have each feature.
-const CHANCES: [(Feature, u8); 29] = [
+const CHANCES: [(Feature, u8); 30] = [
     (Feature::Aggregates, 60),
     (Feature::Packed, 12),
     (Feature::Vectors, 40),
@@ -87,6 +89,7 @@ const CHANCES: [(Feature, u8); 29] = [
     (Feature::RuntimeCalls, 15),
     (Feature::Crowds, 5),
     (Feature::TwoFiles, 25),
+    (Feature::Temporaries, 40),
 ];
 
 /// Each program leaves most features out, so that the others meet more often, and so that those

@@ -19,6 +19,7 @@ mod shapes;
 mod signatures;
 mod statements;
 mod tags;
+mod temporaries;
 mod types;
 mod unwinding;
 mod values;

@@ -46,6 +46,9 @@ impl Builder<'_> {
     }
 
     fn simple(&mut self) {
+        if self.has(Temporaries) && self.one_in(2) {
+            return self.play_with_temporaries();
+        }
         match self.random.u8(..18) {
             0..4 => self.mutate_heap(EXPRESSION_DEPTH - 1),
             4 if self.has(Aggregates) => self.copy_variable(),
