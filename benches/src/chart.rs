@@ -8,7 +8,7 @@ const PANEL_GAP: f64 = 40.0;
 const TOP: f64 = 70.0;
 const ROW_HEIGHT: f64 = 30.0;
 /// Okabe and Ito's palette, which colour-blind readers can tell apart.
-const COLOURS: [&str; 5] = ["#d55e00", "#0072b2", "#56b4e9", "#009e73", "#cc79a7"];
+const COLOURS: [&str; 6] = ["#d55e00", "#0072b2", "#56b4e9", "#e69f00", "#009e73", "#cc79a7"];
 
 pub struct Panel {
     pub title: &'static str,
@@ -26,7 +26,7 @@ pub fn draw(rows: &[&str], peers: &[&str], panels: &[Panel]) -> Result<String, f
     )?;
     writeln!(svg, r#"<rect width="{width}" height="{height}" fill="white"/>"#)?;
     for (index, (peer, colour)) in peers.iter().zip(COLOURS).enumerate() {
-        let x = LABEL_WIDTH + 5.0 + index as f64 * 145.0;
+        let x = LABEL_WIDTH + 5.0 + index as f64 * 125.0;
         dot(&mut svg, x, 18.0, colour)?;
         text(&mut svg, x + 10.0, 22.0, "start", peer)?;
     }
@@ -65,7 +65,7 @@ fn draw_panel(svg: &mut String, panel: &Panel, left: f64) -> fmt::Result {
     }
     for (row, ratios) in panel.ratios.iter().enumerate() {
         for (peer, (ratio, colour)) in ratios.iter().zip(COLOURS).enumerate() {
-            let y = TOP + row as f64 * ROW_HEIGHT + 7.0 + peer as f64 * 4.0;
+            let y = TOP + row as f64 * ROW_HEIGHT + 6.0 + peer as f64 * 3.5;
             dot(svg, x_of(ratio.log2()), y, colour)?;
         }
     }

@@ -25,14 +25,15 @@ pub fn description(toolchain: &Toolchain) -> Result<String> {
     let version = |words: &[&str]| -> Result<String> {
         Ok(printed(words)?.lines().next().unwrap_or_default().to_owned())
     };
+    let peer = |name, flag| version(&[&toolchain.peer_tool(name).to_string_lossy(), flag]);
     let lines = [
         format!("{}; L3 cache: {cache}; {gibibytes} GiB of memory", processor()?),
         format!("Transparent huge pages: {}", huge_pages.unwrap_or("never")),
         version(&[&toolchain.clang(), "--version"])?,
         format!("Boehm {}", version(&["pkg-config", "--modversion", "bdw-gc"])?),
-        version(&["java", "--version"])?,
-        version(&["go", "version"])?,
-        format!("OCaml {}", version(&["ocamlopt", "-version"])?),
+        peer("java", "--version")?,
+        peer("go", "version")?,
+        format!("OCaml {}", peer("ocamlopt", "-version")?),
     ];
     Ok(lines.map(|line| format!("- {line}\n")).concat())
 }

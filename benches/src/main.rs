@@ -1,5 +1,5 @@
 //! The benchmark command: builds the workloads for Rootle and its peers, runs them, and writes the
-//! tables of `docs/performance.md`. It depends on no other crate of the workspace, and uses Rootle
+//! tables of `docs/performance.md` and `docs/measurements.md`. It depends on no other crate of the workspace, and uses Rootle
 //! through `rootle cc`, as a frontend would.
 //!
 //! ```sh
@@ -23,7 +23,7 @@ mod workload;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use crate::measurements::Measurement;
@@ -56,6 +56,10 @@ fn main() -> ExitCode {
 
 fn measure_all(CommandLine { measurement, all, options }: CommandLine) -> Result<ExitCode> {
     let measurements = if all { Measurement::value_variants() } else { &measurement };
+    ensure!(
+        !(options.cold && options.write) || measurements == [Measurement::Workloads],
+        "the manual has cold figures only for `workloads`"
+    );
     let session = Session::new(options)?;
     let mut status = ExitCode::SUCCESS;
     for &measurement in measurements {
@@ -69,10 +73,10 @@ fn measure_all(CommandLine { measurement, all, options }: CommandLine) -> Result
 }
 
 fn measure(session: &Session, measurement: Measurement) -> Result<()> {
-    let report = measurement.take(session)?;
-    println!("{report}");
+    let sections = measurement.take(session)?;
+    sections.iter().for_each(|section| println!("{}", section.text));
     if session.options.write {
-        page::write(session, measurement, &report)?;
+        page::write(session, measurement, &sections)?;
     }
     Ok(())
 }

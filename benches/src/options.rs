@@ -1,7 +1,7 @@
 //! The options of the command line.
 
+use clap::Args;
 use clap::builder::PossibleValuesParser;
-use clap::{Args, ValueEnum};
 
 use crate::peer::Peer;
 use crate::workload::{WORKLOADS, Workload};
@@ -18,11 +18,14 @@ pub struct Options {
     /// Runs of each program; the figure is their median
     #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub rounds: u32,
-    /// Small sizes and one round: checks the programs, and measures nothing of use
+    /// The live data of `latency`
+    #[arg(long, value_name = "MEGABYTES", default_value_t = 400, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    pub live: u64,
+    /// Small sizes, one round and the system's peers: checks the programs, and measures nothing of use
     #[arg(long, conflicts_with = "rounds")]
     pub quick: bool,
     /// Rests before each run, in place of an untimed run, so that a hypervisor may take free memory back
-    #[arg(long, conflicts_with_all = ["quick", "write"])]
+    #[arg(long, conflicts_with = "quick")]
     pub cold: bool,
     /// A variable for Rootle's runs, which otherwise get none
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
@@ -31,7 +34,7 @@ pub struct Options {
     #[arg(long, value_name = "MAJOR")]
     pub llvm: Option<u32>,
     /// Put the tables and the chart in docs/
-    #[arg(long, conflicts_with_all = ["workload", "peer", "quick", "env"])]
+    #[arg(long, conflicts_with_all = ["workload", "peer", "quick", "env", "live"])]
     pub write: bool,
 }
 
@@ -42,11 +45,18 @@ impl Options {
         })
     }
 
-    /// Rootle first, since ratios are taken against it.
-    pub fn peers(&self) -> Vec<Peer> {
-        let chosen =
-            |peer: &Peer| *peer == Peer::Rootle || self.peer.is_empty() || self.peer.contains(peer);
-        Peer::value_variants().iter().copied().filter(chosen).collect()
+    /// `--quick` checks a measurement on its first item alone.
+    pub fn few_if_quick<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        items.take(if self.quick { 1 } else { usize::MAX })
+    }
+
+    /// Rootle first, since ratios are taken against it. `--quick` checks Java on one collector.
+    pub fn peers_among(&self, peers: &[Peer]) -> Vec<Peer> {
+        let chosen = |peer: &Peer| match self.peer[..] {
+            [] => !self.quick || ![Peer::Parallel, Peer::G1].contains(peer),
+            _ => self.peer.contains(peer),
+        };
+        [Peer::Rootle].into_iter().chain(peers.iter().copied().filter(chosen)).collect()
     }
 }
 

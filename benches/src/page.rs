@@ -1,32 +1,56 @@
-//! Puts reports into `docs/performance.md`, between `<!-- NAME -->` and `<!-- /NAME -->`.
+//! Puts reports into the manual, between `<!-- NAME -->` and `<!-- /NAME -->`.
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use crate::machine;
 use crate::measurements::Measurement;
 use crate::session::Session;
 
-pub fn write(session: &Session, measurement: Measurement, report: &str) -> Result<()> {
-    let path = session.toolchain.sources.join("../docs/performance.md");
-    let rounds = session.options.rounds;
-    let command = format!("`benches/run {measurement} --rounds {rounds}`");
-    let caption = format!("From {command}, on {}.", machine::processor()?);
-    let page = fs::read_to_string(&path)?;
-    let mut page = replace(&page, &measurement.to_string(), &format!("{report}\n{caption}\n"))?;
-    if measurement == Measurement::Workloads {
-        page = replace(&page, "machine", &machine::description(&session.toolchain)?)?;
-    }
-    Ok(fs::write(path, page)?)
+const PAGES: [&str; 2] = ["performance.md", "measurements.md"];
+
+/// Markdown, and the name of its place.
+pub struct Section {
+    name: String,
+    pub text: String,
 }
 
-fn replace(page: &str, name: &str, text: &str) -> Result<String> {
+impl Section {
+    pub fn new(name: impl ToString, text: impl ToString) -> Self {
+        Self { name: name.to_string(), text: text.to_string() }
+    }
+}
+
+pub fn write(session: &Session, measurement: Measurement, sections: &[Section]) -> Result<()> {
+    let (rounds, cold) =
+        (session.options.rounds, if session.options.cold { " --cold" } else { "" });
+    let command = format!("`benches/run {measurement}{cold} --rounds {rounds}`");
+    let caption = format!("From {command}, on {}.", machine::processor()?);
+    for Section { name, text } in sections {
+        put(session, name, &format!("{text}\n{caption}\n"))?;
+    }
+    if measurement == Measurement::Workloads {
+        put(session, "machine", &machine::description(&session.toolchain)?)?;
+    }
+    Ok(())
+}
+
+fn put(session: &Session, name: &str, text: &str) -> Result<()> {
+    for page in PAGES {
+        let path = session.toolchain.sources.join("../docs").join(page);
+        if let Some(new) = replace(&fs::read_to_string(&path)?, name, text) {
+            return Ok(fs::write(path, new)?);
+        }
+    }
+    bail!("neither of {PAGES:?} has both <!-- {name} --> and <!-- /{name} -->")
+}
+
+fn replace(page: &str, name: &str, text: &str) -> Option<String> {
     let (opening, closing) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
-    let missing = |marker| format!("docs/performance.md has no {marker}");
-    let (before, rest) = page.split_once(&opening).with_context(|| missing(&opening))?;
-    let (_, after) = rest.split_once(&closing).with_context(|| missing(&closing))?;
-    Ok(format!("{before}{opening}\n\n{text}\n{closing}{after}"))
+    let (before, rest) = page.split_once(&opening)?;
+    let (_, after) = rest.split_once(&closing)?;
+    Some(format!("{before}{opening}\n\n{text}\n{closing}{after}"))
 }
 
 #[cfg(test)]
@@ -39,14 +63,20 @@ mod tests {
     fn only_the_marked_text_is_replaced() {
         let page = replace("a<!-- x -->old<!-- /x -->b", "x", "new\n").unwrap();
         assert_eq!(page, "a<!-- x -->\n\nnew\n\n<!-- /x -->b");
-        assert!(replace("a<!-- x -->old", "x", "new").is_err());
+        assert!(replace("a<!-- x -->old", "x", "new").is_none());
     }
 
     #[test]
     fn the_page_has_a_place_for_every_measurement() {
-        for measurement in Measurement::value_variants() {
-            replace(include_str!("../../docs/performance.md"), &measurement.to_string(), "")
-                .unwrap();
+        let pages =
+            [include_str!("../../docs/performance.md"), include_str!("../../docs/measurements.md")];
+        let measurements = Measurement::value_variants().iter().map(Measurement::to_string);
+        for name in measurements.chain(["summary", "cold", "machine"].map(String::from)) {
+            assert_eq!(
+                pages.iter().filter_map(|page| replace(page, &name, "")).count(),
+                1,
+                "{name}"
+            );
         }
     }
 }

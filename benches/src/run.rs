@@ -1,7 +1,7 @@
 //! Runs one program once, and reads its figures.
 //!
 //! A program prints its checksum on standard output. On standard error it may write
-//! `bench: NAME=NUMBER`, and `bench: warmed` to have the pauses before that line left out.
+//! `bench: NAME=NUMBER`, and `bench: warmed` to have the figures and pauses before that line left out.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -14,22 +14,28 @@ use anyhow::{Context, Result, ensure};
 
 use crate::pauses;
 
-const TIMEOUT_SECONDS: &str = "120";
+const TIMEOUT_SECONDS: &str = "300";
 
 #[derive(Clone)]
 pub struct Invocation {
     words: Vec<OsString>,
     variables: Vec<(String, String)>,
+    /// It does its work twice, and times the second.
+    pub warms_itself: bool,
 }
 
 impl Invocation {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { words: vec![program.as_ref().into()], variables: Vec::new() }
+        Self { words: vec![program.as_ref().into()], variables: Vec::new(), warms_itself: false }
     }
 
     pub fn arguments(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.words.extend(words.into_iter().map(|word| word.as_ref().into()));
         self
+    }
+
+    pub fn warming_itself(self) -> Self {
+        Self { warms_itself: true, ..self }
     }
 
     pub fn sizes(self, sizes: &[u64]) -> Self {
@@ -83,9 +89,10 @@ impl Run {
     fn read(output: String, log: &str, wall_seconds: f64) -> Result<Self> {
         let mut run = Run { output, seconds: wall_seconds, pauses_ms: vec![], figures: vec![] };
         for line in log.lines() {
-            match line.strip_prefix("bench: ").map(|rest| rest.split_once('=')) {
+            // Go's collector may be in the middle of a line of its own.
+            match line.split_once("bench: ").map(|(_, rest)| rest.split_once('=')) {
                 Some(Some((name, number))) => run.figures.push((name.to_owned(), number.parse()?)),
-                Some(None) => run.pauses_ms.clear(),
+                Some(None) => (run.pauses_ms, run.figures) = Default::default(),
                 None => run.pauses_ms.extend(pauses::in_log_line(line)?),
             }
         }

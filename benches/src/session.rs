@@ -22,7 +22,7 @@ pub struct Runs(Vec<Run>);
 
 impl Session {
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self { toolchain: Toolchain::find(options.llvm)?, options })
+        Ok(Self { toolchain: Toolchain::find(options.llvm, !options.quick)?, options })
     }
 
     pub fn rootle(&self, source: &str, flags: &[&str]) -> Result<Invocation> {
@@ -31,8 +31,8 @@ impl Session {
         Ok(variables.fold(program, |program, (name, value)| program.variable(name, value)))
     }
 
-    pub fn boehm(&self, source: &str) -> Result<Invocation> {
-        Ok(Invocation::new(self.toolchain.boehm(source)?))
+    pub fn boehm(&self, source: &str, flags: &[&str]) -> Result<Invocation> {
+        Ok(Invocation::new(self.toolchain.boehm(source, flags)?))
     }
 
     pub fn sizes(&self, workload: &Workload) -> &'static [u64] {
@@ -74,7 +74,7 @@ impl Session {
     fn settle_memory(&self, program: &Invocation) -> Result<()> {
         if self.options.cold {
             std::thread::sleep(COLD_REST);
-        } else if !self.options.quick {
+        } else if !self.options.quick && !program.warms_itself {
             self.run_once(program)?;
         }
         Ok(())

@@ -16,10 +16,12 @@ pub struct Toolchain {
     pub sources: PathBuf,
     pub outputs: PathBuf,
     release: PathBuf,
+    /// The programs that `scripts/install-peers` has installed.
+    current_peers: Option<PathBuf>,
 }
 
 impl Toolchain {
-    pub fn find(llvm: Option<u32>) -> Result<Self> {
+    pub fn find(llvm: Option<u32>, wants_current_peers: bool) -> Result<Self> {
         let executable = std::env::current_exe()?;
         let target = executable.ancestors().nth(2).context("no target folder")?;
         let outputs = target.join("benches");
@@ -29,11 +31,18 @@ impl Toolchain {
             sources: PathBuf::from(env!("CARGO_MANIFEST_DIR")),
             outputs,
             release: target.join("release"),
+            current_peers: current_peers().filter(|_| wants_current_peers),
         })
     }
 
     pub fn clang(&self) -> String {
         format!("clang-{}", self.llvm)
+    }
+
+    /// `java`, `go` or another program of a peer's.
+    pub fn peer_tool(&self, name: &str) -> PathBuf {
+        let current = self.current_peers.as_ref().map(|folder| folder.join(name));
+        current.filter(|path| path.exists()).unwrap_or_else(|| name.into())
     }
 
     pub fn rootle(&self, source: &str, flags: &[&str]) -> Result<PathBuf> {
@@ -42,31 +51,55 @@ impl Toolchain {
         let mut command = Command::new(&compiler);
         command.args(["cc", &format!("--llvm={}", self.llvm), "-O2", "-pthread"]);
         command.args(["-Iworkloads/c", source]).args(flags).arg("-o").arg(&output);
-        let mut inputs = self.files_in(&C_FOLDERS)?;
+        let mut inputs = self.c_inputs(flags)?;
         inputs.extend([compiler, self.release.join("librootle.a")]);
         self.build(command, &inputs, output)
     }
 
-    pub fn boehm(&self, source: &str) -> Result<PathBuf> {
-        let output = self.output("boehm", source, &[]);
+    pub fn boehm(&self, source: &str, flags: &[&str]) -> Result<PathBuf> {
+        let output = self.output("boehm", source, flags);
         let mut command = Command::new(self.clang());
         // The static library, so that Boehm's calls do not pay for a PLT when Rootle's do not.
-        command.args(["-O2", "-pthread", "-DBOEHM", "-Iworkloads/c", source, "-l:libgc.a"]);
-        command.arg("-o").arg(&output);
-        self.build(command, &self.files_in(&C_FOLDERS)?, output)
+        command.args([
+            "-O2",
+            "-pthread",
+            "-DBOEHM",
+            "-Iworkloads/c",
+            "-Wno-override-module",
+            source,
+        ]);
+        command.args(flags).args(["-l:libgc.a", "-o"]).arg(&output);
+        self.build(command, &self.c_inputs(flags)?, output)
+    }
+
+    /// Returns the IR of one of the Scheme example's programs, fit to be linked with `probes/scheme.c`.
+    pub fn scheme(&self, program: &str) -> Result<PathBuf> {
+        let mut command = Command::new(self.sources.join("../target/venv/bin/python"));
+        command.args(["-m", "scheme", &format!("programs/{program}.scm")]);
+        let printed = command.current_dir(self.sources.join("../examples/scheme")).output();
+        let printed = printed.context("cannot run Python: run scripts/install-python")?;
+        ensure!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
+        let code = String::from_utf8(printed.stdout)?
+            .replace(r#"@"main""#, r#"@"scheme_main""#)
+            .replace(r#"@"rootle_init""#, r#"@"scheme_start""#);
+        let output = self.outputs.join(format!("{program}.ll"));
+        if fs::read_to_string(&output).ok().as_ref() != Some(&code) {
+            fs::write(&output, code)?;
+        }
+        Ok(output)
     }
 
     /// Returns the class path.
     pub fn java(&self) -> Result<PathBuf> {
         let (inputs, output) = (self.files_in(&["workloads/java"])?, self.outputs.join("java"));
-        let mut command = Command::new("javac");
+        let mut command = Command::new(self.peer_tool("javac"));
         command.args(["-Xlint:all", "-Werror", "-d"]).arg(&output).args(&inputs);
         self.build(command, &inputs, output)
     }
 
     pub fn go(&self) -> Result<PathBuf> {
         let output = self.outputs.join("go");
-        let mut command = Command::new("go");
+        let mut command = Command::new(self.peer_tool("go"));
         command.args(["build", "-buildvcs=false", "-o"]).arg(&output);
         command.current_dir(self.sources.join("workloads/go"));
         self.build(command, &self.files_in(&["workloads/go"])?, output)
@@ -81,10 +114,17 @@ impl Toolchain {
             fs::copy(sources.join(name), copies.join(name))?;
         }
         let output = self.output("ocaml", program, &[]);
-        let mut command = Command::new("ocamlopt");
+        let mut command = Command::new(self.peer_tool("ocamlopt"));
+        if let Some(folder) = &self.current_peers {
+            // conda-forge's knows neither where its library is, nor its assembler and C compiler.
+            let path = std::env::var_os("PATH").unwrap_or_default();
+            let folders = [folder.clone()].into_iter().chain(std::env::split_paths(&path));
+            command.env("PATH", std::env::join_paths(folders)?);
+            command.env("OCAMLLIB", folder.join("../lib/ocaml"));
+        }
         command.args(["-w", "+a-4-42-70", "-warn-error", "+a", "-inline", "100"]);
         if fs::read_to_string(sources.join(&main))?.contains("Thread.") {
-            command.args(["-I", "+threads", "unix.cmxa", "threads.cmxa"]);
+            command.args(["-I", "+unix", "-I", "+threads", "unix.cmxa", "threads.cmxa"]);
         }
         command.arg(sources.join("pauses.c")).args(["workload.ml", &main, "-o"]).arg(&output);
         command.current_dir(copies);
@@ -96,6 +136,12 @@ impl Toolchain {
         let words = [peer, source].into_iter().chain(flags.iter().copied());
         let words: Vec<std::ffi::OsString> = words.filter_map(stem).collect();
         self.outputs.join(words.join("-".as_ref()))
+    }
+
+    fn c_inputs(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+        let modules = flags.iter().filter(|flag| flag.ends_with(".ll"));
+        let modules = modules.map(|module| self.sources.join(module));
+        Ok(self.files_in(&C_FOLDERS)?.into_iter().chain(modules).collect())
     }
 
     fn files_in(&self, folders: &[&str]) -> Result<Vec<PathBuf>> {
@@ -120,7 +166,7 @@ impl Toolchain {
         }
         let status = command.status().with_context(|| {
             let compiler = command.get_program().display();
-            format!("cannot run {compiler}; docs/performance.md lists the packages to install")
+            format!("cannot run {compiler}: run scripts/set-up")
         })?;
         ensure!(status.success(), "{command:?} failed");
         fs::write(stamp_file, stamp)?;
@@ -136,6 +182,12 @@ fn stamp(command: &Command, inputs: &[PathBuf]) -> Result<String> {
         (input, metadata.modified()?).hash(&mut hasher);
     }
     Ok(hasher.finish().to_string())
+}
+
+fn current_peers() -> Option<PathBuf> {
+    let home = || Some(PathBuf::from(std::env::var_os("HOME")?).join(".cache"));
+    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?;
+    Some(cache.join("rootle/peers/bin")).filter(|folder| folder.exists())
 }
 
 fn newest_clang() -> Result<u32> {

@@ -1,4 +1,4 @@
-//! The workloads and their sizes. Each has a program of the same name in every language.
+//! The workloads and their sizes. Each has a program of the same name in each language that runs it.
 
 pub struct Workload {
     pub name: &'static str,
@@ -19,6 +19,10 @@ const fn workload(
 }
 
 pub const BINARY_TREES: Workload = workload("binary-trees", "binary_trees", &[18], &[13]);
+
+/// These two are not among the ten, whose geometric mean they would flatter.
+pub const TEMPORARIES: Workload = workload("temporaries", "temporaries", &[20_000_000], &[200_000]);
+pub const FIBERS: Workload = workload("fibers", "fibers", &[100_000, 300_000], &[1000, 3000]);
 
 #[rustfmt::skip]
 pub const WORKLOADS: [Workload; 10] = [

@@ -11,7 +11,7 @@ pub fn polls(session: &Session) -> Result<Table> {
     let percent = |factor: f64| format!("{:+.1}%", 100.0 * (factor - 1.0));
     let mut table = Table::new(["workload", "without polls", "with polls"]);
     let mut factors = Vec::new();
-    for workload in session.options.workloads() {
+    for workload in session.options.few_if_quick(session.options.workloads()) {
         let source = format!("workloads/c/{}.c", workload.program);
         let programs = [session.rootle(&source, &["--no-polls"])?, session.rootle(&source, &[])?];
         let runs = session.compare(&programs.map(|p| p.sizes(session.sizes(workload))))?;

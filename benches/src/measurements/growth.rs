@@ -22,7 +22,7 @@ pub fn scaling(session: &Session) -> Result<Table> {
     ];
     let mut table = Table::new(["ten times the", "before", "after", "growth", "Boehm's growth"]);
     for (name, source, small, large) in cases {
-        let programs = [session.rootle(source, &[])?, session.boehm(source)?];
+        let programs = [session.rootle(source, &[])?, session.boehm(source, &[])?];
         let at = |sizes| session.compare(&programs.clone().map(|program| program.sizes(sizes)));
         let (small, large) = (at(small)?, at(large)?);
         let growth = |peer: usize| ratio(large[peer].seconds() / small[peer].seconds());
@@ -41,16 +41,35 @@ pub fn minor_pause(session: &Session) -> Result<Table> {
         (format!("{old} MiB and {many} handles"), [old, many, 0]),
         (format!("{old} MiB and {many} finalizers"), [old, 0, many]),
     ];
-    let program = session.rootle("probes/minor_pause.c", &[])?.variable("ROOTLE_LOG", 1);
+    pauses_beside(session, "probes/minor_pause.c", &cases)
+}
+
+pub fn idle_stacks(session: &Session) -> Result<Table> {
+    let (fibers, frames) = (session.scaled(100_000), session.scaled(1_000_000));
+    let cases = [
+        ("no other stack".into(), [0, 0]),
+        (format!("{fibers} sleeping fibers"), [fibers, 0]),
+        (format!("{frames} unchanged frames"), [0, frames]),
+    ];
+    pauses_beside(session, "probes/idle_stacks.c", &cases)
+}
+
+/// The probe takes each case's sizes, and then how much garbage to make.
+fn pauses_beside<const N: usize>(
+    session: &Session,
+    source: &str,
+    cases: &[(String, [u64; N])],
+) -> Result<Table> {
+    let program = session.rootle(source, &[])?.variable("ROOTLE_LOG", 1);
     let beside = |sizes: &[u64]| program.clone().sizes(sizes).sizes(&[session.scaled(2000)]);
     let programs: Vec<Invocation> = cases.iter().map(|(_, sizes)| beside(sizes)).collect();
     let runs = session.compare(&programs)?;
     let pause = |runs: &Runs| runs.median(|run| Ok(1e3 * percentile(&run.pauses_ms, 50)));
     let mut table = Table::new(["beside", "collections", "median pause", "against the first"]);
-    for ((name, _), case) in cases.into_iter().zip(&runs) {
+    for ((name, _), case) in cases.iter().zip(&runs) {
         let collections = digits(case.median(|run| Ok(run.pauses_ms.len() as f64))?);
         let (ours, first) = (pause(case)?, pause(&runs[0])?);
-        table.row([name, collections, quantity(ours, "µs"), ratio(ours / first)]);
+        table.row([name.clone(), collections, quantity(ours, "µs"), ratio(ours / first)]);
     }
     Ok(table)
 }

@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
+use crate::peer::Peer;
 use crate::run::Run;
 use crate::session::Session;
+use crate::statistics::geometric_mean;
 use crate::table::{Table, quantity, ratio};
 
 const HEADROOM: f64 = 1.3;
@@ -28,6 +30,41 @@ pub fn limit(session: &Session) -> Result<Table> {
             quantity(limit_kib / 1024.0, "MiB"),
             quantity(runs[1].median(Run::peak_mib)?, "MiB"),
             ratio(runs[1].seconds() / runs[0].seconds()),
+        ]);
+    }
+    Ok(table)
+}
+
+/// The curve of time against memory, by geometric mean over the workloads.
+pub fn heap_growth(session: &Session) -> Result<Table> {
+    const PERCENTAGES: [u32; 5] = [25, 50, 100, 200, 400];
+    let mut results = Vec::new();
+    for workload in session.options.few_if_quick(session.options.workloads()) {
+        let of = |peer: Peer| peer.invocation(session, workload.program, session.sizes(workload));
+        let rootle = of(Peer::Rootle)?;
+        let ours = PERCENTAGES.map(|it| rootle.clone().variable("ROOTLE_HEAP_GROWTH", it));
+        let runs = session.compare(&[&ours[..], &[of(Peer::Boehm)?]].concat())?;
+        let figures = runs.iter().map(|runs| Ok([runs.seconds(), runs.median(Run::peak_mib)?]));
+        results.push(figures.collect::<Result<Vec<_>>>()?);
+    }
+    let means =
+        |case: usize| [0, 1].map(|it| geometric_mean(results.iter().map(|row| row[case][it])));
+    let [boehm_time, boehm_memory] = means(PERCENTAGES.len());
+    let mut table = Table::new([
+        "`ROOTLE_HEAP_GROWTH`",
+        "time",
+        "peak memory",
+        "speed, against Boehm's",
+        "memory, against Boehm's",
+    ]);
+    for (case, percentage) in PERCENTAGES.into_iter().enumerate() {
+        let [time, memory] = means(case);
+        table.row([
+            percentage.to_string(),
+            quantity(time, "s"),
+            quantity(memory, "MiB"),
+            ratio(boehm_time / time),
+            ratio(memory / boehm_memory),
         ]);
     }
     Ok(table)

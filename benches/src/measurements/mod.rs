@@ -2,8 +2,10 @@
 
 mod compiled_code;
 mod growth;
+mod latency;
 mod memory;
 mod profiling;
+mod scheme;
 mod threads;
 mod workloads;
 
@@ -12,12 +14,25 @@ use std::fmt;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::page::Section;
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Measurement {
     /// Time, memory and pauses of every workload on every peer
     Workloads,
+    /// Time against memory, as ROOTLE_HEAP_GROWTH varies
+    HeapGrowth,
+    /// Objects that do not escape
+    Temporaries,
+    /// 100,000 fibers, beside goroutines
+    Fibers,
+    /// The Scheme example's programs, on Rootle and on Boehm
+    Scheme,
+    /// The slowest requests of a server, beside Go, ZGC and G1
+    Latency,
+    /// The workloads under ROOTLE_MAX_PAUSE
+    PauseGoal,
     /// The time to stop running and blocked threads, beside Boehm
     Stop,
     /// What wrapping adds to a libc call that does not block
@@ -28,6 +43,8 @@ pub enum Measurement {
     Scaling,
     /// Minor pauses beside old data, handles and finalizers
     MinorPause,
+    /// Minor pauses beside sleeping fibers, and on top of a deep stack
+    IdleStacks,
     /// Chains of ephemerons, in three orders
     Ephemerons,
     /// Workloads in a heap of 1.3 times their live data
@@ -47,9 +64,16 @@ pub enum Measurement {
 }
 
 impl Measurement {
-    pub fn take(self, session: &Session) -> Result<String> {
+    pub fn take(self, session: &Session) -> Result<Vec<Section>> {
         let table = match self {
             Self::Workloads => return workloads::compare(session),
+            Self::HeapGrowth => memory::heap_growth(session),
+            Self::Temporaries => workloads::temporaries(session),
+            Self::Fibers => workloads::fibers(session),
+            Self::Scheme => scheme::compare(session),
+            Self::Latency => latency::requests(session),
+            Self::PauseGoal => latency::pause_goal(session),
+            Self::IdleStacks => growth::idle_stacks(session),
             Self::Stop => threads::stop(session),
             Self::Wrapping => threads::wrapping(session),
             Self::Workers => threads::workers(session),
@@ -64,7 +88,7 @@ impl Measurement {
             Self::Profile => profiling::profile(session),
             Self::HeapReport => profiling::heap(session),
         };
-        Ok(table?.to_string())
+        Ok(vec![Section::new(self, table?)])
     }
 }
 

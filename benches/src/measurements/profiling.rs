@@ -14,7 +14,7 @@ pub fn profile(session: &Session) -> Result<Table> {
     let change = |factor: f64| format!("{:+.1}%", 100.0 * (factor - 1.0));
     let mut table = Table::new(["workload", "without", "with ROOTLE_PROFILE", "file"]);
     let mut factors = Vec::new();
-    for workload in session.options.workloads() {
+    for workload in session.options.few_if_quick(session.options.workloads()) {
         let plain = session.rootle(&format!("workloads/c/{}.c", workload.program), &[])?;
         let plain = plain.sizes(session.sizes(workload));
         let runs =

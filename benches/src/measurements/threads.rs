@@ -10,7 +10,7 @@ use crate::table::{Table, quantity, ratio};
 
 pub fn stop(session: &Session) -> Result<Table> {
     let source = "probes/stop.c";
-    let programs = [session.rootle(source, &[])?, session.boehm(source)?];
+    let programs = [session.rootle(source, &[])?, session.boehm(source, &[])?];
     let mut table =
         Table::new(["other threads", "Rootle, median", "Boehm", "Rootle, mean", "Boehm"]);
     let states: [(_, _, &[u64]); 3] = [

@@ -6,11 +6,13 @@ use std::iter::once;
 use anyhow::Result;
 
 use crate::chart::{self, Panel};
+use crate::page::Section;
 use crate::peer::Peer;
 use crate::run::Run;
 use crate::session::{Runs, Session};
 use crate::statistics::{geometric_mean, percentile};
 use crate::table::{Table, quantity, ratio};
+use crate::workload::{FIBERS, TEMPORARIES, Workload};
 
 const MEAN: &str = "geometric mean";
 
@@ -39,13 +41,12 @@ struct Comparison {
     ratios: Vec<Vec<f64>>,
 }
 
-pub fn compare(session: &Session) -> Result<String> {
-    let peers = session.options.peers();
+pub fn compare(session: &Session) -> Result<Vec<Section>> {
+    let peers = session.options.peers_among(&Peer::USUAL);
     let mut results = Vec::new();
     for workload in session.options.workloads() {
         eprintln!("running {}", workload.name);
-        let programs = peers.iter().map(|peer| peer.invocation(session, workload));
-        results.push(session.compare(&programs.collect::<Result<Vec<_>>>()?)?);
+        results.push(run(session, workload, &peers)?);
     }
     let rows: Vec<&str> = session.options.workloads().map(|w| w.name).chain([MEAN]).collect();
     let others: Vec<&str> = peers[1..].iter().copied().map(Peer::title).collect();
@@ -64,6 +65,9 @@ pub fn compare(session: &Session) -> Result<String> {
         summary.row(comparison.cells(metric.title, results.len(), metric.unit));
     }
 
+    if session.options.cold {
+        return Ok(vec![Section::new("cold", summary)]);
+    }
     if session.options.write {
         let titles = ["Time, as a multiple of Rootle's", "Peak memory, as a multiple of Rootle's"];
         let panel = |(title, Comparison { ratios, .. })| Panel { title, ratios };
@@ -71,7 +75,42 @@ pub fn compare(session: &Session) -> Result<String> {
         let path = session.toolchain.sources.join("../docs/performance.svg");
         fs::write(path, chart::draw(&rows, &others, &panels)?)?;
     }
-    Ok(format!("{summary}{details}"))
+    Ok(vec![Section::new("summary", summary), Section::new("workloads", details.trim_start())])
+}
+
+pub fn temporaries(session: &Session) -> Result<Table> {
+    let peers = session.options.peers_among(&Peer::USUAL);
+    let mut table = one_workload(session, &TEMPORARIES, &peers)?;
+    let allocated = |flags| {
+        let program = session.rootle("workloads/c/temporaries.c", flags)?;
+        session.run_once(&program.sizes(session.sizes(&TEMPORARIES)))?.figure("allocated_bytes")
+    };
+    let cases: [(_, &[&str]); 2] =
+        [("allocated", &[]), ("with `--no-escape-analysis`", &["--no-escape-analysis"])];
+    for (name, flags) in cases {
+        let cells = [name.to_owned(), quantity(allocated(flags)? / 1e6, "MB")];
+        table.row(cells.into_iter().chain(peers[1..].iter().map(|_| String::new())));
+    }
+    Ok(table)
+}
+
+pub fn fibers(session: &Session) -> Result<Table> {
+    one_workload(session, &FIBERS, &session.options.peers_among(&[Peer::Go]))
+}
+
+fn one_workload(session: &Session, workload: &Workload, peers: &[Peer]) -> Result<Table> {
+    let results = [run(session, workload, peers)?];
+    let mut table = Table::new(once(workload.name).chain(peers.iter().copied().map(Peer::title)));
+    for metric in &METRICS[..2] {
+        table.row(Comparison::new(metric, &results)?.cells(metric.title, 0, metric.unit));
+    }
+    Ok(table)
+}
+
+fn run(session: &Session, workload: &Workload, peers: &[Peer]) -> Result<Vec<Runs>> {
+    let invocation =
+        |peer: &Peer| peer.invocation(session, workload.program, session.sizes(workload));
+    session.compare(&peers.iter().map(invocation).collect::<Result<Vec<_>>>()?)
 }
 
 impl Comparison {

@@ -35,3 +35,4 @@ static inline void thread_enter(void) {}
 static inline void thread_leave(void) {}
 static inline uint64_t stop_total_ns(void) { return boehm_stop_total_ns; }
 static inline void sample_live_bytes(void) {}
+static inline void report_allocation(void) {}

@@ -32,3 +32,7 @@ static inline void sample_live_bytes(void) {
   fprintf(stderr, "bench: live_bytes=%" PRIu64 "\n", rootle_stat("live_bytes"));
 #endif
 }
+
+static inline void report_allocation(void) {
+  fprintf(stderr, "bench: allocated_bytes=%" PRIu64 "\n", rootle_stat("allocated_bytes"));
+}

@@ -11,12 +11,15 @@ import (
 var workloads = map[string]func(sizes []int) int{
 	"binary_trees":   func(sizes []int) int { return binaryTrees(sizes[0]) },
 	"deep_recursion": func(sizes []int) int { return deepRecursion(sizes[0], sizes[1]) },
+	"fibers":         func(sizes []int) int { return fibers(sizes[0], sizes[1]) },
 	"fragment":       func(sizes []int) int { return fragment(sizes[0], sizes[1]) },
 	"gcbench":        func(sizes []int) int { return gcbench(sizes[0], sizes[1]) },
 	"hash_table":     func(sizes []int) int { return hashTable(sizes[0], sizes[1]) },
 	"interpreter":    func(sizes []int) int { return interpreter(sizes[0], sizes[1]) },
+	"latency":        func(sizes []int) int { return latency(sizes[0], sizes[1]) },
 	"lists":          func(sizes []int) int { return lists(sizes[0], sizes[1]) },
 	"messages":       func(sizes []int) int { return messages(sizes[0], sizes[1]) },
+	"temporaries":    func(sizes []int) int { return temporaries(sizes[0]) },
 	"tree_churn":     func(sizes []int) int { return treeChurn(sizes[0], sizes[1]) },
 }
 

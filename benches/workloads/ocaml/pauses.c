@@ -1,4 +1,4 @@
-/* OCaml 4 keeps no log of pause times, but calls these hooks around each minor
+/* OCaml prints no log of pause times, but calls these hooks around each minor
    collection and each slice of a major one. A slice may hold a minor collection. */
 #include <caml/misc.h>
 #include <stdio.h>
