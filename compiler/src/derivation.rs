@@ -7,28 +7,26 @@ use crate::llvm::{Builder, Opcode, Value};
 /// Whether `value` only selects or rearranges the references that it is given.
 pub fn passes_references(value: Value) -> bool {
     use Opcode::*;
-    value.ty().holds_references()
+    value.ty().scalar().is_reference()
         && matches!(
             value.opcode(),
-            Phi | Select
-                | Freeze
-                | BitCast
-                | ExtractElement
-                | InsertElement
-                | ShuffleVector
-                | ExtractValue
-                | InsertValue
+            Phi | Select | Freeze | BitCast | ExtractElement | InsertElement | ShuffleVector
         )
 }
 
 /// The offsets from references among `instructions`, and all that pass them on.
 pub fn derived_pointers(instructions: &[Value]) -> FxHashSet<Value> {
+    derived_through(instructions, passes_references)
+}
+
+/// The same, with what `passes_on` accepts.
+pub fn derived_through(instructions: &[Value], passes_on: fn(Value) -> bool) -> FxHashSet<Value> {
     let is_offset = |value: &Value| value.is(Opcode::Gep) && value.ty().scalar().is_reference();
     let mut pending: Vec<_> = instructions.iter().copied().filter(is_offset).collect();
     let mut derived: FxHashSet<_> = pending.iter().copied().collect();
     while let Some(pointer) = pending.pop() {
         let users = pointer.users().into_iter();
-        pending.extend(users.filter(|&user| passes_references(user) && derived.insert(user)));
+        pending.extend(users.filter(|&user| passes_on(user) && derived.insert(user)));
     }
     derived
 }

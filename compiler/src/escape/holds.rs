@@ -37,12 +37,12 @@ pub fn thin_out(module: &Module) {
                 continue;
             }
             let reference = origin(instruction.operand(0));
+            instruction.set_operand(0, reference);
             let is_invariant =
                 || reference.kind() != ValueKind::Instruction || reference.block() != block;
             if !is_reference(reference) || fresh.insert(reference, passed) == Some(passed) {
                 instruction.erase();
             } else if let Some(exit) = exit.filter(|_| is_invariant()) {
-                instruction.set_operand(0, reference);
                 instruction.move_before(exit.start());
             }
         }

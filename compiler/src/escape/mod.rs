@@ -134,12 +134,14 @@ fn run_round(job: &Job, functions: Vec<Value>) -> Vec<Value> {
     }
     let provenance = LazyCell::new(|| Provenance::new(module, whole_program));
     let safepoints = LazyCell::new(|| Safepoints::new(module));
+    let may_call = |name| !whole_program || module.function(name).is_some();
     let facts = Facts {
         layout: module.layout(),
         provenance: &|| &provenance,
         safepoints: &|| &safepoints,
         seldom: &|| &seldom,
-        has_trace_functions: !whole_program || module.function("rootle_layout_new").is_some(),
+        has_trace_functions: may_call("rootle_layout_new"),
+        has_ambiguous_layouts: may_call("rootle_layout_with_ambiguous"),
     };
     // All is planned before anything changes, since the facts describe the module as it is.
     let plan = |(function, names)| Some((function, Plan::new(names, &facts)?));

@@ -13,6 +13,7 @@ use super::life::{Life, Position};
 use super::names::{Name, Names, is_merge};
 use super::shape::Form;
 use super::uses::{Role, Use};
+use crate::analysis::ambiguous_words::may_store_address;
 use crate::analysis::call_graph::Safepoints;
 use crate::analysis::graph::{self, Edges};
 use crate::analysis::loops;
@@ -26,6 +27,7 @@ pub struct Facts<'a> {
     pub safepoints: &'a dyn Fn() -> &'a Safepoints,
     pub seldom: &'a dyn Fn() -> &'a FxHashSet<Block>,
     pub has_trace_functions: bool,
+    pub has_ambiguous_layouts: bool,
 }
 
 pub struct Plan {
@@ -116,10 +118,13 @@ impl Web {
         let is_made = members.iter().any(|member| !member.makings.is_empty());
         let all = || members.iter().map(|member| &names.all[member.name]);
         // Where the collector is told of a word at run time, only a number is surely no reference.
+        let has_layout = all().any(|name| name.form == Form::Unknown && !is_merge(name.value));
         let may_hide_reference = |used: &Use| {
+            let value = used.user.operand(0);
             used.role == Role::Store
-                && !used.user.operand(0).ty().holds_references()
-                && (facts.provenance)().stored_by(used.user, used.user.operand(0)) > Bits::Number
+                && !value.ty().holds_references()
+                && ((has_layout && facts.has_ambiguous_layouts && may_store_address(used.user))
+                    || (facts.provenance)().stored_by(used.user, value) > Bits::Number)
         };
         let is_unproven =
             |name: &Name| name.form == Form::Unknown && name.uses.iter().any(may_hide_reference);

@@ -15,11 +15,7 @@ pub fn keep_as_offsets(function: Value, is_safepoint: fn(Value) -> bool) {
         return;
     }
     let crossings = Crossings::new(&cfg, is_safepoint);
-    let crosses = |value: &Value| {
-        derived.contains(value)
-            && !value.ty().is_aggregate()
-            && crossings.crossed_by(*value).is_some()
-    };
+    let crosses = |value: &Value| derived.contains(value) && crossings.crossed_by(*value).is_some();
     let crossing: Vec<_> = instructions.iter().copied().filter(crosses).collect();
     let bases = build_bases(&instructions, &derived, &crossing);
     // The distances use the pointers where they are made, so the other uses are listed first.

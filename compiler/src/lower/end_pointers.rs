@@ -7,10 +7,10 @@ use anyhow::Result;
 use rootle_contract::WORD;
 use rootle_contract::bare::{MAX_WORDS, NOTE_END_SYMBOL};
 
-use super::derived::{build_bases, derived_pointers, passes_references};
 use crate::analysis::callee::is_calling_intrinsic;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::pointers::{origin, origin_and_offset};
+use crate::derivation::{build_bases, derived_pointers, passes_references};
 use crate::job::Job;
 use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 use crate::{markers, support};

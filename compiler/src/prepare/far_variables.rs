@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::pointers::origin_and_offset;
-use crate::derivation::{build_bases, derived_pointers, passes_references};
+use crate::derivation::{build_bases, derived_through, passes_references};
 use crate::job::Job;
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, Value};
 use crate::{markers, strategy};
@@ -41,7 +41,7 @@ fn pin_in(module: &Module, function: Value) {
     }
     let instructions = Cfg::new(function).instructions();
     let stored: Vec<_> = stores.iter().map(|(store, _)| store.operand(0)).collect();
-    let bases = build_bases(&instructions, &derived_pointers(&instructions), &stored);
+    let bases = build_bases(&instructions, &derived_through(&instructions, passes_on), &stored);
     for ((store, twin), pointer) in stores.into_iter().zip(stored) {
         Builder::before(store).store(bases.get(&pointer).copied().unwrap_or(pointer), twin);
     }
@@ -74,7 +74,7 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
         for user in pointer.users() {
             match user.opcode() {
                 opcode
-                    if (opcode == Opcode::Gep || passes_references(user))
+                    if (opcode == Opcode::Gep || passes_on(user))
                         && user.ty().holds_references()
                         && seen.insert(user) =>
                 {
@@ -95,4 +95,11 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
         }
     }
     variables
+}
+
+/// Aggregates have not been split yet.
+fn passes_on(value: Value) -> bool {
+    passes_references(value)
+        || (matches!(value.opcode(), Opcode::InsertValue | Opcode::ExtractValue)
+            && value.ty().holds_references())
 }

@@ -17,7 +17,7 @@ pub fn build_and_run(case: &Case, header: &Header) {
     }
     // The objects that a case means to move may not escape, and so never reach the heap.
     let has_vanished = build.argument("-Rpass=rootle-escape").succeeds().stderr.contains("remark:");
-    if has_vanished && !case.name.starts_with("escape/") {
+    if has_vanished && !case.is_about_escape() {
         run(&scratch, case, &Header { activity: Activity::Unchecked, ..header.clone() });
         build_command(&scratch, case, header).argument("--no-escape-analysis").succeeds();
     }
@@ -67,7 +67,9 @@ fn build_command(scratch: &Scratch, case: &Case, header: &Header) -> Command {
     }
     let others = header.managed.iter().map(|line| input(case, line).0);
     if through_jit::is_chosen() {
-        let flags = &format!("{} {}", case.flags, header.flags.join(" "));
+        // The JIT prints no remarks, so nothing would tell that the case's objects had vanished.
+        let on_heap = if case.is_about_escape() { "" } else { "--no-escape-analysis" };
+        let flags = &format!("{} {} {on_heap}", case.flags, header.flags.join(" "));
         let sources = others.chain([case.source.clone()]).collect();
         let entries = vec!["main".into()];
         return through_jit::Program { flags, sources, objects, entries }.link(scratch);

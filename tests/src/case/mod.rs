@@ -38,6 +38,10 @@ impl Case {
         }
     }
 
+    fn is_about_escape(&self) -> bool {
+        self.name.starts_with("escape/")
+    }
+
     fn read(source: &Path) -> Vec<Self> {
         let file =
             source.strip_prefix(cases_folder()).expect("cases are under their folder").display();

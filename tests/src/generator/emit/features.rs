@@ -56,10 +56,12 @@ pub enum Feature {
     TwoFiles,
     /// Objects that escape seldom or never.
     Temporaries,
+    /// Recursion through dozens of frames, with as many objects of one shape.
+    Depths,
 }
 
 /// How many programs in a hundred have each feature.
-const CHANCES: [(Feature, u8); 30] = [
+const CHANCES: [(Feature, u8); 31] = [
     (Feature::Aggregates, 60),
     (Feature::Packed, 12),
     (Feature::Vectors, 40),
@@ -90,6 +92,7 @@ const CHANCES: [(Feature, u8); 30] = [
     (Feature::Crowds, 5),
     (Feature::TwoFiles, 25),
     (Feature::Temporaries, 40),
+    (Feature::Depths, 15),
 ];
 
 /// Each program leaves most features out, so that the others meet more often, and so that those

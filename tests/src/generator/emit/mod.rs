@@ -7,6 +7,7 @@ mod casts;
 mod checksum;
 mod control;
 mod copies;
+mod depths;
 mod features;
 mod foreign;
 mod functions;
@@ -74,6 +75,9 @@ impl Builder<'_> {
             this.run_outermost(&node, |this| {
                 if this.has(Feature::Threads) {
                     this.removable("", Self::run_threads);
+                }
+                if this.has(Feature::Depths) {
+                    this.removable("", Self::descend);
                 }
                 match this.has(Feature::Crowds) {
                     true => this.amid_crowd(Self::fill_up),
