@@ -6,7 +6,7 @@ fn build() -> Scratch {
     let scratch = Scratch::new();
     scratch.copy("tests/scripted/inputs/classic");
     scratch.foreign("gcc", "-c print_roots.c").succeeds();
-    scratch.link("-O2 classic.ll print_roots.o -o classic").succeeds();
+    scratch.link("-O2 --no-escape-analysis classic.ll print_roots.o -o classic").succeeds();
     scratch
 }
 

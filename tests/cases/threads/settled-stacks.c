@@ -1,6 +1,6 @@
 // A minor collection walks only what has run, and still finds what was written into the rest.
 // FOREIGN: inputs/mailbox.c
-// FLAGS: -pthread
+// FLAGS: -pthread --no-escape-analysis
 // ENV: ROOTLE_WORKERS=2
 // ENV: ROOTLE_VERIFY=1
 // STDOUT: done
