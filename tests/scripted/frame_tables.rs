@@ -26,7 +26,10 @@ fn runs(scratch: &Scratch) {
 #[test]
 fn objects_held_only_through_a_table_move() {
     let scratch = Scratch::new();
-    scratch.copy("tests/scripted/inputs/frame-tables").rootle_cc("-c -fPIC support.c").succeeds();
+    scratch
+        .copy("tests/scripted/inputs/frame-tables")
+        .rootle_cc("--no-escape-analysis -c -fPIC support.c")
+        .succeeds();
     for (strategy, llc, link) in [
         ("ocaml", "llc-19 -O2", "-Wl,--gc-sections -s"),
         ("ocaml", "llc-22 -O0", "-static -Wl,--gc-sections"),
@@ -45,7 +48,7 @@ fn a_library_brings_its_tables() {
     let scratch = Scratch::new();
     compile(&scratch, "ocaml", "llc-19");
     scratch.rootle_cc("-shared roots.o varying.o -o libroots.so").succeeds();
-    scratch.link("support.c ./libroots.so -o program").succeeds();
+    scratch.link("--no-escape-analysis support.c ./libroots.so -o program").succeeds();
     runs(&scratch);
 }
 
@@ -54,7 +57,7 @@ fn dump_and_check_read_the_tables() {
     let scratch = Scratch::new();
     for strategy in ["ocaml", "erlang"] {
         compile(&scratch, strategy, "llc-19");
-        scratch.rootle_cc("support.c roots.o varying.o -o program").succeeds();
+        scratch.rootle_cc("--no-escape-analysis support.c roots.o varying.o -o program").succeeds();
         for file in ["roots.o", "program"] {
             scratch.command(&format!("rootle dump {file} -f plain")).succeeds().prints(&format!(
                 "plain at 0x..., stack size ...\n  {strategy} at +0x...\n...\n    roots    [cfa-...], [cfa-...]\n...\n\

@@ -32,7 +32,7 @@ fn objects_from_every_version_share_one_stack_on_every_linker() {
 #[test]
 fn bitcode_from_every_version_is_compiled() {
     let scratch = for_each_version("llvm-as-$v -o $v.bc");
-    scratch.link("main.c 14.bc 16.bc 19.bc 22.bc -o program").succeeds();
+    scratch.link("--no-escape-analysis main.c 14.bc 16.bc 19.bc 22.bc -o program").succeeds();
     scratch.program("program").stress().succeeds().prints("4").collected_and_moved();
 }
 

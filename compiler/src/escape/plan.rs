@@ -18,7 +18,11 @@ use crate::analysis::call_graph::Safepoints;
 use crate::analysis::graph::{self, Edges};
 use crate::analysis::loops;
 use crate::analysis::provenance::{Bits, Provenance};
-use crate::llvm::{Block, Layout, Opcode, Value};
+use crate::llvm::{Block, Layout, Opcode, Predicate, Value};
+
+/// The most merges and makings in a web whose objects may or may not exist. LLVM's time on a chain of
+/// them grows with about the fourth power: 100 took 0.3 s, and 200 over 4 s.
+const MOST_UNCERTAINTIES: usize = 32;
 
 /// What is known of the whole module. The analyses run only if they are asked for.
 pub struct Facts<'a> {
@@ -141,7 +145,13 @@ impl Web {
         let inputs = |value: Value| value.operands().filter(|it| it.ty().is_reference()).count();
         let merging = all().filter(|name| is_merge(name.value));
         let may_be_real = is_made || merging.map(|name| inputs(name.value)).sum::<usize>() > merged;
-        Some(Self { members, fields, may_be_real })
+        let uncertainties = all().filter(|name| is_merge(name.value)).count()
+            + members.iter().map(|member| member.makings.len()).sum::<usize>();
+        (!may_be_real || uncertainties <= MOST_UNCERTAINTIES).then_some(Self {
+            members,
+            fields,
+            may_be_real,
+        })
     }
 }
 
@@ -242,7 +252,7 @@ fn aliasing_merges(names: &Names, name: usize, life: &Life) -> Vec<(usize, usize
 
 impl Fate {
     fn of(names: &Names, name: usize, life: &Life, ranks: &[u32]) -> Self {
-        let (cfg, name) = (&names.positions.cfg, &names.all[name]);
+        let (cfg, number, name) = (&names.positions.cfg, name, &names.all[name]);
         let mut fate = Self::default();
         let (mut pending, mut seen) = (vec![name.at.block], FxHashSet::default());
         'blocks: while let Some(block) = pending.pop() {
@@ -267,8 +277,10 @@ impl Fate {
             if cfg.successors[block].is_empty() {
                 fate.death = fate.death.max(Some(ranks[block]));
             }
-            for &next in &cfg.successors[block] {
+            let untaken = untaken_successor(names, number, block);
+            for (way, &next) in cfg.successors[block].iter().enumerate() {
                 match taken.get(&next) {
+                    _ if untaken == Some(way) => {}
                     Some(true) => {}
                     _ if life.enters(next) => pending.extend(seen.insert(next).then_some(next)),
                     Some(false) => {}
@@ -277,6 +289,20 @@ impl Fate {
             }
         }
         fate
+    }
+}
+
+/// If `block` ends by comparing `name` with a constant, the way that it never goes for a new object.
+fn untaken_successor(names: &Names, name: usize, block: usize) -> Option<usize> {
+    let test = names.positions.cfg.blocks[block].terminator().condition()?;
+    let is_of_name = test.is(Opcode::ICmp)
+        && test.operand(1).is_constant()
+        && test.operand(0).ty().is_reference()
+        && names.pointers.get(&test.operand(0)).is_some_and(|pointer| pointer.name == name);
+    match is_of_name.then(|| test.predicate())? {
+        Predicate::Eq => Some(0),
+        Predicate::Ne => Some(1),
+        _ => None,
     }
 }
 

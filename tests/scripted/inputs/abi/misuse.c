@@ -10,7 +10,7 @@
 static ucontext_t caller, fiber;
 static char stack[1 << 18];
 
-static void allocate_in_hook(const rootle_collection *collection, void *data) { count_to(1); }
+static void allocate_in_hook(const rootle_collection *collection, void *data) { rootle_alloc(16, 1); }
 
 static jmp_buf escape;
 static void jump_from_hook(const rootle_collection *collection, void *data) { longjmp(escape, 1); }

@@ -4,6 +4,7 @@ static _Thread_local List per_thread;
 
 static int compare(const void *a, const void *b) {
   List list = cons(*(const int *)a - *(const int *)b, 0);
+  rootle_hash(list); // which keeps it on the heap
   rootle_collect();
   return list->value;
 }

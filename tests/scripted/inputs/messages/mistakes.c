@@ -4,7 +4,7 @@
 #include <string.h>
 
 static void *allocate(void *unused) {
-  count_to(1);
+  rootle_alloc(16, 1);
   return NULL;
 }
 
