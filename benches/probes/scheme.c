@@ -22,6 +22,9 @@ void *rootle_alloc_array(size_t prefix_bytes, uint64_t prefix_ref_words, size_t 
 void rootle_name_objects(void) {}
 void rootle_name_arrays(void) {}
 void rootle_name_tagged(void) {}
+void rootle_hash(void) { abort(); }
+void rootle_ephemeron_new(void) { abort(); }
+void rootle_ephemeron_value(void) { abort(); }
 #else
 int scheme_start(const rootle_config *config) {
   static int runs;
