@@ -18,7 +18,10 @@ pub(crate) fn row(module: &Module, address: CodeAddress) -> Option<Row> {
     let CodeAddress::Return(return_address) = address else { return None };
     let is_in = |start: usize, bytes| start != 0 && return_address.0.wrapping_sub(start) < bytes;
     // Under `panic = "abort"`, rustc's `main` has none. The loader's entry runs libraries' constructors.
-    if is_in(host::weak_symbol!("main"), MAIN_BYTES) || is_in(loader_entry(), LOADER_ENTRY_BYTES) {
+    // A `main` that has CFI may be shorter than the bound, and another function follow it.
+    let main = host::weak_symbol!("main");
+    let is_in_main = is_in(main, MAIN_BYTES) && module.fde(main).is_err();
+    if is_in_main || is_in(loader_entry(), LOADER_ENTRY_BYTES) {
         rest_of_first_stack()
     } else {
         (NATIVE.finalizer_row)(module.code_before(return_address)?)

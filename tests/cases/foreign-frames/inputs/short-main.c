@@ -1,0 +1,6 @@
+void start(void);
+
+int main(void) {
+  start();
+  return 0;
+}
