@@ -11,6 +11,9 @@ use crate::runtime::ThreadId;
 use crate::started::Started;
 use crate::{process_symbols, thread_locals};
 
+/// So many modules have about a megabyte.
+const FEWEST_TO_TRIM: usize = 48;
+
 /// A module's number. Later ones have greater numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
@@ -22,6 +25,8 @@ pub struct Modules {
     /// Several modules may have one weak name. They all give the address that the first did.
     exports: BTreeMap<CString, BTreeMap<Ticket, usize>>,
     of_host: BTreeMap<CString, usize>,
+    /// The most modules that there have been since `malloc` last gave memory back.
+    most: usize,
 }
 
 #[derive(Default)]
@@ -128,12 +133,24 @@ impl Modules {
     /// Frees a module that has been stopped. Returns the removed ones that only it was keeping.
     pub fn release(&mut self, module: Module) -> Vec<Module> {
         drop(module.memory);
+        self.trim_if_shrunk();
         let let_go = |ticket| {
             let used = self.by_ticket.get_mut(&ticket)?;
             used.users -= 1;
             (used.users == 0 && used.is_removed).then(|| self.by_ticket.remove(&ticket))?
         };
         module.links.modules.into_iter().filter_map(let_go).collect()
+    }
+
+    /// Most of a module's memory is ORC's, in small blocks, whose pages `malloc` keeps unless asked.
+    fn trim_if_shrunk(&mut self) {
+        let count = self.by_ticket.len();
+        self.most = self.most.max(count);
+        if self.most - count >= count.max(FEWEST_TO_TRIM) {
+            self.most = count;
+            // SAFETY: it takes no pointer, and frees nothing that is in use.
+            unsafe { libc::malloc_trim(0) };
+        }
     }
 
     fn resolve_imports<'a>(

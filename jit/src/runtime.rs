@@ -30,6 +30,7 @@ unsafe extern "C" {
 }
 
 /// Runs `action` while collections may run too. It must not run the program's code.
+/// The host's `errno` stays as it was.
 pub fn blocking<T>(action: impl FnOnce() -> T) -> T {
     extern "C" fn call(body: *mut c_void) -> usize {
         // SAFETY: it is the argument below, whose owner waits.
@@ -40,9 +41,11 @@ pub fn blocking<T>(action: impl FnOnce() -> T) -> T {
     let mut body: &mut dyn FnMut() = &mut || result = action.take().map(|action| action());
     // SAFETY: `call` gets the argument that it expects. Cancellation would unwind Rust's frames.
     unsafe {
+        let errno = libc::__errno_location().read();
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &raw mut state);
         rootle_blocking(call, (&raw mut body).cast());
         pthread_setcancelstate(state, null_mut());
+        libc::__errno_location().write(errno);
     }
     result.expect("the runtime calls the body")
 }
