@@ -63,7 +63,7 @@ impl Jit {
         });
         let (ticket, object) = jit.compile(SAMPLE, None)?;
         if has_linker {
-            jit.link(ticket, object)?;
+            jit.linker.with(|linker| jit.link(linker, ticket, object).map(drop))?;
             jit.modules.with(|modules| modules.remove(ticket).map(drop));
         }
         Ok(jit)
@@ -71,10 +71,16 @@ impl Jit {
 
     pub fn add(&self, ir: &[u8]) -> Result<Ticket> {
         let (ticket, object) = self.compile(ir, None)?;
-        let manifest = self.link(ticket, object)?;
+        // The next module may share this one's thread-local variables, which need their slots first.
+        let manifest = self.linker.with(|linker| {
+            let manifest = self.link(linker, ticket, object)?;
+            // SAFETY: it is the manifest of the object that has just been linked.
+            unsafe { self.register(ticket, &*manifest) };
+            anyhow::Ok(manifest)
+        })?;
         self.own(ticket);
-        // SAFETY: it is the manifest of the object that has just been linked.
-        unsafe { start(ticket, &*std::ptr::with_exposed_provenance(manifest)) };
+        // SAFETY: the object has just been registered.
+        unsafe { started::construct(&*manifest) };
         self.modules.with(|modules| modules.get(ticket).map(|module| module.constructing = None));
         Ok(ticket)
     }
@@ -127,12 +133,33 @@ impl Jit {
         Ok((Ticket(ticket), object))
     }
 
-    /// Returns the address of the manifest.
-    fn link(&self, ticket: Ticket, object: Vec<u8>) -> Result<usize> {
-        self.linker.with(|linker| {
-            let linker = linker.as_mut().map_err(|message| anyhow!("{message}"))?;
-            self.modules.with(|modules| modules.link(ticket, object, linker))
-        })
+    fn link(
+        &self,
+        linker: &mut Result<Linker, String>,
+        ticket: Ticket,
+        object: Vec<u8>,
+    ) -> Result<*const Manifest> {
+        let linker = linker.as_mut().map_err(|message| anyhow!("{message}"))?;
+        let manifest = self.modules.with(|modules| modules.link(ticket, object, linker))?;
+        Ok(std::ptr::with_exposed_provenance(manifest))
+    }
+
+    /// Returns false if that has been done already.
+    ///
+    /// # Safety
+    /// The manifest must be that of the module's object, which is removed before it is freed.
+    unsafe fn register(&self, ticket: Ticket, manifest: &Manifest) -> bool {
+        let Some(object) = self.modules.with(|modules| modules.get(ticket)?.object.take()) else {
+            return false;
+        };
+        // SAFETY: the caller's promise.
+        let started = unsafe { Started::new(&object, manifest) }.unwrap_or_else(|error| {
+            // Its code would lose roots, and a start function has no way to say so.
+            _ = writeln!(std::io::stderr(), "rootle: cannot start a module of the JIT: {error:#}");
+            std::process::abort()
+        });
+        self.modules.with(|modules| modules.get(ticket).map(|it| it.started = Some(started)));
+        true
     }
 
     fn own(&self, ticket: Ticket) {
@@ -156,23 +183,13 @@ pub unsafe fn remove(ticket: Ticket) {
     }
 }
 
-/// Starts a linked object, once. For one that the host has linked, its start function calls this.
+/// What the start function calls, in an object that the host has linked. Only the first call counts.
 unsafe extern "C" fn start(ticket: Ticket, manifest: &Manifest) {
-    let Some(jit) = OWNERS.with(|owners| owners.get(&ticket).cloned()) else { return };
-    let Some(object) = jit.modules.with(|modules| modules.get(ticket)?.object.take()) else {
-        return;
-    };
-    // SAFETY: the object gave its own manifest, and is removed before it is freed.
-    match unsafe { Started::new(&object, manifest) } {
-        Ok(started) => {
-            jit.modules.with(|modules| modules.get(ticket).map(|it| it.started = Some(started)));
-            // SAFETY: it has just been started.
-            unsafe { started::construct(manifest) };
-        }
-        // Its code would lose roots, and the start function has no way to say so.
-        Err(error) => {
-            _ = writeln!(std::io::stderr(), "rootle: cannot start a module of the JIT: {error:#}");
-            std::process::abort();
+    let jit = OWNERS.with(|owners| owners.get(&ticket).cloned());
+    // SAFETY: the object gave its own manifest, and the host removes it before it frees it.
+    unsafe {
+        if jit.is_some_and(|jit| jit.register(ticket, manifest)) {
+            started::construct(manifest);
         }
     }
 }

@@ -22,11 +22,20 @@ pub struct Ticket(pub u64);
 #[derive(Default)]
 pub struct Modules {
     by_ticket: BTreeMap<Ticket, Module>,
-    /// Several modules may have one weak name. They all give the address that the first did.
-    exports: BTreeMap<CString, BTreeMap<Ticket, usize>>,
+    /// Several modules may have one weak name, which lasts until all of them are removed.
+    exports: BTreeMap<CString, BTreeMap<Ticket, Export>>,
     of_host: BTreeMap<CString, usize>,
     /// The most modules that there have been since `malloc` last gave memory back.
     most: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Export {
+    address: usize,
+    /// The module that its users must keep. For a weak name, that is the first that had it.
+    owner: Ticket,
+    /// A weak variable has one copy, even if that copy's module is still running its constructors.
+    is_weak_variable: bool,
 }
 
 #[derive(Default)]
@@ -73,7 +82,8 @@ impl Modules {
     }
 
     pub fn look_up(&self, name: &CStr) -> Result<usize> {
-        let address = self.export(name).map(|it| it.1).or_else(|| self.of_host.get(name).copied());
+        let address =
+            self.export(name).map(|it| it.address).or_else(|| self.of_host.get(name).copied());
         address.with_context(|| {
             format!("no module defines `{}`, or its linkage is internal", name.to_string_lossy())
         })
@@ -96,8 +106,14 @@ impl Modules {
 
         let mut addresses = BTreeMap::from_iter(addresses);
         let manifest = addresses.remove(&CString::new(MANIFEST_SYMBOL)?).context("no manifest")?;
-        for (name, &address) in &addresses {
-            self.exports.entry(name.clone()).or_default().insert(ticket, address);
+        for Symbol { name, is_weak, is_function } in &symbols.exports {
+            let Some(&address) = addresses.get(name) else { continue };
+            let own = Export { address, owner: ticket, is_weak_variable: *is_weak && !is_function };
+            let all = self.exports.entry(name.clone()).or_default();
+            let is_bound =
+                |it: &&Export| it.address == address && links.modules.contains(&it.owner);
+            let earlier = all.values().next().filter(is_bound);
+            all.insert(ticket, earlier.copied().unwrap_or(own));
         }
         for used in &links.modules {
             self.by_ticket.entry(*used).and_modify(|module| module.users += 1);
@@ -207,7 +223,7 @@ impl Modules {
         links: &mut Links,
         in_process: fn(&CStr) -> Option<usize>,
     ) -> Option<usize> {
-        if let Some((owner, address)) = self.export(name) {
+        if let Some(Export { owner, address, .. }) = self.export(name) {
             links.modules.insert(owner);
             return Some(address);
         }
@@ -220,11 +236,11 @@ impl Modules {
         Some(std::ptr::from_ref(&**links.thread_locals.last()?).expose_provenance())
     }
 
-    fn export(&self, name: &CStr) -> Option<(Ticket, usize)> {
-        let (&owner, &address) = self.exports.get(name)?.first_key_value()?;
-        let is_ready =
-            self.by_ticket[&owner].constructing.is_none_or(|it| it == ThreadId::current());
-        is_ready.then_some((owner, address))
+    fn export(&self, name: &CStr) -> Option<Export> {
+        let &export = self.exports.get(name)?.values().next()?;
+        let constructing = self.by_ticket[&export.owner].constructing;
+        let is_ready = constructing.is_none_or(|thread| thread == ThreadId::current());
+        (is_ready || export.is_weak_variable).then_some(export)
     }
 
     fn refuse_if_exported(&self, name: &CStr) -> Result<()> {

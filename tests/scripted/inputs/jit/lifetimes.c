@@ -63,11 +63,14 @@ static void weak_definitions_are_shared(void) {
   "define i64 @" name "(i64) { %old = atomicrmw add ptr @count, i64 1 monotonic\n"            \
   "%n = add i64 %old, ptrtoint (ptr @absent to i64)\nret i64 %n }"
   rootle_jit_module *first = add(COUNTER("first"));
-  add(COUNTER("second"));
+  rootle_jit_module *second = add(COUNTER("second"));
   CHECK(call("first", 0) == 0 && call("second", 0) == 1);
   rootle_jit_remove(first);
   add(COUNTER("third"));
-  CHECK(call("third", 0) == 2);
+  // The third keeps the first, which has the variable, and not the second, which led it there.
+  void *code = rootle_jit_lookup(jit, "second");
+  rootle_jit_remove(second);
+  CHECK(call("third", 0) == 2 && !is_mapped(code));
 }
 
 static void constructors_and_destructors_run_in_order(void) {
