@@ -98,4 +98,8 @@ impl Runs {
     pub fn best_seconds(&self) -> f64 {
         self.0.iter().map(|run| run.seconds).fold(f64::INFINITY, f64::min)
     }
+
+    pub fn least(&self, figure: impl Fn(&Run) -> Result<f64>) -> Result<f64> {
+        self.0.iter().try_fold(f64::INFINITY, |least, run| Ok(least.min(figure(run)?)))
+    }
 }

@@ -56,6 +56,23 @@ impl Toolchain {
         self.build(command, &inputs, output)
     }
 
+    /// The IR that `rootle cc` would get from clang.
+    pub fn bitcode(&self, source: &str) -> Result<PathBuf> {
+        let output = self.output("bitcode", source, &[]);
+        let mut command = Command::new(self.clang());
+        command.args([
+            "-O2",
+            "-fPIE",
+            "-fomit-frame-pointer",
+            "-DROOTLE_MANAGED",
+            "-I../ffi/include",
+        ]);
+        command
+            .args(["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", source, "-o"])
+            .arg(&output);
+        self.build(command, &self.c_inputs(&[])?, output)
+    }
+
     pub fn boehm(&self, source: &str, flags: &[&str]) -> Result<PathBuf> {
         let output = self.output("boehm", source, flags);
         let mut command = Command::new(self.clang());

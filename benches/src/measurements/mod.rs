@@ -2,6 +2,7 @@
 
 mod compiled_code;
 mod growth;
+mod jit;
 mod latency;
 mod memory;
 mod profiling;
@@ -57,6 +58,10 @@ pub enum Measurement {
     Polls,
     /// Statepoints beside the shadow stack
     ShadowStack,
+    /// The workloads through the JIT, beside `rootle cc`
+    Jit,
+    /// Adding and removing 10,000 modules of the JIT
+    JitModules,
     /// The workloads with and without the heap profile
     Profile,
     /// `rootle heap` on one and ten million objects
@@ -85,6 +90,8 @@ impl Measurement {
             Self::Outside => memory::outside(session),
             Self::Polls => compiled_code::polls(session),
             Self::ShadowStack => compiled_code::shadow_stack(session),
+            Self::Jit => jit::code(session),
+            Self::JitModules => jit::modules(session),
             Self::Profile => profiling::profile(session),
             Self::HeapReport => profiling::heap(session),
         };
