@@ -29,7 +29,7 @@ static const char *const VISITOR =
 static void *add_and_remove(void *name) {
   rootle_thread_attach();
   char ir[2000];
-  snprintf(ir, sizeof ir, VISITOR, name);
+  snprintf(ir, sizeof ir, VISITOR, (const char *)name);
   CHECK(call("renew", 100) == 5050 + 5);
   for (int i = 0; i < ROUNDS; i++) {
     rootle_jit_module *module = add(ir);
