@@ -9,13 +9,13 @@ use crate::table::{Table, quantity, ratio};
 
 /// Each with the runs that take Boehm about half a second. Boehm has no ephemerons for `weak-tables`.
 const PROGRAMS: [(&str, u64); 7] = [
-    ("sort", 200),
-    ("church", 200),
+    ("sort", 150),
+    ("church", 2000),
     ("derivative", 200),
-    ("primes", 200),
+    ("primes", 150),
     ("queens", 200),
-    ("strings", 200),
-    ("tak", 200),
+    ("strings", 2000),
+    ("tak", 120),
 ];
 
 pub fn compare(session: &Session) -> Result<Table> {
