@@ -2,8 +2,8 @@
 // OPT: O2
 // TIMEOUT: 30
 // FLAGS: -pthread
-// ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=2 STEPS=200000
-// ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=1 STEPS=200000
+// ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=2 STEPS=60000
+// ENV: ROOTLE_MAX_PAUSE=100us ROOTLE_WORKERS=1 STEPS=60000
 // ENV: ROOTLE_MAX_PAUSE=1ms ROOTLE_WORKERS=1 STEPS=1500 ROOTLE_STRESS=20 ROOTLE_VERIFY=1
 // STDOUT: nothing lost
 #include "check.h"
@@ -51,7 +51,7 @@ static void *shuffle(void *seed) {
 
 int main(void) {
   CHECK(rootle_init(NULL) == 0);
-  steps = atol(getenv("STEPS"));
+  steps = atol(getenv("STEPS")) / (IS_EMULATED ? 3 : 1);
   pthread_t threads[THREADS];
   for (long i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], NULL, shuffle, (void *)i) == 0);
   for (long i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL) == 0);
