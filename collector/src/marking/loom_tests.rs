@@ -63,10 +63,6 @@ impl Rig {
     fn run(&self, tables: Tables) -> Progress {
         let (config, notes) = (Config::default(), NoteTable::default());
         let (space, notes) = (&self.space, Notes::new(&notes, &self.space));
-        let tables = match tables {
-            Tables::Paused(memory, registry) => Tables::Paused(memory, registry),
-            Tables::Shared(memory, registry) => Tables::Shared(memory, registry),
-        };
         let mut context = Context {
             config: &config,
             space,

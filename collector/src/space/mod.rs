@@ -167,10 +167,13 @@ impl Space {
         let entries = |shift: u32| start.div_ceil(1 << shift)..end >> shift;
         self.heap.discard(start..end);
         self.lines.discard(entries(LINE_SHIFT));
-        self.live_lines.discard(entries(LINE_SHIFT));
-        self.starts.discard(entries(LINE_SHIFT));
-        self.hashed.discard(entries(LINE_SHIFT));
         self.marks.discard(entries(marks::GRANULE_SHIFT));
+        // These are not committed for large objects, and locked memory is cleared by writing to it.
+        if start < self.heap.len() / 2 {
+            self.live_lines.discard(entries(LINE_SHIFT));
+            self.starts.discard(entries(LINE_SHIFT));
+            self.hashed.discard(entries(LINE_SHIFT));
+        }
     }
 
     /// The line table and the table of dirty blocks.
