@@ -15,6 +15,7 @@ mod page;
 mod pauses;
 mod peer;
 mod run;
+mod section;
 mod session;
 mod statistics;
 mod table;

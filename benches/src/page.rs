@@ -6,21 +6,10 @@ use anyhow::{Result, bail};
 
 use crate::machine;
 use crate::measurements::Measurement;
+use crate::section::Section;
 use crate::session::Session;
 
 const PAGES: [&str; 2] = ["performance.md", "measurements.md"];
-
-/// Markdown, and the name of its place.
-pub struct Section {
-    name: String,
-    pub text: String,
-}
-
-impl Section {
-    pub fn new(name: impl ToString, text: impl ToString) -> Self {
-        Self { name: name.to_string(), text: text.to_string() }
-    }
-}
 
 pub fn write(session: &Session, measurement: Measurement, sections: &[Section]) -> Result<()> {
     let (rounds, cold) =

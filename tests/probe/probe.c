@@ -6,7 +6,7 @@
 uint64_t rootle_stat(const char *name);
 
 __attribute__((destructor)) static void report(void) {
-  static const char *const names[] = {"collections", "objects_moved", "frames_walked"};
+  static const char *const names[] = {"collections", "objects_moved", "frames_walked", "allocated_bytes"};
   const char *path = getenv("ROOTLE_TEST_REPORT");
   FILE *file = path ? fopen(path, "a") : NULL;
   if (!file) return;

@@ -130,7 +130,9 @@ fn the_maps_of_many_objects_are_all_found() {
            int main(void) {{ rootle_init(NULL); printf("%ld\n", link0(NULL)); }}"#
     );
     scratch.write("main.c", main);
-    scratch.shell("rootle cc -c link*.ll && ar rcs libchain.a link1?.o").succeeds();
+    scratch
+        .shell("rootle cc --no-escape-analysis -c link*.ll && ar rcs libchain.a link1?.o")
+        .succeeds();
     let loose: String = (0..10).rev().map(|index| format!("link{index}.o ")).collect();
     scratch.link(&format!("main.c {loose} -L. -lchain -Wl,--gc-sections -o program")).succeeds();
     scratch.program("program").stress().succeeds().prints("210").collected_and_moved();

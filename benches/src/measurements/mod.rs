@@ -15,7 +15,7 @@ use std::fmt;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::page::Section;
+use crate::section::Section;
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -6,9 +6,9 @@ use std::iter::once;
 use anyhow::Result;
 
 use crate::chart::{self, Panel};
-use crate::page::Section;
 use crate::peer::Peer;
 use crate::run::Run;
+use crate::section::Section;
 use crate::session::{Runs, Session};
 use crate::statistics::{geometric_mean, percentile};
 use crate::table::{Table, quantity, ratio};

@@ -42,7 +42,7 @@ int main(int count, char **words) {
   WHEN("early-root") rootle_add_root(&slot);
   WHEN("early-attach") return rootle_thread_attach();
   WHEN("tiny-heap") config.max_heap_bytes = 1;
-  WHEN("reserved") config.reserved[3] = 1;
+  WHEN("reserved") config.reserved[0] = 1;
   WHEN("tagging") config.tagging.address_mask = 0xFFFF;
   WHEN("hook") config.after_collection = allocate_in_hook;
   WHEN("hook-jumps") config.before_collection = jump_from_hook;
