@@ -87,9 +87,8 @@ impl<V: Copy> SideTable<V> {
         let end = values.len().min(*cursor);
         *cursor = end.saturating_sub(count);
         for at in (*cursor..end).rev() {
-            if let (object, value) = values[at]
-                && (value.is_none() || is_dead(object))
-            {
+            let (object, value) = values[at];
+            if (value.is_none() || is_dead(object)) {
                 values.swap_remove(at);
                 if index.remove(&object).is_some() {
                     index.extend(values.get(at).map(|&(moved, _)| (moved, at)));
