@@ -9,6 +9,8 @@ use crate::statistics::geometric_mean;
 use crate::table::{Table, quantity, ratio};
 
 const HEADROOM: f64 = 1.3;
+/// Under a lower limit every object has a header, so the live data would not be what was sampled.
+const MIN_LIMIT_KIB: f64 = 16.0 * 1024.0;
 /// The workloads that mark their peaks with `sample_live_bytes`.
 const SAMPLED: [&str; 4] = ["binary-trees", "tree-churn", "hash-table", "fragment"];
 
@@ -20,7 +22,7 @@ pub fn limit(session: &Session) -> Result<Table> {
             (format!("workloads/c/{}.c", workload.program), session.sizes(workload));
         let sampling = session.rootle(&source, &["-DSAMPLE_LIVE_BYTES"])?.sizes(sizes);
         let live_kib = session.run_once(&sampling)?.figure("live_bytes")? / 1024.0;
-        let limit_kib = (HEADROOM * live_kib).floor();
+        let limit_kib = (HEADROOM * live_kib).floor().max(MIN_LIMIT_KIB);
         let free = session.rootle(&source, &[])?.sizes(sizes);
         let limited = free.clone().variable("ROOTLE_MAX_HEAP", format!("{limit_kib}k"));
         let runs = session.compare(&[free, limited])?;

@@ -88,7 +88,7 @@ impl<V: Copy> SideTable<V> {
         *cursor = end.saturating_sub(count);
         for at in (*cursor..end).rev() {
             let (object, value) = values[at];
-            if (value.is_none() || is_dead(object)) {
+            if value.is_none() || is_dead(object) {
                 values.swap_remove(at);
                 if index.remove(&object).is_some() {
                     index.extend(values.get(at).map(|&(moved, _)| (moved, at)));

@@ -7,7 +7,9 @@
 
 void swap_unseen(List ROOTLE_GC *one, List ROOTLE_GC *other);
 
-enum { LENGTH = 1500 };
+enum { CELLS = 1500 };
+
+List volatile garbage;
 
 static List ROOTLE_GC *place_of_last(List list) {
   while (list->next->next) list = list->next;
@@ -16,12 +18,11 @@ static List ROOTLE_GC *place_of_last(List list) {
 
 int main(void) {
   CHECK(rootle_init(NULL) == 0);
-  List one = count_to(LENGTH), other = count_to(2L * LENGTH);
+  List one = count_to(CELLS), other = count_to(2L * CELLS);
   rootle_collect();
   // The marker comes to the ends of the two lists at different times, and finds the same cell at both.
   for (int round = 0; round < 5000; round++) {
     swap_unseen(place_of_last(one), place_of_last(other));
-    static List volatile garbage;
     garbage = cons(0, 0);
   }
 }

@@ -9,7 +9,7 @@
 #include "check.h"
 #include <pthread.h>
 
-enum { THREADS = 2, LENGTH = 3 };
+enum { THREADS = 2, CELLS = 3 };
 
 static long steps;
 
@@ -17,10 +17,10 @@ static void *shuffle(void *seed) {
   CHECK(rootle_thread_attach() == 0);
   long count = steps / 16, expected = count + 3;
   List ROOTLE_GC *slots = rootle_alloc_array(0, 0, count);
-  for (long i = 0; i < count; i++) slots[i] = count_to(LENGTH);
-  List in_frame = count_to(LENGTH), *outside = calloc(1, sizeof *outside);
-  rootle_handle handle = rootle_handle_new(count_to(LENGTH));
-  *outside = count_to(LENGTH);
+  for (long i = 0; i < count; i++) slots[i] = count_to(CELLS);
+  List in_frame = count_to(CELLS), *outside = calloc(1, sizeof *outside);
+  rootle_handle handle = rootle_handle_new(count_to(CELLS));
+  *outside = count_to(CELLS);
   uint64_t random = (uint64_t)seed;
   for (long step = 0; step < steps || rootle_stat("marking_cycles") < 3; step++) {
     random = random * 6364136223846793005U + 1;
@@ -39,7 +39,7 @@ static void *shuffle(void *seed) {
     } else {
       // Its first cell dies, and the rest is held by a young one.
       *slot = cons(1, taken->next);
-      slots[(random >> 17) % count]->next = count_to(LENGTH)->next;
+      slots[(random >> 17) % count]->next = count_to(CELLS)->next;
     }
   }
   long total = sum(in_frame) + sum(*outside) + sum(rootle_handle_get(handle));
