@@ -15,6 +15,7 @@ use crate::thread::{Mode, Thread};
 /// In the order of taking, which is also that of a collection.
 struct Locks {
     modules: RwLockWriteGuard<'static, ()>,
+    gate: RwLockWriteGuard<'static, ()>,
     heap: Option<ForkGuard<'static>>,
     code: RwLockWriteGuard<'static, Code>,
     fibers: RwLockWriteGuard<'static, Fibers>,
@@ -39,9 +40,11 @@ extern "C" fn before() {
     let mode = thread.mode();
     thread.set_mode(Mode::Runtime);
     let modules = RUNTIME.loader.before_fork();
+    let gate = RUNTIME.fork_gate.write();
     let heap = RUNTIME.heap().map(|heap| heap.before_fork());
     let locks = Locks {
         modules,
+        gate,
         heap,
         code: RUNTIME.code().write(),
         fibers: RUNTIME.fibers.write(),
@@ -58,7 +61,7 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Locks { modules, heap, code, mut fibers, mut locals, mode } = held();
+    let Locks { modules, gate, heap, code, mut fibers, mut locals, mode } = held();
     let thread = Thread::current();
     let attachment = thread.is_attached().then(|| thread.attachment());
     fibers.forget_other_threads(attachment.and_then(|attachment| attachment.own_stack.get()));
@@ -68,7 +71,7 @@ extern "C" fn in_child() {
     if let Some(heap) = heap {
         heap.in_child(attachment.map(|attachment| &attachment.mutator));
     }
-    drop((modules, code, fibers, locals));
+    drop((modules, gate, code, fibers, locals));
     thread.set_mode(mode);
 }
 

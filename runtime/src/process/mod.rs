@@ -48,6 +48,7 @@ pub static RUNTIME: Runtime = Runtime {
     stop_signal: StopSignal::new(),
     exit_key: OnceLock::new(),
     fork_handlers: Once::new(),
+    fork_gate: RwLock::new(()),
     starting: Mutex::new(()),
     started: OnceLock::new(),
     has_failed_to_start: AtomicBool::new(false),
@@ -76,6 +77,8 @@ pub struct Runtime {
     /// Its destructor detaches a thread that exits attached.
     pub(crate) exit_key: OnceLock<ExitKey>,
     fork_handlers: Once,
+    /// Written by a thread that forks. A straggler's handler takes no other lock unless it can read this.
+    pub(crate) fork_gate: RwLock<()>,
     /// It only chooses a message, so relaxed accesses will do.
     pub(crate) has_failed_to_start: AtomicBool,
 }

@@ -66,7 +66,13 @@ fn begin(frame: &StubFrame) -> Step {
     let context = handler.context();
     context.finish_word_of_copy();
     let is_unsettled = thread.mode() == Mode::Unsettled;
-    let can_stop = thread.in_runtime(|| can_stop(thread, context, &request, is_unsettled));
+    // A fork holds the runtime's locks while it waits for malloc's, which this thread may hold.
+    let can_stop = thread.in_runtime(|| {
+        RUNTIME
+            .fork_gate
+            .try_read()
+            .is_some_and(|_gate| can_stop(thread, context, &request, is_unsettled))
+    });
 
     let step = handling::open(thread, handler, context::make_call as *const () as usize, end_call);
     let call = request.call.and_then(|seen| context.unfinished(&seen));
