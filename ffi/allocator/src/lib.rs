@@ -14,11 +14,15 @@
 //! assert_eq!(squares, [0, 1, 4, 9]);
 //! ```
 
+mod released;
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::{self, null_mut};
 
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap_anonymous, mremap, munmap};
 use rustix_futex_sync::Mutex;
+
+use released::Released;
 
 const SMALLEST_CELL: usize = 16;
 /// Anything bigger is a mapping of its own, and goes back to the kernel when it is freed.
@@ -26,11 +30,15 @@ const LARGEST_CELL: usize = 256 << 10;
 const CLASS_COUNT: usize = (LARGEST_CELL / SMALLEST_CELL).ilog2() as usize + 1;
 /// Every mapping is aligned to a page, and no Linux has smaller pages.
 const LARGEST_ALIGNMENT: usize = 4096;
+/// A class keeps this much of its freed cells at hand, so that a collection's lists cost no system call.
+const KEPT_BYTES: usize = 1 << 20;
 
 /// The cells of one size, a power of two.
 struct SizeClass {
     /// A list linked through each cell's first word.
     freed: *mut u8,
+    freed_bytes: usize,
+    released: Released,
     fresh: *mut u8,
     fresh_bytes: usize,
 }
@@ -39,13 +47,23 @@ struct SizeClass {
 unsafe impl Send for SizeClass {}
 
 impl SizeClass {
-    const EMPTY: Self = Self { freed: null_mut(), fresh: null_mut(), fresh_bytes: 0 };
+    const EMPTY: Self = Self {
+        freed: null_mut(),
+        freed_bytes: 0,
+        released: Released::NONE,
+        fresh: null_mut(),
+        fresh_bytes: 0,
+    };
 
     fn take(&mut self, cell_bytes: usize) -> *mut u8 {
         if !self.freed.is_null() {
             let cell = self.freed;
             // SAFETY: `give` wrote the link.
             self.freed = unsafe { cell.cast::<*mut u8>().read() };
+            self.freed_bytes -= cell_bytes;
+            return cell;
+        }
+        if let Some(cell) = self.released.pop() {
             return cell;
         }
         if self.fresh_bytes == 0 {
@@ -61,7 +79,12 @@ impl SizeClass {
 
     /// # Safety
     /// `cell` must come from `take` on this class, and be in use no longer.
-    unsafe fn give(&mut self, cell: *mut u8) {
+    unsafe fn give(&mut self, cell: *mut u8, cell_bytes: usize) {
+        if self.freed_bytes >= KEPT_BYTES && cell_bytes >= released::page_bytes() {
+            // SAFETY: a cell of that size is whole pages, and the caller has given it up.
+            return unsafe { self.released.push(cell, cell_bytes) };
+        }
+        self.freed_bytes += cell_bytes;
         // SAFETY: a cell is aligned and has room for a pointer.
         unsafe { cell.cast::<*mut u8>().write(self.freed) };
         self.freed = cell;
@@ -119,7 +142,7 @@ unsafe impl GlobalAlloc for KernelAllocator {
         // SAFETY: `alloc` gave the memory for this layout. A failed `munmap` only leaks it.
         unsafe {
             match cell_bytes(layout) {
-                Some(bytes) => class(bytes).lock().give(memory),
+                Some(bytes) => class(bytes).lock().give(memory, bytes),
                 None => drop(munmap(memory.cast(), layout.size())),
             }
         }
@@ -163,3 +186,34 @@ static HOLD_LOCKS_ACROSS_FORK: extern "C" fn() = {
     }
     register
 };
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn is_resident(page: *mut u8) -> bool {
+        let mut state = 0;
+        // SAFETY: the page is mapped, and one byte describes it.
+        assert_eq!(unsafe { libc::mincore(page.cast(), 1, &raw mut state) }, 0);
+        state & 1 != 0
+    }
+
+    #[test]
+    fn freed_pages_go_back_to_the_kernel_and_each_is_used_again_once() {
+        const CELLS: usize = 2048;
+        let (mut class, page) = (SizeClass::EMPTY, released::page_bytes());
+        let cells = BTreeSet::from_iter((0..CELLS).map(|_| class.take(page)));
+        for _ in 0..2 {
+            // SAFETY: each cell is a page of this class, and is not in use.
+            unsafe {
+                cells.iter().for_each(|cell| cell.write_bytes(0xff, page));
+                cells.iter().for_each(|&cell| class.give(cell, page));
+            }
+            let resident = cells.iter().filter(|&&cell| is_resident(cell)).count();
+            assert!(resident <= KEPT_BYTES / page + CELLS / 256, "{resident} pages stay");
+            assert_eq!(BTreeSet::from_iter((0..CELLS).map(|_| class.take(page))), cells);
+        }
+    }
+}
