@@ -99,7 +99,8 @@ fn far_variables(function: Value, layout: Layout) -> Vec<Value> {
 
 /// Aggregates have not been split yet.
 fn passes_on(value: Value) -> bool {
+    use Opcode::*;
     passes_references(value)
-        || (matches!(value.opcode(), Opcode::InsertValue | Opcode::ExtractValue)
+        || (matches!(value.opcode(), InsertValue | ExtractValue | Phi | Select | Freeze)
             && value.ty().holds_references())
 }
