@@ -23,6 +23,13 @@ const WORKAROUNDS: [&str; 3] = [
     "-enable-patchpoint-liveness=false",
 ];
 
+fn workarounds() -> Vec<String> {
+    // GVN takes what it has learnt from a load wider than its object for a narrower load too, and
+    // so misses stores (LLVM issue 111585). A vectorised loop has such loads, and is optimised again.
+    let no_cached_loads = (llvm::major_version() < 20).then_some("-enable-gvn-memdep=false");
+    WORKAROUNDS.into_iter().chain(no_cached_loads).map(String::from).collect()
+}
+
 /// What to compile, and into what.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
@@ -120,7 +127,7 @@ impl Attempt<'_> {
 
     fn compile(&self, journal: Option<&Journal<Progress>>) -> Result<Compiled> {
         let (options, name) = (self.options, self.source.name);
-        llvm::set_options(&[&WORKAROUNDS.map(String::from)[..], &options.llvm_options].concat());
+        llvm::set_options(&[&workarounds()[..], &options.llvm_options].concat());
         let level = options.level.to_digit(10).unwrap_or(2);
         let (target, is_medium) = (options.target, options.code_model == CodeModel::Medium);
         let new_machine =
