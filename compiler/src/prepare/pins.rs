@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variables;
 use crate::analysis::addresses::cast_from;
+use crate::analysis::callee::returns_twice;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::library;
 use crate::analysis::pointees::Pointees;
@@ -39,12 +40,13 @@ pub fn add(job: &Job) -> Result<()> {
         if fate.may_be_returned && returning.insert((function, is_sure)) {
             pending.extend(receiving_calls(function).map(|call| (call, is_sure)));
         }
-        let (cfg, repeated) = loops.entry(function).or_insert_with(|| {
+        let (cfg, repeated, has_setjmp) = loops.entry(function).or_insert_with(|| {
             let cfg = Cfg::new(function);
             let repeated = cfg.repeated_blocks();
-            (cfg, repeated)
+            (cfg, repeated, function.calls().into_iter().any(returns_twice))
         });
-        let is_repeated = repeated.contains(&pointer.block());
+        // `longjmp` closes loops that the graph does not show.
+        let is_repeated = *has_setjmp || repeated.contains(&pointer.block());
         pins.entry(function).or_default().push((pointer, is_repeated && fate.is_kept));
         if !pointer.is_call() {
             job.remarks.add(Topic::Pins, pointer, extent(is_repeated && fate.is_kept, is_sure));
@@ -53,7 +55,8 @@ pub fn add(job: &Job) -> Result<()> {
         let is_handed_out = fate.variables.iter().any(|variable| variable.function() != function);
         if (is_repeated && !fate.is_kept) || is_handed_out {
             // Only a phi that comes before the cast can be live when it runs again.
-            let is_earlier = |phi: &Value| cfg.number(phi.block()) <= cfg.number(pointer.block());
+            let is_earlier =
+                |phi: &Value| *has_setjmp || cfg.number(phi.block()) <= cfg.number(pointer.block());
             for copy in fate.phis.into_iter().filter(is_earlier).chain(fate.reloads) {
                 pins.entry(copy.function()).or_default().push((copy, false));
             }
