@@ -4,7 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use crate::job::Job;
-use crate::llvm::{Block, Builder, Opcode, Type, Value};
+use crate::llvm::{self, Block, Builder, Opcode, Type, Value};
 use crate::{markers, strategy};
 
 /// The result of `asm goto` arrives on several edges. Each gets a copy of it, which is an ordinary value.
@@ -25,7 +25,11 @@ pub fn define_assembly_results(job: &Job) -> Result<()> {
         jump.replace_in(jump.users(), |place| Builder::before(place).load(jump.ty(), slot));
         for edge in edges {
             let builder = Builder::before(edge.start());
-            builder.store(builder.freeze(jump), slot);
+            let store = builder.store(builder.freeze(jump), slot);
+            // LLVM 19 spills the result only on the edge that does not jump, so it must need no spill.
+            if llvm::major_version() < 22 {
+                store.set_volatile();
+            }
         }
     }
     if jumps.is_empty() { Ok(()) } else { job.run_llvm("function(mem2reg)") }

@@ -1,5 +1,5 @@
 ; A load that is wider than its variable, and never runs, hides no store from a later load.
-; VARIANT: 19 --llvm=19
+; LLVM: 19 22
 ; ENV: ROOTLE_STRESS=1 ROOTLE_VERIFY=1
 ; STDOUT: 42
 @format = private constant [5 x i8] c"%ld\0A\00"
