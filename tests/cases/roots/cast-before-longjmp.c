@@ -5,12 +5,13 @@
 
 #include "check.h"
 
-typedef long __attribute__((address_space(1))) Number;
+typedef long ROOTLE_GC Number;
 
 /* The frame pins its own objects, so this one shows that others move. */
 Number *bystander;
 static jmp_buf again;
 static int turn;
+static long elsewhere;
 
 __attribute__((noinline)) static void make_bystander(void) { bystander = rootle_alloc(8, 0); }
 
@@ -28,7 +29,7 @@ int main(void) {
     }
     if (turn == 0) {
       long *first = *outside;
-      *outside = NULL;
+      *outside = &elsewhere;
       __asm__("" : "+r"(first));
       kept[0] = first;
     } else {
