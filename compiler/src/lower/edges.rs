@@ -4,10 +4,11 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use crate::job::Job;
-use crate::llvm::{self, Block, Builder, Opcode, Type, Value};
+use crate::llvm::{Block, Builder, Opcode, Type, Value};
 use crate::{markers, strategy};
 
-/// The result of `asm goto` arrives on several edges. Each gets a copy of it, which is an ordinary value.
+/// The result of `asm goto` arrives on several edges. Each stores it in a variable at once,
+/// since LLVM would spill it only on the edge that does not jump.
 pub fn define_assembly_results(job: &Job) -> Result<()> {
     let calls = strategy::statepoint_functions(job.module).into_iter().flat_map(Value::calls);
     let jumps: Vec<_> = calls.filter(|call| call.is(Opcode::CallBr) && call.is_used()).collect();
@@ -25,14 +26,10 @@ pub fn define_assembly_results(job: &Job) -> Result<()> {
         jump.replace_in(jump.users(), |place| Builder::before(place).load(jump.ty(), slot));
         for edge in edges {
             let builder = Builder::before(edge.start());
-            let store = builder.store(builder.freeze(jump), slot);
-            // LLVM 19 spills the result only on the edge that does not jump, so it must need no spill.
-            if llvm::major_version() < 22 {
-                store.set_volatile();
-            }
+            builder.store(builder.freeze(jump), slot).set_volatile();
         }
     }
-    if jumps.is_empty() { Ok(()) } else { job.run_llvm("function(mem2reg)") }
+    Ok(())
 }
 
 /// Makes sure that no phi of references takes its value straight from an invoke's block, where it
