@@ -23,7 +23,8 @@ pub fn compile(source: Source, options: &Options) -> Result<Compiled, Error> {
         fallbacks.push(format!(
             "{}: LLVM failed on function `{culprit}` ({}), so it falls back to {}",
             source.name,
-            crash.reason.lines().next().unwrap_or_default(),
+            // The first line of a panic says only where it was.
+            crash.reason.lines().find(|line| !line.starts_with("thread '")).unwrap_or_default(),
             match caution {
                 Caution::None | Caution::Slots => "slots",
                 Caution::Ambiguous => "an ambiguous frame",

@@ -1,6 +1,6 @@
 //! How `rootle cc` chooses a lowering and an LLVM, and what it does when LLVM fails.
 
-use rootle_tests::{Scratch, llvm_23_folder};
+use rootle_tests::{Scratch, checkout, llvm_23_folder};
 
 /// `live` references stay alive over `calls` calls.
 fn giant(live: usize, calls: usize) -> String {
@@ -26,6 +26,16 @@ fn the_stack_map_of_a_giant_function_grows_with_its_calls_alone() {
         let size = scratch.shell("size -A giant | awk '$1 == \"llvm_stackmaps\" { print $2 }'");
         let bytes: usize = size.succeeds().stdout.trim().parse().expect("there is a stack map");
         assert!(bytes < 2000 + 128 * (live + calls), "{bytes} bytes for {live} and {calls}");
+    }
+}
+
+#[test]
+fn debug_information_does_not_make_escape_analysis_fall_back() {
+    let scratch = Scratch::new();
+    for case in ["closures.c", "rare_paths.c"] {
+        scratch.copy(checkout().join("tests/cases/escape").join(case));
+        let told = scratch.rootle_cc(&format!("-v -g -O2 -c {case}")).succeeds().stderr;
+        assert!(!told.contains("falls back"), "{told}");
     }
 }
 

@@ -115,8 +115,14 @@ impl Builder {
         LLVMBuildFreeze(self.0, value, UNNAMED)
     }
 
+    /// It goes first in the block, since no debug record may come before it.
     pub fn phi(&self, ty: Type) -> Value {
-        LLVMBuildPhi(self.0, ty, UNNAMED)
+        let block = LLVMGetInsertBlock(self.0);
+        let builder = Self::at_end(block);
+        if let Some(first) = LLVMGetFirstInstruction(block) {
+            LLVMPositionBuilderBeforeInstrAndDbgRecords(builder.0, first);
+        }
+        LLVMBuildPhi(builder.0, ty, UNNAMED)
     }
 
     pub fn alloca(&self, ty: Type) -> Value {

@@ -250,6 +250,8 @@ functions! {
         // Builders
         fn LLVMCreateBuilderInContext(context: Context) -> BuilderHandle;
         fn LLVMPositionBuilderBefore(builder: BuilderHandle, value: Value) where is_instruction(value);
+        fn LLVMPositionBuilderBeforeInstrAndDbgRecords(builder: BuilderHandle, value: Value) where is_instruction(value);
+        fn LLVMGetInsertBlock(builder: BuilderHandle) -> Block;
         fn LLVMPositionBuilderAtEnd(builder: BuilderHandle, block: Block);
         fn LLVMSetCurrentDebugLocation2(builder: BuilderHandle, location: Option<Metadata>);
         fn LLVMInsertIntoBuilderWithName(builder: BuilderHandle, value: Value, name: &CStr) where is_instruction(value);

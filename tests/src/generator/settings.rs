@@ -71,9 +71,10 @@ impl Settings {
     }
 }
 
-/// Prints each time that a build fell back, so that a long run can count them.
+/// Prints each time that a build fell back, so that a long run can count them. Only LLVM may be the cause.
 pub fn report_fallbacks(build: &Outcome) {
     for line in build.stderr.lines().filter(|line| line.contains(FALLBACK_NOTICE)) {
+        assert!(!line.contains("a bug in Rootle"), "{line}");
         println!("{line}");
     }
 }
