@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 
 use crate::job::Job;
 use crate::llvm::{Block, Builder, Opcode, Type, Value};
-use crate::{markers, strategy};
+use crate::markers;
 
 /// The result of `asm goto` arrives on several edges. Each stores it in a variable at once,
 /// since LLVM would spill it only on the edge that does not jump.
 pub fn define_assembly_results(job: &Job) -> Result<()> {
-    let calls = strategy::statepoint_functions(job.module).into_iter().flat_map(Value::calls);
+    let calls = job.module.definitions().into_iter().flat_map(Value::calls);
     let jumps: Vec<_> = calls.filter(|call| call.is(Opcode::CallBr) && call.is_used()).collect();
     for &jump in &jumps {
         let (block, slot) = (jump.block(), markers::new_slot(jump.function(), jump.ty()));
