@@ -25,6 +25,8 @@ pub const PIN_LIST: &str = "rootle.marker.variable.pin_list";
 pub const PIN_SLOT: &str = "rootle.pin";
 /// The metadata of a variable that is an object, and whose type says all that its allocation did.
 pub const FRAME_OBJECT: &str = "rootle.object";
+/// The attribute of a call that is given none of those.
+pub const LENDS_NOTHING: &str = "rootle-lends-nothing";
 
 /// Calls that write inaccessible memory keep their order with all unknown calls, and so with
 /// safepoints, but do not hinder loads and stores.

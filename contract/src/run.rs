@@ -31,6 +31,8 @@ pub const NO_STACK_ARGUMENTS: u64 = 16;
 /// Flag, of a run of no words: its address is that of the frame's watermark, a word that is zeroed
 /// before the call. While a value that a collector puts there stays, no outer frame has run.
 pub const WATERMARK: u64 = 32;
+/// Flag: no code can write the words until the call has returned.
+pub const PRIVATE: u64 = 64;
 
 const FLAGS: BitField = BitField { shift: 0, bits: 8 };
 const STRIDE: BitField = BitField { shift: 8, bits: 24 };

@@ -182,7 +182,7 @@ impl RootList {
                         .wrapping_add(i64::from(shape.offset) + index * i64::from(shape.stride))
                 };
                 self.bases.extend((0..count).map(|index| Place { offset: offset(index), ..place }));
-                self.are_bases_exposed = true;
+                self.are_bases_exposed |= !shape.is_private;
             }
             _ => self.runs.push(run),
         }

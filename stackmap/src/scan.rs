@@ -259,7 +259,9 @@ impl<'a, V: RootVisitor> Scan<'a, V> {
             } else {
                 // SAFETY: the first and the last word were checked.
                 self.report(slot, unsafe { slot.read() }, &reader.frame);
-                self.visitor.exposed(Words::one(slot));
+                if !run.shape.is_private {
+                    self.visitor.exposed(Words::one(slot));
+                }
             }
         }
         Ok(())

@@ -81,6 +81,11 @@ pub fn returns_twice(call: Value) -> bool {
         || RETURNS_TWICE.contains(&call.callee_name().as_str())
 }
 
+/// Whether `function` calls `setjmp` or its like, so that any of its code may run again.
+pub fn has_second_return(function: Value) -> bool {
+    function.calls().into_iter().any(returns_twice)
+}
+
 /// Whether `value` is a call that returns a new, zeroed, young object.
 pub fn is_allocation(value: Value) -> bool {
     matches!(

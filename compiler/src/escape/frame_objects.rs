@@ -4,6 +4,7 @@
 use std::cell::LazyCell;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::lending::{Borrowers, Loan};
 use super::life::{End, Life, Positions};
@@ -76,12 +77,26 @@ pub fn place(job: &Job) -> Result<()> {
             }
         }
     }
+    residents
+        .chunk_by(|a, b| a.allocation.function() == b.allocation.function())
+        .for_each(mark_other_calls);
     // The places are all used before any allocation, which may be one of them, goes.
     let references: Vec<_> = residents.iter().map(|resident| resident.move_in(module)).collect();
     let allocations = residents.iter().map(|resident| resident.allocation);
     allocations.clone().zip(references).for_each(|(old, new)| old.replace_uses_with(new));
     Value::discard_all(allocations);
     Ok(())
+}
+
+/// Marks the calls in which none of one function's `residents` can be written.
+fn mark_other_calls(residents: &[Resident]) {
+    let pointers = residents.iter().flat_map(|resident| &resident.loan.pointers);
+    let users: FxHashSet<_> = pointers.flat_map(|pointer| pointer.users()).collect();
+    for call in residents[0].allocation.function().calls() {
+        if !users.contains(&call) && !call.callee().is_intrinsic() {
+            call.add_flag(markers::LENDS_NOTHING);
+        }
+    }
 }
 
 impl Resident {

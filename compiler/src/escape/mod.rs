@@ -41,7 +41,7 @@ use rustc_hash::FxHashSet;
 use self::names::Names;
 use self::plan::{Facts, Plan};
 use crate::analysis::call_graph::Safepoints;
-use crate::analysis::callee::{is_allocation, returns_twice};
+use crate::analysis::callee::{has_second_return, is_allocation};
 use crate::analysis::provenance::Provenance;
 use crate::job::Job;
 use crate::llvm::{Module, Place, Value};
@@ -112,7 +112,7 @@ fn obstacle(job: &Job, function: Value) -> Option<&'static str> {
         Some("the function uses the shadow stack")
     } else {
         // After `longjmp`, an object has its latest contents, and a register may not.
-        function.calls().into_iter().any(returns_twice).then_some("the function calls `setjmp`")
+        has_second_return(function).then_some("the function calls `setjmp`")
     }
 }
 

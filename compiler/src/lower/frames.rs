@@ -6,7 +6,7 @@
 
 use anyhow::Result;
 use rootle_contract::run::{
-    NO_STACK_ARGUMENTS, TRAILER_MAGIC, VALUES_PER_RUN, WATERMARK, WHOLE_FRAME,
+    NO_STACK_ARGUMENTS, PRIVATE, TRAILER_MAGIC, VALUES_PER_RUN, WATERMARK, WHOLE_FRAME,
 };
 use rootle_contract::stack_maps::DEFAULT_STATEPOINT_ID;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use super::{jumps, scopes};
 use crate::analysis::call_graph::Recursion;
 use crate::analysis::callee::is_settled_safepoint;
 use crate::analysis::hidden_references::Ambiguity;
-use crate::analysis::pointers::{is_static_alloca, origin, variable_type};
+use crate::analysis::pointers::{derivations, is_static_alloca, origin, variable_type};
 use crate::analysis::runs::{Run, WORD};
 use crate::job::Job;
 use crate::llvm::{Attribute, Builder, Bundle, Opcode, Place, Type, Value};
@@ -84,6 +84,34 @@ struct Trailer {
     /// The values of the trailer.
     runs: Vec<Value>,
     pin_lists: Vec<Value>,
+    sharing: Sharing,
+}
+
+/// When other code may write a frame's variables. Every minor collection must then read them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sharing {
+    Never,
+    WhileLent,
+    Always,
+}
+
+impl Sharing {
+    fn of(alloca: Value) -> Self {
+        let is_kept_here = |address: Value| {
+            address.users().into_iter().all(|user| match user.opcode() {
+                Opcode::Load | Opcode::Gep => true,
+                Opcode::Store => user.operand(0) != address,
+                _ => markers::only_marks(user),
+            })
+        };
+        if alloca.metadata(markers::FRAME_OBJECT).is_some() {
+            Self::WhileLent
+        } else if derivations(alloca).into_iter().all(is_kept_here) {
+            Self::Never
+        } else {
+            Self::Always
+        }
+    }
 }
 
 impl Trailer {
@@ -117,6 +145,9 @@ impl Trailer {
                 variables.push(Variable { alloca, ty, runs });
             }
         }
+        let of_parameters = if runs.is_empty() { Sharing::Never } else { Sharing::Always };
+        let sharing =
+            variables.iter().map(|it| Sharing::of(it.alloca)).fold(of_parameters, Ord::max);
         let (area_runs, places) = frame_area::gather(module, function, variables);
         runs.extend(area_runs);
         let encode = |(address, run): (Value, Run)| {
@@ -142,6 +173,7 @@ impl Trailer {
                 .filter_map(|it| encode((it, Run::ambiguous(layout.size(variable_type(it)?)))))
         };
         Self {
+            sharing,
             runs: encoded
                 .unwrap_or_else(|| by_value().collect())
                 .into_iter()
@@ -155,8 +187,12 @@ impl Trailer {
     /// `flags` are added to the first run's.
     fn describe_at(&self, call: Value, flags: u64, watermark: Option<Value>) {
         let mut values = self.runs.clone();
-        if let Some(shape) = values.get_mut(VALUES_PER_RUN - 1) {
-            *shape = Value::word(shape.integer().expect("a shape is constant") as u64 | flags);
+        let is_private = self.sharing == Sharing::Never
+            || self.sharing == Sharing::WhileLent && call.has_flag(markers::LENDS_NOTHING);
+        for (index, run) in values.chunks_mut(VALUES_PER_RUN).enumerate() {
+            let shape = &mut run[VALUES_PER_RUN - 1];
+            let added = if index == 0 { flags } else { 0 } | if is_private { PRIVATE } else { 0 };
+            *shape = Value::word(shape.integer().expect("a shape is constant") as u64 | added);
         }
         for &list in &self.pin_lists {
             let builder = Builder::before(call);

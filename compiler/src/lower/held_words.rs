@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::polls::POLL;
 use crate::analysis::addresses::{Addresses, is_number};
 use crate::analysis::call_graph::Safepoints;
-use crate::analysis::callee::{MADE_LATE, returns_twice};
+use crate::analysis::callee::{MADE_LATE, has_second_return, returns_twice};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::flow::{Flow, flow};
 use crate::analysis::liveness::Crossings;
@@ -36,7 +36,7 @@ pub fn pin(job: &Job) -> Result<()> {
         let search = Search {
             layout: module.layout(),
             provenance: &provenance,
-            returns_twice: function.calls().into_iter().any(returns_twice),
+            returns_twice: has_second_return(function),
             any: Crossings::new(&cfg, |call| all.contains(call) || returns_twice(call)),
             seen_by_frontend: Crossings::new(&cfg, |call| visible.contains(call)),
         };

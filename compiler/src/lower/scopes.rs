@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::callee::returns_twice;
+use crate::analysis::callee::has_second_return;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::pointers::{derivations, origin};
 use crate::llvm::{Opcode, Value};
@@ -47,7 +47,7 @@ impl Scopes {
         let marked: Vec<_> =
             marked.filter(|(_, markers)| markers.iter().any(|&it| !is_end(it))).collect();
         // After a second return, a variable that seemed dead is in use again.
-        if marked.len() < 2 || function.calls().into_iter().any(returns_twice) {
+        if marked.len() < 2 || has_second_return(function) {
             return Self(FxHashMap::default());
         }
         let cfg = Cfg::new(function);

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variables;
 use crate::analysis::addresses::cast_from;
-use crate::analysis::callee::returns_twice;
+use crate::analysis::callee::has_second_return;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::library;
 use crate::analysis::pointees::Pointees;
@@ -43,7 +43,7 @@ pub fn add(job: &Job) -> Result<()> {
         let (cfg, repeated, has_setjmp) = loops.entry(function).or_insert_with(|| {
             let cfg = Cfg::new(function);
             let repeated = cfg.repeated_blocks();
-            (cfg, repeated, function.calls().into_iter().any(returns_twice))
+            (cfg, repeated, has_second_return(function))
         });
         // `longjmp` closes loops that the graph does not show.
         let is_repeated = *has_setjmp || repeated.contains(&pointer.block());
@@ -54,7 +54,7 @@ pub fn add(job: &Job) -> Result<()> {
         // A caller's variable outlives the pin, and takes it over.
         let is_handed_out = fate.variables.iter().any(|variable| variable.function() != function);
         if (is_repeated && !fate.is_kept) || is_handed_out {
-            // Only a phi that comes before the cast can be live when it runs again.
+            // But for `longjmp`, only a phi that comes before the cast can be live when it runs again.
             let is_earlier =
                 |phi: &Value| *has_setjmp || cfg.number(phi.block()) <= cfg.number(pointer.block());
             for copy in fate.phis.into_iter().filter(is_earlier).chain(fate.reloads) {

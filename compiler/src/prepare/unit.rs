@@ -9,7 +9,7 @@ use rootle_contract::unit::{
 use rootle_contract::{ABI_VERSION, stack_maps};
 
 use super::{ambiguous_words, attributes, thread_locals};
-use crate::analysis::callee::returns_twice;
+use crate::analysis::callee::has_second_return;
 use crate::analysis::hidden_references::HiddenReferences;
 use crate::analysis::provenance::Provenance;
 use crate::analysis::runs::Run;
@@ -127,8 +127,7 @@ fn global_roots(job: &Job) -> Vec<(Value, Run)> {
 fn shadow_chain(module: &Module) -> Option<Value> {
     // A `longjmp` to this module may skip the shadow-stack frames of another.
     let uses_chain = |function: Value| {
-        function.gc().as_deref() == Some(strategy::SHADOW_STACK)
-            || function.calls().into_iter().any(returns_twice)
+        function.gc().as_deref() == Some(strategy::SHADOW_STACK) || has_second_return(function)
     };
     if !module.definitions().into_iter().any(uses_chain) {
         return None;

@@ -48,6 +48,8 @@ pub struct RunShape {
     /// The run has no words. Its address is that of the frame's
     /// [watermark](crate::RootVisitor::watermark).
     pub is_watermark: bool,
+    /// No code can write the words until the call has returned.
+    pub is_private: bool,
 }
 
 impl<'a> Statepoint<'a> {
@@ -112,6 +114,7 @@ impl<'a> Statepoint<'a> {
                 is_ambiguous: shape.has(run::AMBIGUOUS),
                 is_whole_frame: shape.has(run::WHOLE_FRAME),
                 is_watermark: shape.has(run::WATERMARK),
+                is_private: shape.has(run::PRIVATE),
             };
             Ok(RootRun { address: location(first)?, count: location(first + 1)?, shape })
         };
