@@ -73,8 +73,8 @@ impl Heap {
         memory.growth_percent = config.heap_growth;
         let collector = Collector::new(config.max_pause);
         if let Some(pacing) = &collector.pacing {
-            memory.limit_nursery(pacing.nursery());
-            memory.trim_step = pacing.nursery();
+            memory.limit_nursery(pacing.nursery(false, false));
+            memory.trim_step = pacing.most_nursery();
         }
         Ok(Self {
             config,
@@ -346,6 +346,7 @@ const STATS: &[Stat] = &[
     ("finalizers_queued", |heap| heap.registry.lock().finalizers.queued() as u64),
     ("aging_collections", |heap| heap.totals.aging_collections.load(Relaxed)),
     ("marking_cycles", |heap| heap.totals.marking_cycles.load(Relaxed)),
+    ("compaction_steps", |heap| heap.totals.compaction_steps.load(Relaxed)),
     ("pauses_over_goal", |heap| heap.totals.pauses_over_goal.load(Relaxed)),
     ("frames_walked", |heap| heap.totals.frames_walked.load(Relaxed)),
     ("noted_words_read", |heap| heap.totals.noted_words_read.load(Relaxed)),

@@ -11,6 +11,7 @@ use crate::heap::Heap;
 use crate::marking::{Context, Progress, Tables};
 use crate::registry::Releases;
 use crate::thread_record::ThreadRecord;
+use crate::trace::Scope;
 use crate::valgrind;
 use crate::world::Member;
 
@@ -36,7 +37,7 @@ impl Heap {
             let stragglers: Vec<_> = stragglers.iter().map(|thread| thread.context).collect();
             self.host.hold_stragglers(&stragglers, waited)
         });
-        let (mut reports, mut must_warn) = (Vec::new(), false);
+        let (mut reports, mut must_warn, mut has_chores) = (Vec::new(), false, true);
         // A thread may have entered a region on its way to the safepoint.
         let answer = if self.is_collection_forbidden() {
             Answer::Forbidden
@@ -51,7 +52,7 @@ impl Heap {
                 self.config.max_pause.is_some() && !self.host.barriers_serve_marking(&world);
             must_warn = is_hindered && !std::mem::replace(&mut collector.has_warned, true);
             // Tracing cannot go on after a store that was not seen.
-            let missed = missed || is_hindered && marking.is_tracing();
+            let missed = missed || is_hindered && marking.scope() != Scope::None;
             let (memory, registry) = (&mut *self.memory.lock(), &mut *self.registry.lock());
             registry.tracked.adopt(&self.space, &self.newly_tracked);
             let cycle = Cycle {
@@ -72,6 +73,7 @@ impl Heap {
                 reports: &mut reports,
             };
             let answer = valgrind::unreported(|| cycle.serve(request));
+            has_chores = marking.has_chores() || memory.has_chores(&self.space);
             *releases = std::mem::take(&mut registry.tracked.releases);
             self.host.world_resuming(&world);
             answer
@@ -81,7 +83,9 @@ impl Heap {
 
         if let Some(goal) = self.config.max_pause {
             self.totals.pauses_over_goal.fetch_add((started.elapsed() > goal).into(), Relaxed);
-            self.assign_chores();
+            if has_chores {
+                self.assign_chores();
+            }
         }
         if must_warn {
             log(HINDERED);

@@ -63,6 +63,8 @@ pub struct Report {
     pub workers: usize,
     /// Whether the young survivors have become old.
     pub has_promoted: bool,
+    /// The sparse old blocks that it evacuated, as a step of compaction.
+    pub compacted_bytes: usize,
     /// The end of the pause, which it spent on marking the old objects a little further.
     pub marking: Duration,
     /// The cycle of such marking that it has ended, if any.
@@ -112,6 +114,9 @@ impl fmt::Display for Report {
         }
         write!(f, " moved={} frames={}", self.objects_moved, self.frames)?;
         write!(f, " workers={} cause={}", self.workers, self.cause)?;
+        if self.compacted_bytes != 0 {
+            write!(f, " compacted_kb={}", self.compacted_bytes / 1024)?;
+        }
         if !self.marking.is_zero() {
             write!(f, " marking_us={}", self.marking.as_micros())?;
         }
@@ -127,6 +132,7 @@ pub(crate) struct Totals {
     pub full_collections: AtomicU64,
     pub aging_collections: AtomicU64,
     pub marking_cycles: AtomicU64,
+    pub compaction_steps: AtomicU64,
     pub pauses_over_goal: AtomicU64,
     pub objects_moved: AtomicU64,
     pub live_bytes: AtomicU64,
@@ -152,6 +158,7 @@ impl Totals {
             self.marking_cycles.fetch_add(1, Relaxed);
             self.live_bytes.store(marked.live_bytes as u64, Relaxed);
         }
+        self.compaction_steps.fetch_add((report.compacted_bytes != 0).into(), Relaxed);
         self.aging_collections.fetch_add((!report.has_promoted).into(), Relaxed);
         self.objects_moved.fetch_add(report.objects_moved, Relaxed);
         self.allocated_bytes.fetch_add(report.allocated_bytes as u64, Relaxed);

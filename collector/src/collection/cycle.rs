@@ -1,11 +1,12 @@
 //! One collection, from start to end.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
+use super::Collector;
 use super::census::{self, Census};
-use super::{Collector, tracked};
-use crate::address::Span;
+use super::paced::Duties;
+use super::reach::Traced;
 use crate::config::Config;
 use crate::host::Host;
 use crate::inspect::{Moment, Snapshot};
@@ -16,17 +17,9 @@ use crate::policy::{Memory, Outcome, Promotion, Sizing, sort_holes};
 use crate::registry::Registry;
 use crate::report::{Cause, CollectionKind, Report, Totals};
 use crate::root_sources::RootSources;
-use crate::space::{Block, BlockState, LineSet, Locator, Marks, Space};
-use crate::sync::Mutex;
+use crate::space::{BLOCK_BYTES, Block, BlockState, LineSet, Locator, Marks, Space};
 use crate::thread_record::ThreadRecord;
-use crate::trace::{Destinations, Scope, Trace};
 use crate::world::Pause;
-
-/// Walking this many frames takes about as long as waking a worker.
-const FRAMES_WORTH_SHARING: u64 = 4096;
-
-/// With more runs of dirty lines than this, survivors do not age.
-const MOST_DIRTY_RUNS: usize = 4096;
 
 /// Everything that a collection works on, held for one pause.
 pub(crate) struct Cycle<'a> {
@@ -48,19 +41,6 @@ pub(crate) struct Cycle<'a> {
     pub reports: &'a mut Vec<Report>,
 }
 
-struct Traced {
-    root_scan: Duration,
-    rest: Duration,
-    /// How many hold results.
-    workers: usize,
-    /// What a full collection kept only for finalizers that it queued.
-    doomed_bytes: usize,
-    /// Whether the survivors still may.
-    may_age: bool,
-    /// The lines that were dirty, if they may.
-    dirty_runs: Vec<Span>,
-}
-
 impl<'a> Cycle<'a> {
     pub fn collect(&mut self, kind: CollectionKind, cause: Cause) {
         let kind = if self.generational { kind } else { CollectionKind::Full };
@@ -74,14 +54,14 @@ impl<'a> Cycle<'a> {
         self.verify(Moment::Before(number));
         self.registry.name_new_samples(self.space);
 
-        let scope = self.prepare_marking(kind, cause);
+        let duties = self.take_on_duties(kind, cause);
         let before = self.settled_marks();
         let old_bytes = if kind == CollectionKind::Minor { self.collector.old_bytes } else { 0 };
         let space = self.space;
         let holes = census::young_holes(space, &self.memory.blocks, kind);
-        let (plan, may_age) = self.condemn(kind, cause, number);
+        let (plan, may_age) = self.condemn(kind, cause, number, &duties);
         let Traced { root_scan, rest: trace, workers, doomed_bytes, may_age, dirty_runs } =
-            self.trace(kind, before, &plan, may_age && scope != Scope::All, scope);
+            self.trace(kind, before, &plan, may_age && duties.allow_aging(), &duties);
         let marks = self.settled_marks();
         let census = Census::take(
             space,
@@ -116,7 +96,7 @@ impl<'a> Cycle<'a> {
         };
         let ages = self.collector.aging.decide(&outcome, may_age);
         let is_paced = self.collector.pacing.is_some();
-        self.marking.take_over(self.memory, &self.collector.workers[..workers]);
+        self.marking.take_over(space, self.memory, &self.collector.workers[..workers]);
         if is_paced && kind == CollectionKind::Minor && !ages {
             self.marking.take_in(space, self.memory, marks);
         }
@@ -136,10 +116,7 @@ impl<'a> Cycle<'a> {
             CollectionKind::Minor => self.advance_marking(&outcome, trace, !ages),
             CollectionKind::Full => Default::default(),
         };
-        if let Some(pacing) = self.collector.pacing.as_ref().filter(|_| self.is_paced()) {
-            // Each thread needs a few blocks, however short the goal.
-            self.memory.limit_nursery(pacing.nursery().max(nursery_for_threads / 8));
-        }
+        self.pace_next_nursery(&outcome, trace, &duties);
 
         let report = Report {
             number,
@@ -157,6 +134,7 @@ impl<'a> Cycle<'a> {
             heap_bytes: self.memory.resident_bytes(),
             workers,
             has_promoted: !ages,
+            compacted_bytes: duties.compaction.blocks.len() * BLOCK_BYTES,
             marking,
             marked,
         };
@@ -207,7 +185,13 @@ impl<'a> Cycle<'a> {
 
     /// Flags the blocks to evacuate and, for a full collection, unmarks the heap. Also returns
     /// whether the survivors may age.
-    fn condemn(&mut self, kind: CollectionKind, cause: Cause, number: u64) -> (Plan, bool) {
+    fn condemn(
+        &mut self,
+        kind: CollectionKind,
+        cause: Cause,
+        number: u64,
+        duties: &Duties,
+    ) -> (Plan, bool) {
         let space = self.space;
         let mut may_age =
             self.generational && self.collector.aging.is_possible(self.memory, kind, cause, number);
@@ -221,6 +205,8 @@ impl<'a> Cycle<'a> {
                 && self.registry.tracked.owners.old().next().is_none();
             plan.blocks.retain(|_| !may_age);
         }
+        plan.blocks.retain(|_| !duties.is_wholesale);
+        plan.add(&duties.compaction.blocks);
         if stress {
             let locator =
                 Locator { space, large: &self.memory.large.objects, marks: self.settled_marks() };
@@ -235,105 +221,6 @@ impl<'a> Cycle<'a> {
             self.collector.color = self.collector.color.next();
         }
         (plan, may_age)
-    }
-
-    fn trace(
-        &mut self,
-        kind: CollectionKind,
-        before: Marks<'a>,
-        plan: &Plan,
-        mut may_age: bool,
-        scope: Scope,
-    ) -> Traced {
-        let Cycle { config, host, space, world, notes, totals, .. } = *self;
-        let Cycle { collector, memory, registry, .. } = self;
-        let extent = memory.blocks.extent();
-        collector.workers.resize_with(collector.crew.size(), Mutex::default);
-        collector.workers.iter().for_each(|it| it.lock().tally.resize(extent, Default::default()));
-        let limit = plan.limit.saturating_sub(memory.large.used_bytes());
-        let marks = match kind {
-            CollectionKind::Minor => before,
-            CollectionKind::Full => before.for_full_collection(collector.color),
-        };
-        let mut trace = Trace {
-            kind,
-            stress: config.stress.is_some(),
-            scope,
-            tagging: config.tagging,
-            locator: Locator { space, large: &memory.large.objects, marks },
-            destinations: Mutex::new(Some(Destinations { pool: &mut memory.blocks, limit })),
-            workers: &collector.workers[..plan.most_workers.min(collector.workers.len())],
-            crew: Some(&collector.crew),
-            shared: AtomicBool::new(false),
-            movable_roots: Vec::new(),
-            held: Default::default(),
-            awaited: Mutex::default(),
-            waiting: None,
-        };
-
-        let started = Instant::now();
-        let threads = world.members();
-        let wanted = if scope == Scope::All { CollectionKind::Full } else { kind };
-        let sources = RootSources { host, world, threads, registry, notes, kind: wanted };
-        let tasks = sources.tasks();
-        let several_stacks = threads.len() > 1 || tasks > 3;
-        let share = several_stacks && collector.frames >= FRAMES_WORTH_SHARING;
-        trace.find_roots(tasks, share, |task, roots| sources.scan(task, roots));
-        if notes.are_in_use() {
-            // A note on a word that is an exact root too would only pin its object.
-            trace.for_each_movable_root(|slot| notes.forget_reference(slot.address()));
-            tracked::forget_notes_of_owners(notes, &registry.tracked, kind);
-            trace.find_roots(1, false, |_, roots| {
-                totals.noted_words_read.fetch_add(sources.scan_notes(roots, may_age), Relaxed);
-            });
-        }
-        let root_scan = started.elapsed();
-
-        let all_blocks = [0..extent, memory.large.blocks()];
-        let barriers = host.numbers_have_barriers(world);
-        tracked::hold_ambiguous_targets(
-            &mut trace,
-            &registry.tracked,
-            all_blocks.clone(),
-            barriers,
-        );
-        let mut dirty_runs = Vec::new();
-        for blocks in all_blocks {
-            let first = &mut *collector.workers[0].lock();
-            space.take_dirty_blocks(blocks, |block| {
-                first.dirty_bytes += space.dirty_bytes(block);
-                if may_age {
-                    dirty_runs.extend(space.dirty_runs(block));
-                    may_age &= dirty_runs.len() <= MOST_DIRTY_RUNS;
-                }
-                if kind == CollectionKind::Minor {
-                    trace.add_dirty_block(first, block);
-                }
-            });
-        }
-        trace.queue_roots();
-        registry.finalizers.keep_queued(&trace);
-        trace.drain();
-        trace.judge_weak_objects();
-        let reached =
-            |trace: &Trace| if kind == CollectionKind::Full { trace.reached_bytes() } else { 0 };
-        let strongly_reached = reached(&trace);
-        if registry.finalizers.queue_unreached(&trace) {
-            // A minor collection does not look at the queue.
-            may_age = false;
-            trace.drain();
-            trace.judge_weak_objects();
-        }
-        let doomed_bytes = reached(&trace) - strongly_reached;
-        registry.sweep(&trace);
-        Traced {
-            root_scan,
-            rest: started.elapsed() - root_scan,
-            workers: trace.finish(),
-            doomed_bytes,
-            may_age,
-            dirty_runs,
-        }
     }
 
     /// Given the young lines that were among old ones, it has the survivors age.

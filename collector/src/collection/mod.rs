@@ -3,6 +3,7 @@
 mod census;
 mod cycle;
 mod paced;
+mod reach;
 mod tracked;
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +13,7 @@ pub(crate) use cycle::Cycle;
 
 use crate::inspect::{Doubts, Graves, Snapshot};
 use crate::object::Shape;
-use crate::policy::{Aging, Pacing, Promotion, Sizing, Thrashing, evacuation};
+use crate::policy::{Aging, Pacing, Promotion, Sizing, Thrashing, Wholesale, evacuation};
 use crate::report::{Cause, CollectionKind};
 use crate::space::Color;
 use crate::sync::Mutex;
@@ -25,6 +26,7 @@ pub(crate) struct Collector {
     thrashing: Thrashing,
     promotion: Promotion,
     aging: Aging,
+    wholesale: Wholesale,
     /// If pauses have a goal.
     pub pacing: Option<Pacing>,
     /// Whether the program has been told that they cannot keep to it.
@@ -50,6 +52,7 @@ impl Collector {
             thrashing: Thrashing::default(),
             promotion: Promotion::default(),
             aging: Aging::default(),
+            wholesale: Wholesale::default(),
             pacing: max_pause.map(Pacing::new),
             has_warned: false,
             workers: Vec::new(),

@@ -3,14 +3,32 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::Cycle;
-use crate::marking::{Context, Progress, Tables};
-use crate::policy::Outcome;
+use super::{Collector, Cycle};
+use crate::marking::{Context, Progress, Stage, Step, Tables};
+use crate::object::Object;
+use crate::policy::{Memory, Outcome};
 use crate::report::{Cause, CollectionKind, Marked};
 use crate::trace::Scope;
 
 /// Under stress, a pause takes up to so many steps, whatever the time.
 const STEPS_UNDER_STRESS: u64 = 64;
+/// And one in so many promotes its nursery whole.
+const WHOLESALE_UNDER_STRESS: u64 = 7;
+
+/// What a collection does for short pauses, beyond the usual.
+pub(super) struct Duties {
+    pub scope: Scope,
+    pub compaction: Step,
+    /// Whether it keeps all young objects, and traces none.
+    pub is_wholesale: bool,
+    pub skips_dirty_lines: bool,
+}
+
+impl Duties {
+    pub fn allow_aging(&self) -> bool {
+        self.scope != Scope::All && self.compaction.blocks.is_empty() && !self.is_wholesale
+    }
+}
 
 impl Cycle<'_> {
     pub(super) fn is_paced(&self) -> bool {
@@ -37,27 +55,99 @@ impl Cycle<'_> {
         is_small && self.marking.is_idle() && self.config.stress.is_none()
     }
 
-    /// Comes before a collection: begins a cycle if one is due, or ends one that is in the way.
-    pub(super) fn prepare_marking(&mut self, kind: CollectionKind, cause: Cause) -> Scope {
+    /// Comes before a collection.
+    pub(super) fn take_on_duties(&mut self, kind: CollectionKind, cause: Cause) -> Duties {
+        let scope = self.prepare_marking(kind, cause);
+        let work = self.collector.pacing.as_ref().map_or(0, |it| it.compaction_work());
+        let marks = self.marking.marks(self.space, self.collector.color);
+        let compaction =
+            self.marking.compaction.step(self.space, &mut self.memory.blocks, marks, work);
+        let may_skip = scope != Scope::Leaving;
+        let (is_wholesale, skips_dirty_lines) = match cause {
+            _ if !self.is_paced()
+                || kind == CollectionKind::Full
+                || !compaction.blocks.is_empty() =>
+            {
+                (false, false)
+            }
+            Cause::Stress => {
+                let is_due = self.totals.collections.load(Relaxed) % WHOLESALE_UNDER_STRESS == 1;
+                (is_due, is_due && self.marking.takes_dirty_lines())
+            }
+            Cause::Allocation if may_skip && self.is_too_much_written() => (true, true),
+            Cause::Allocation => {
+                let wholesale = &self.collector.wholesale;
+                (wholesale.is_due(), may_skip && wholesale.is_quick)
+            }
+            _ => (false, false),
+        };
+        Duties { scope, compaction, is_wholesale, skips_dirty_lines }
+    }
+
+    /// Whether the dirty lines and the new large objects would take too long to scan, and need not be.
+    fn is_too_much_written(&self) -> bool {
+        let Some(pacing) = &self.collector.pacing else { return false };
+        let Memory { blocks, large, .. } = &*self.memory;
+        let new = large.young_objects().filter(|it| !it.header().is_leaf()).map(Object::size);
+        let dirty = [0..blocks.extent(), large.blocks()]
+            .into_iter()
+            .flat_map(|it| self.space.dirty_blocks(it));
+        // A cycle ends only in a pause that has scanned all.
+        let must_scan = self.marking.is_tracing() && pacing.is_overrun();
+        !must_scan && !pacing.can_scan(new.sum(), dirty.map(|block| self.space.dirty_bytes(block)))
+    }
+
+    /// Ends a collection that traced for so long.
+    pub(super) fn pace_next_nursery(
+        &mut self,
+        outcome: &Outcome,
+        tracing: Duration,
+        duties: &Duties,
+    ) {
+        let is_paced = self.is_paced();
+        let Collector { pacing: Some(pacing), wholesale, .. } = &mut *self.collector else {
+            return;
+        };
+        if outcome.kind == CollectionKind::Minor {
+            wholesale.observe(outcome, duties.is_wholesale);
+            pacing.fit_nursery(outcome.allocated, tracing, duties.skips_dirty_lines);
+        }
+        wholesale.is_quick = wholesale.is_due() && self.marking.takes_dirty_lines();
+        if is_paced {
+            let nursery = pacing.nursery(wholesale.is_quick, !self.marking.is_idle());
+            // Each thread needs a few blocks, however short the goal.
+            self.memory.limit_nursery(nursery.max(outcome.nursery_for_threads / 16));
+        }
+    }
+
+    /// Begins a cycle if one is due, or ends one that is in the way.
+    fn prepare_marking(&mut self, kind: CollectionKind, cause: Cause) -> Scope {
         if kind == CollectionKind::Full {
             if let Some(color) = self.marking.abandon(self.space, self.memory) {
                 self.collector.color = color;
             }
             while self.step(false) != Progress::None {}
             self.marking.end();
+            self.marking.compaction.abandon(self.space, &mut self.memory.blocks);
             return Scope::None;
         }
-        let may_begin = self.marking.is_idle() && self.is_paced() && !self.is_full_quick();
         let (sizing, level) = (&self.collector.sizing, self.collector.sizing.level());
+        let stage = self.marking.compaction.stage();
+        // No old object can move during a cycle.
+        let may_wait =
+            stage == Stage::Moving && (level.old < level.target || cause == Cause::Stress);
+        let may_begin =
+            self.marking.is_idle() && self.is_paced() && !self.is_full_quick() && !may_wait;
+        let is_wanted = cause == Cause::Stress || stage == Stage::Chosen || sizing.is_check_due();
         if let Some(pacing) = self.collector.pacing.as_mut().filter(|_| may_begin)
-            && (cause == Cause::Stress || pacing.is_marking_due(level) || sizing.is_check_due())
+            && (is_wanted || pacing.is_marking_due(level))
         {
             pacing.begin_cycle(level);
             self.marking.begin(self.space, self.registry, self.collector.color);
             self.collector.color = self.collector.color.next();
             return Scope::All;
         }
-        if self.marking.is_tracing() { Scope::Changed } else { Scope::None }
+        self.marking.scope()
     }
 
     /// Follows a minor collection that traced for so long. Returns the time that it took, and the
@@ -70,7 +160,7 @@ impl Cycle<'_> {
     ) -> (Duration, Option<Marked>) {
         let is_marking = !self.marking.is_idle();
         let Some(pacing) = &mut self.collector.pacing else { return Default::default() };
-        pacing.observe(outcome, tracing, is_marking, has_promoted);
+        pacing.observe(outcome, is_marking, has_promoted);
         let is_alone = self.collector.crew.size() == 1;
         // Only one thread marks at a time, so beside a helper a pause merely holds the program back.
         let is_needed = self.marking.waits_for_pause()
@@ -101,7 +191,14 @@ impl Cycle<'_> {
         let ended = self.marking.end().zip(self.collector.pacing.as_mut()).map(
             |((marked, traced), pacing)| {
                 pacing.end_cycle(traced);
-                self.collector.sizing.marked(self.memory.footprint(), outcome, marked.live_bytes);
+                // Without a helper, a cycle is paced to take as long as it may.
+                let promoted = if is_alone { 0 } else { pacing.promoted() };
+                self.collector.sizing.marked(
+                    self.memory.footprint(),
+                    outcome,
+                    marked.live_bytes,
+                    promoted,
+                );
                 marked
             },
         );

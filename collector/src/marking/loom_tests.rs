@@ -46,7 +46,7 @@ impl Rig {
             (Marking::default(), Registry::default(), Worker::default());
         marking.begin(&space, &registry, WHITE);
         worker.old_roots.push(objects[0].address());
-        marking.take_over(&memory, &[Mutex::new(worker)]);
+        marking.take_over(&space, &memory, &[Mutex::new(worker)]);
         let (memory, registry, marking) =
             (Mutex::new(memory), Mutex::new(registry), Mutex::new(marking));
         Box::leak(Box::new(Self {

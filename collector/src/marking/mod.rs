@@ -5,8 +5,11 @@
 //! that it finds in roots, dirty lines and survivors: all places where one can have been put. So if the marker
 //! runs out of work in the pause of a minor collection, no white object can be reached.
 //!
+//! One that promotes its nursery whole may hand over the dirty lines themselves, to be read last.
+//!
 //! The work is done in short [steps](steps), by a helper or in a pause, under one lock.
 
+mod compaction;
 mod dying;
 #[cfg(all(test, loom))]
 mod loom_tests;
@@ -14,17 +17,19 @@ mod steps;
 
 use std::time::{Duration, Instant};
 
+pub(crate) use compaction::{Compaction, Stage, Step};
 pub(crate) use dying::Dying;
 pub(crate) use steps::{Context, Progress, Tables};
 
 use crate::address::{Address, length};
 use crate::object::Object;
 use crate::policy::Memory;
+use crate::policy::evacuation::{Chooser, Density};
 use crate::registry::{Doomed, Registry};
 use crate::report::Marked;
 use crate::space::{Block, Color, LargeObjects, Marks, Space};
 use crate::sync::Mutex;
-use crate::trace::{Waiting, Worker};
+use crate::trace::{Scope, Waiting, Worker};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -42,6 +47,8 @@ enum Phase {
     Forgetting([usize; 4]),
     /// Frees the large objects from this address on.
     SweepingLarge(Address),
+    /// Adds up what lives in the blocks from this one on.
+    Counting(usize, Density),
     /// Frees the lines of the blocks from this one on.
     Sweeping(usize),
     Done,
@@ -57,8 +64,12 @@ struct Cycle {
     /// Weak objects whose keys were white when they were reached.
     undecided: Vec<Object>,
     doomed: Doomed,
+    /// If the sweep is to choose blocks for compaction.
+    chooser: Option<Chooser>,
     /// Whether it had nothing left to trace, when the last step ended.
     is_drained: bool,
+    /// Whether it has come to the dirty lines that it was handed.
+    is_closing: bool,
     /// About how many objects it has traced.
     traced: usize,
     live_bytes: usize,
@@ -71,6 +82,7 @@ pub(crate) struct Marking {
     cycle: Option<Cycle>,
     /// The old large objects. The heap's own list changes whenever a thread allocates one.
     large: LargeObjects,
+    pub compaction: Compaction,
     /// The last cycle, whose lists may take too long to free in a pause.
     ended: Option<Cycle>,
 }
@@ -80,14 +92,43 @@ impl Marking {
         self.cycle.is_none()
     }
 
-    /// Whether it needs to hear of roots and stores.
+    /// Whether a helper would find anything to do.
+    pub fn has_chores(&self) -> bool {
+        self.cycle.is_some() || self.ended.is_some()
+    }
+
     pub fn is_tracing(&self) -> bool {
         self.cycle.as_ref().is_some_and(|cycle| cycle.phase == Phase::Tracing)
+    }
+
+    /// What it needs to hear of roots and stores.
+    pub fn scope(&self) -> Scope {
+        match (self.is_tracing(), self.compaction.is_watching()) {
+            (true, _) => Scope::Changed,
+            (false, true) => Scope::Leaving,
+            (false, false) => Scope::None,
+        }
     }
 
     /// Whether only a pause can take it further.
     pub fn waits_for_pause(&self) -> bool {
         self.cycle.as_ref().is_some_and(|cycle| cycle.is_drained)
+    }
+
+    /// Whether a minor collection that promotes its nursery whole need not scan the dirty lines.
+    pub fn takes_dirty_lines(&self) -> bool {
+        match self.cycle.as_ref().filter(|_| self.is_tracing()) {
+            Some(cycle) => !cycle.is_closing,
+            None => !self.compaction.is_watching(),
+        }
+    }
+
+    /// Takes over those of `block` from such a collection, and makes them clean.
+    pub fn take_dirty_lines(&self, space: &Space, block: Block) {
+        let lines = space.take_dirty_lines(block);
+        if let Some(cycle) = self.cycle.as_ref().filter(|_| self.is_tracing()) {
+            cycle.worker[0].lock().written.entry(block).or_default().add(&lines);
+        }
     }
 
     /// About how many objects this cycle has traced.
@@ -100,7 +141,7 @@ impl Marking {
         let Some(Cycle { phase, white, .. }) = self.cycle else { return space.marks(color, color) };
         match phase {
             // What the dead refer to, and what they own, may have gone.
-            Phase::Forgetting(_) | Phase::SweepingLarge(_) => {
+            Phase::Forgetting(_) | Phase::SweepingLarge(_) | Phase::Counting(..) => {
                 space.marks(white, color).hiding_white()
             }
             Phase::Sweeping(_) | Phase::Done => space.marks(color, color),
@@ -112,6 +153,9 @@ impl Marking {
     /// the color `white`.
     pub fn begin(&mut self, space: &Space, registry: &Registry, white: Color) {
         space.remember_old_values(true);
+        if self.compaction.stage != Stage::None {
+            self.compaction.stage = Stage::Searching;
+        }
         let mut worker = Worker::default();
         worker.old_roots.extend(registry.finalizers.addresses());
         self.cycle = Some(Cycle {
@@ -122,7 +166,9 @@ impl Marking {
             chunks_of_handles: 0,
             undecided: Vec::new(),
             doomed: Doomed::default(),
+            chooser: None,
             is_drained: false,
+            is_closing: false,
             traced: 0,
             live_bytes: 0,
             started: Instant::now(),
@@ -130,8 +176,9 @@ impl Marking {
         });
     }
 
-    /// Takes over the white objects that the `workers` of a minor collection have found.
-    pub fn take_over(&mut self, memory: &Memory, workers: &[Mutex<Worker>]) {
+    /// Takes over what the `workers` of a minor collection have found for it.
+    pub fn take_over(&mut self, space: &Space, memory: &Memory, workers: &[Mutex<Worker>]) {
+        workers.iter().for_each(|it| self.compaction.take_in(space, &mut it.lock().referrers));
         let Some(cycle) = &self.cycle else { return };
         let worker = &mut *cycle.worker[0].lock();
         worker.tally.resize(memory.blocks.extent(), Default::default());
@@ -162,6 +209,9 @@ impl Marking {
     /// Ends a cycle that has done its work. Also returns how many objects it traced.
     pub fn end(&mut self) -> Option<(Marked, usize)> {
         let cycle = self.ended.insert(self.cycle.take_if(|cycle| cycle.phase == Phase::Done)?);
+        if self.compaction.stage == Stage::Searching {
+            self.compaction.stage = Stage::Moving;
+        }
         let Cycle { started, beside_program, live_bytes, traced, .. } = *cycle;
         Some((Marked { length: started.elapsed(), beside_program, live_bytes }, traced))
     }

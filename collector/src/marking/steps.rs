@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
-use super::{Cycle, Dying, Marking, Phase};
+use super::{Compaction, Cycle, Dying, Marking, Phase, Stage};
 use crate::address::Address;
 use crate::config::Config;
 use crate::notes::Notes;
 use crate::object::Kind;
+use crate::policy::evacuation::{Chooser, Density};
 use crate::policy::{Memory, sort_holes};
 use crate::registry::Registry;
 use crate::report::CollectionKind;
-use crate::space::{Block, Color, LargeObjects, Locator, Space};
+use crate::space::{BLOCK_BYTES, Block, Color, LargeObjects, Locator, Space};
 use crate::sync::Mutex;
 use crate::trace::{Scope, Trace, Waiting, Worker};
 
@@ -80,7 +81,11 @@ impl Marking {
     pub fn step(&mut self, context: &mut Context) -> Progress {
         let Some(cycle) = &mut self.cycle else { return Progress::None };
         let started = Instant::now();
-        let progress = cycle.step(&mut self.large, context);
+        let progress = cycle.step(&mut self.large, &mut self.compaction, context);
+        self.compaction.take_in(context.space, &mut cycle.worker[0].lock().referrers);
+        if progress == Progress::Traced {
+            context.space.remember_old_values(self.compaction.is_watching());
+        }
         if !context.is_paused() {
             cycle.beside_program += started.elapsed();
         }
@@ -89,7 +94,12 @@ impl Marking {
 }
 
 impl Cycle {
-    fn step(&mut self, large: &mut LargeObjects, context: &mut Context) -> Progress {
+    fn step(
+        &mut self,
+        large: &mut LargeObjects,
+        compaction: &mut Compaction,
+        context: &mut Context,
+    ) -> Progress {
         let (space, count) = (context.space, context.at_most(ENTRIES));
         let marks = space.concurrent_marks(self.white, self.white.next());
         self.phase = match self.phase {
@@ -104,9 +114,9 @@ impl Cycle {
             Phase::Dooming(0) => Phase::Reviving(0),
             Phase::Dooming(mut cursor) => {
                 let doomed = &mut self.doomed;
-                context
-                    .tables
-                    .registry(|it| it.finalizers.doom_some(&mut cursor, count, marks, doomed));
+                context.tables.registry(|it| {
+                    it.finalizers.doom_some(space, &mut cursor, count, marks, doomed)
+                });
                 Phase::Dooming(cursor)
             }
             Phase::Queueing => {
@@ -118,11 +128,12 @@ impl Cycle {
             }
             Phase::Forgetting([0, 0, 0, 0]) => Phase::SweepingLarge(Address::default()),
             Phase::Forgetting(mut cursors) => {
-                context.tables.registry(|it| it.sweep_some(&mut cursors, count, marks));
+                context.tables.registry(|it| it.sweep_some(space, &mut cursors, count, marks));
                 Phase::Forgetting(cursors)
             }
             Phase::SweepingLarge(from) => self.sweep_large(from, large, context),
-            Phase::Sweeping(from) => self.sweep(from, context),
+            Phase::Counting(from, found) => self.count(from, found, compaction, context),
+            Phase::Sweeping(from) => self.sweep(from, compaction, context),
             Phase::Done => return Progress::None,
         };
         Progress::More
@@ -142,7 +153,6 @@ impl Cycle {
             self.phase = Phase::Queueing;
             return Progress::More;
         }
-        context.space.remember_old_values(false);
         context.dying.set(Some(self.white));
         self.phase = Phase::Clearing;
         Progress::Traced
@@ -167,6 +177,11 @@ impl Cycle {
         }
         if trace.scan_some(objects) {
             self.traced += objects;
+            return true;
+        }
+        // The program may write lines faster than they can be read, so pauses scan the rest.
+        self.is_closing = true;
+        if trace.rescan_some() {
             return true;
         }
         let roots = match &mut self.phase {
@@ -220,9 +235,8 @@ impl Cycle {
         context.tables.memory(|memory| {
             for _ in 0..BLOCKS {
                 let Some(object) = large.after(from) else {
-                    memory.blocks.begin_lazy_sweep();
                     self.live_bytes += self.worker[0].lock().large_bytes;
-                    return Phase::Sweeping(memory.blocks.blocks().start);
+                    return Phase::Counting(memory.blocks.blocks().start, Density::default());
                 };
                 from = object.address();
                 if marks.is_white(object) {
@@ -234,16 +248,49 @@ impl Cycle {
         })
     }
 
-    fn sweep(&mut self, from: usize, context: &mut Context) -> Phase {
+    fn count(
+        &mut self,
+        from: usize,
+        mut found: Density,
+        compaction: &Compaction,
+        context: &mut Context,
+    ) -> Phase {
+        let (space, tally) = (context.space, &self.worker[0].lock().tally);
+        let end = tally.len().min(from + ENTRIES);
+        for (index, counted) in tally[..end].iter().enumerate().skip(from) {
+            if let bytes @ 1.. = counted.total() {
+                found.objects += bytes;
+                found.lines += space.live_line_bytes(Block::new(index));
+                found.promoted += usize::from(counted.copied_out);
+                found.blocks += BLOCK_BYTES;
+            }
+        }
+        if end < tally.len() {
+            return Phase::Counting(end, found);
+        }
+        let stress = context.config.stress.is_some();
+        context.tables.memory(|memory| {
+            let chooser = if stress { Some(Chooser::ALL) } else { Chooser::new(memory, found) };
+            self.chooser = chooser.filter(|_| compaction.stage == Stage::None);
+            memory.blocks.begin_lazy_sweep();
+            Phase::Sweeping(memory.blocks.blocks().start)
+        })
+    }
+
+    fn sweep(&mut self, from: usize, compaction: &mut Compaction, context: &mut Context) -> Phase {
         let (space, number, color) = (context.space, context.number, self.white.next());
         let tally = &self.worker[0].lock().tally;
         context.tables.memory(|memory| {
             let end = memory.blocks.extent().min(from + BLOCKS);
             for block in (from..end).map(Block::new) {
                 let tally = tally.get(block.index()).copied().unwrap_or_default();
-                let (marked, promoted) = (usize::from(tally.marked), usize::from(tally.copied_out));
-                memory.blocks.sweep_lazily(space, block, marked + promoted, number, sort_holes);
-                self.live_bytes += marked;
+                let leaves = |holes| {
+                    let takes =
+                        self.chooser.as_mut().is_some_and(|it| it.takes(tally.total(), holes));
+                    takes.then(|| compaction.choose(block)).is_some()
+                };
+                memory.blocks.sweep_lazily(space, block, tally.total(), number, sort_holes, leaves);
+                self.live_bytes += usize::from(tally.marked);
                 if color.is_due_for_erasing() {
                     space.erase_stale_marks(block, space.marks(color, color).keeping_aged());
                 }

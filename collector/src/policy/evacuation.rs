@@ -1,8 +1,9 @@
 //! Chooses the blocks that a collection evacuates.
 
+use super::sizing::paced_room;
 use super::{Memory, Promotion};
 use crate::report::{Cause, CollectionKind};
-use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Space};
+use crate::space::{BLOCK_BYTES, Block, BlockPool, BlockState, Holes, LINE_BYTES, Space};
 
 /// Usually a block is evacuated when at most this many of its bytes live. From 3/8 to 5/8, the
 /// workloads cannot tell the difference.
@@ -26,6 +27,14 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub fn add(&mut self, blocks: &[Block]) {
+        if !blocks.is_empty() {
+            self.blocks.extend(blocks);
+            self.blocks.sort_unstable();
+            self.blocks.dedup();
+        }
+    }
+
     /// Whether it would win too little from old blocks for that to matter.
     pub fn compacts_little(&self, space: &Space, pool: &BlockPool) -> bool {
         let old = self.blocks.iter().filter(|&&it| !space.state(it).has(BlockState::YOUNG));
@@ -96,6 +105,48 @@ pub(crate) fn is_room_wasted(space: &Space, memory: &Memory) -> bool {
 pub(crate) fn is_heap_scattered(memory: &Memory) -> bool {
     let pool = &memory.blocks;
     pool.hole_bytes() >= SCATTERED_HOLES && pool.hole_bytes() > pool.used_bytes() / 4 * 3
+}
+
+/// What a cycle of marking has found in the blocks, in bytes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Density {
+    pub objects: usize,
+    /// Those that the objects lie in.
+    pub lines: usize,
+    pub blocks: usize,
+    /// The objects that were promoted meanwhile.
+    pub promoted: usize,
+}
+
+/// Chooses the blocks that are compacted in steps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Chooser {
+    most_live: usize,
+    /// How many more bytes of holes may be kept from the program until then.
+    holes: usize,
+}
+
+impl Chooser {
+    pub const ALL: Self = Self { most_live: BLOCK_BYTES, holes: usize::MAX };
+
+    /// There is none unless the blocks hold much more than the heap will need, or much of it
+    /// lies in lines that cannot be allocated again.
+    pub fn new(memory: &Memory, found: Density) -> Option<Self> {
+        let large = memory.large.used_bytes();
+        let lasting = found.objects - found.promoted;
+        let room = paced_room(lasting + large, memory.growth_percent);
+        let below_limit = memory.usable_bytes().saturating_sub(found.lines + large);
+        let unused = found.blocks.saturating_sub(found.objects);
+        // A program that promotes much will soon fill the holes.
+        let is_needed = unused / 3 * 2 > room && unused / 16 > found.promoted
+            || found.lines.saturating_sub(found.objects) > below_limit.min(lasting.max(room / 2));
+        is_needed.then_some(Self { most_live: SPARSE, holes: below_limit / 2 })
+    }
+
+    pub fn takes(&mut self, live_bytes: usize, holes: Holes) -> bool {
+        let left = self.holes.checked_sub(holes.lines * LINE_BYTES);
+        left.filter(|_| live_bytes <= self.most_live).map(|left| self.holes = left).is_some()
+    }
 }
 
 /// The sparsest `old` blocks with at most `threshold` live bytes, and `budget` in all.

@@ -73,8 +73,8 @@ impl Memory {
 
     pub fn footprint(&self) -> Footprint {
         Footprint {
-            // They are expected to die, and are no reason for the heap to grow.
-            occupied: self.occupied_bytes() - self.large.aged_bytes(),
+            // These are expected to be freed, and are no reason for the heap to grow.
+            occupied: self.occupied_bytes() - self.large.aged_bytes() - self.blocks.leaving_bytes(),
             growth_percent: self.growth_percent,
             resident: self.resident_bytes(),
             usable: self.usable_bytes(),
@@ -175,11 +175,27 @@ impl Memory {
 
     /// The next chunk that pauses will soon copy into, if it has never been touched.
     pub fn next_chunk_ahead(&mut self, space: &Space) -> Option<Untouched> {
+        let (extent, lead) = self.wanted_ahead(space)?;
+        self.ahead.advance(Untouched::after(space, extent, lead)?);
+        self.ahead.split_off_chunk()
+    }
+
+    /// The end of the blocks, and how far beyond it memory should be faulted in, unless it has been.
+    fn wanted_ahead(&self, space: &Space) -> Option<(usize, usize)> {
         let extent = self.blocks.extent() * BLOCK_BYTES;
         let lead = (self.used_bytes() / 2).min(MAX_LEAD / 2).min(self.addable_bytes());
-        let is_needed = self.blocks.spare_bytes() < lead;
-        self.ahead.advance(is_needed.then(|| Untouched::after(space, extent, lead))??);
-        self.ahead.split_off_chunk()
+        let is_touched = space.address(extent + lead) < self.ahead.0.start + CHUNK_BYTES;
+        (self.blocks.spare_bytes() < lead && !is_touched).then_some((extent, lead))
+    }
+
+    /// Whether memory may need to be faulted in, or given back.
+    pub fn has_chores(&self, space: &Space) -> bool {
+        self.wanted_ahead(space).is_some()
+            || self.resident_bytes() > self.trim_goal().max(self.used_bytes())
+    }
+
+    fn trim_goal(&self) -> usize {
+        self.target.saturating_add(self.target / 8).min(self.limit)
     }
 
     pub fn take_large(&mut self, space: &Space, shape: &Shape) -> Option<LargeGrant> {
@@ -210,11 +226,10 @@ impl Memory {
     /// Gives back the spare memory beyond the target, and a little over, or a step of it.
     /// Returns whether there was any.
     pub fn trim(&mut self, space: &Space) -> bool {
-        let goal = self.target.saturating_add(self.target / 8).min(self.limit);
         let (blocks, large) = (self.blocks.spare_bytes(), self.large.spare_bytes());
         let below_limit = self.limit.saturating_sub(self.used_bytes());
         let gradual = (blocks + large).saturating_sub(self.trim_step).min(below_limit);
-        let allowed = goal.saturating_sub(self.used_bytes()).max(gradual);
+        let allowed = self.trim_goal().saturating_sub(self.used_bytes()).max(gradual);
         if blocks + large > allowed {
             // Each kind keeps its share, since what was needed last time is the best guess.
             let share = |spare: usize| {

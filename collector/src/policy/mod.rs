@@ -11,6 +11,7 @@ mod recycling;
 mod share;
 mod sizing;
 mod thrashing;
+mod wholesale;
 
 pub(crate) use aging::Aging;
 pub(crate) use memory::{Memory, Wanted};
@@ -20,6 +21,7 @@ pub(crate) use recycling::sort_holes;
 use share::{Share, geometric_mean};
 pub(crate) use sizing::Sizing;
 pub(crate) use thrashing::Thrashing;
+pub(crate) use wholesale::Wholesale;
 
 use crate::report::{Cause, CollectionKind};
 

@@ -9,8 +9,12 @@ use super::{Outcome, Share};
 /// About this many bytes of the smallest objects are traced in half a microsecond. So a nursery of
 /// as many for each microsecond of the goal keeps to it, even if all of it survives.
 const NURSERY_PER_MICROSECOND: usize = 768;
-/// It shrinks to at most this part of that, or to two blocks.
-const MOST_SHRUNK: usize = 8;
+/// It starts at this part of that, since the first pauses touch new memory.
+const FIRST_SHARE: usize = 4;
+/// While the heap is past its target, it is at most this part.
+const OVERRUN_SHARE: usize = 8;
+/// It shrinks to at most this part, or to two blocks.
+const LEAST_SHARE: usize = 24;
 const LEAST_NURSERY: usize = 64 << 10;
 /// The bytes of an object, as guessed before a cycle has counted them.
 const GUESSED_OBJECT_BYTES: usize = 24;
@@ -27,6 +31,8 @@ pub(crate) struct Level {
 pub(crate) struct Pacing {
     pub goal: Duration,
     nursery: usize,
+    /// That of a *quick* collection, which neither traces nor scans dirty lines.
+    quick_nursery: usize,
     /// The level at which this cycle began, and what has been allocated and promoted since.
     start: Level,
     allocated: usize,
@@ -41,19 +47,34 @@ impl Pacing {
     pub fn new(goal: Duration) -> Self {
         let start = Level { old: 0, target: 0, live: 0 };
         let last_cycle = (1, GUESSED_OBJECT_BYTES);
-        let mut pacing =
-            Self { goal, nursery: 0, start, allocated: 0, promoted: 0, outside: 0, last_cycle };
-        pacing.nursery = pacing.most_nursery();
-        pacing
+        let nursery = (most_nursery(goal) / FIRST_SHARE).max(LEAST_NURSERY);
+        let (allocated, promoted, outside) = Default::default();
+        Self {
+            goal,
+            nursery,
+            quick_nursery: nursery,
+            start,
+            allocated,
+            promoted,
+            outside,
+            last_cycle,
+        }
     }
 
-    pub fn nursery(&self) -> usize {
-        self.nursery
+    pub fn nursery(&self, is_quick: bool, is_marking: bool) -> usize {
+        let usual = if is_quick { self.quick_nursery } else { self.nursery };
+        // More pauses give the marker more of the program's time.
+        let least = (self.most_nursery() / OVERRUN_SHARE).max(LEAST_NURSERY);
+        if is_marking && self.is_overrun() { usual.min(least) } else { usual }
     }
 
-    fn most_nursery(&self) -> usize {
-        let microseconds = usize::try_from(self.goal.as_micros()).unwrap_or(usize::MAX);
-        microseconds.saturating_mul(NURSERY_PER_MICROSECOND).max(LEAST_NURSERY)
+    /// The size of a step of compaction, as the bytes that could be traced meanwhile.
+    pub fn compaction_work(&self) -> usize {
+        self.nursery / 4
+    }
+
+    pub fn most_nursery(&self) -> usize {
+        most_nursery(self.goal)
     }
 
     /// Whether a full collection that finds all of `bytes` alive keeps to the goal.
@@ -61,10 +82,18 @@ impl Pacing {
         bytes <= self.most_nursery()
     }
 
+    /// Whether a minor collection can scan `new` bytes of large objects and the `dirty` ones of each
+    /// block. Those lie far apart, and cost more.
+    pub fn can_scan(&self, new: usize, mut dirty: impl Iterator<Item = usize>) -> bool {
+        let left = self.most_nursery().checked_sub(new);
+        left.is_some_and(|left| dirty.try_fold(left / 2, usize::checked_sub).is_some())
+    }
+
     /// How long a pause may spend on marking, once it has `lasted` so long and spent `tracing` on
     /// its minor collection. What that hands over must get done even where the goal is too short.
     pub fn slice(&self, lasted: Duration, tracing: Duration) -> Duration {
-        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing)
+        let left = self.goal.checked_sub(lasted).map_or(Duration::MAX, |left| left / 2);
+        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing.min(left))
     }
 
     /// Whether marking must begin now, so as to end before the heap reaches its target.
@@ -78,18 +107,17 @@ impl Pacing {
         (self.start, self.allocated, self.promoted) = (level, 0, 0);
     }
 
+    /// In this cycle, or the last.
+    pub fn promoted(&self) -> usize {
+        self.promoted
+    }
+
     pub fn end_cycle(&mut self, traced: usize) {
         self.last_cycle = (traced.max(1), self.start.old.max(1));
     }
 
-    /// Takes in a minor collection that traced for so long.
-    pub fn observe(
-        &mut self,
-        minor: &Outcome,
-        tracing: Duration,
-        is_marking: bool,
-        has_promoted: bool,
-    ) {
+    /// Takes in a minor collection.
+    pub fn observe(&mut self, minor: &Outcome, is_marking: bool, has_promoted: bool) {
         let more_outside =
             minor.outside.saturating_sub(std::mem::replace(&mut self.outside, minor.outside));
         if is_marking {
@@ -97,15 +125,20 @@ impl Pacing {
             let promoted = if has_promoted { minor.young_small + minor.young_large } else { 0 };
             self.promoted = self.promoted.saturating_add(promoted).saturating_add(more_outside);
         }
+    }
+
+    /// Moves the nursery towards one that would be traced in a third of the goal, given that one of
+    /// `bytes` took so long.
+    pub fn fit_nursery(&mut self, bytes: usize, tracing: Duration, was_quick: bool) {
         let most = self.most_nursery();
-        // More pauses give the marker more of the program's time.
-        let must_shrink = tracing > self.goal / 3 || is_marking && self.is_overrun();
-        let next = if must_shrink {
-            self.nursery / 4 * 3
-        } else {
-            self.nursery.saturating_add(self.nursery / 16)
+        let least = (most / LEAST_SHARE).max(LEAST_NURSERY);
+        let (nursery, most) = match was_quick {
+            true => (&mut self.quick_nursery, most.saturating_mul(2)),
+            false => (&mut self.nursery, most),
         };
-        self.nursery = next.clamp((most / MOST_SHRUNK).max(LEAST_NURSERY), most);
+        let fitting = (bytes as f64 * (self.goal / 3).div_duration_f64(tracing)) as usize;
+        *nursery =
+            fitting.clamp(*nursery / 2, nursery.saturating_add(*nursery / 8)).clamp(least, most);
     }
 
     /// Whether a cycle that has `traced` so many objects needs the help of this pause.
@@ -132,4 +165,9 @@ impl Pacing {
     fn overrun(&self) -> usize {
         self.start.old.saturating_add(self.promoted).saturating_sub(self.start.target)
     }
+}
+
+fn most_nursery(goal: Duration) -> usize {
+    let microseconds = usize::try_from(goal.as_micros()).unwrap_or(usize::MAX);
+    microseconds.saturating_mul(NURSERY_PER_MICROSECOND).max(LEAST_NURSERY)
 }

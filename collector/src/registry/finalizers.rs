@@ -61,13 +61,14 @@ impl Finalizers {
     /// A step of [`queue_unreached`](Self::queue_unreached) beside the program. It adds to `doomed`.
     pub fn doom_some(
         &mut self,
+        space: &Space,
         cursor: &mut usize,
         count: usize,
         marks: Marks,
         doomed: &mut Doomed,
     ) {
         let doom = |object, (number, finalizer)| _ = doomed.0.insert(number, (object, finalizer));
-        self.registered.sweep_some(cursor, count, |it| marks.is_white(it), doom);
+        self.registered.sweep_some(space, cursor, count, |it| marks.is_white(it), doom);
     }
 
     /// Queues up to `count` of those, once all that they reach is marked. Returns whether any are left.

@@ -95,14 +95,20 @@ impl Registry {
 
     /// A step of [`sweep`](Self::sweep) beside the program. Each of the `cursors` starts at
     /// `usize::MAX`, and ends at zero.
-    pub fn sweep_some(&mut self, cursors: &mut [usize; 4], count: usize, marks: Marks) {
+    pub fn sweep_some(
+        &mut self,
+        space: &Space,
+        cursors: &mut [usize; 4],
+        count: usize,
+        marks: Marks,
+    ) {
         let ([samples, ambiguous, owners, outside], is_dead) = (cursors, |it| marks.is_white(it));
         let Self { tracked, outside_bytes, .. } = self;
-        self.samples.sweep_some(samples, count, marks);
-        tracked.ambiguous.sweep_some(ambiguous, count, is_dead, |_, ()| {});
-        tracked.owners.sweep_some(owners, count, is_dead, |it, ()| tracked.releases.add(it));
+        self.samples.sweep_some(space, samples, count, marks);
+        tracked.ambiguous.sweep_some(space, ambiguous, count, is_dead, |_, ()| {});
+        tracked.owners.sweep_some(space, owners, count, is_dead, |it, ()| tracked.releases.add(it));
         let subtract = |_, bytes| *outside_bytes = outside_bytes.saturating_sub(bytes);
-        self.outside.sweep_some(outside, count, is_dead, subtract);
+        self.outside.sweep_some(space, outside, count, is_dead, subtract);
     }
 
     /// Brings the tables up to date with a finished trace.

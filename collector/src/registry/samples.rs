@@ -110,8 +110,15 @@ impl Samples {
         }
     }
 
-    pub(super) fn sweep_some(&mut self, cursor: &mut usize, count: usize, marks: Marks) {
+    pub(super) fn sweep_some(
+        &mut self,
+        space: &Space,
+        cursor: &mut usize,
+        count: usize,
+        marks: Marks,
+    ) {
         self.named.sweep_some(
+            space,
             cursor,
             count,
             |it| marks.is_white(it),

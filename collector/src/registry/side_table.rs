@@ -1,5 +1,6 @@
 //! A value for each of some objects, which follows them when they move and does not keep them.
 //!
+//! A minor collection looks only at the young entries, so each old one anchors its object.
 //! A pause only runs down a list. The index by object is rebuilt outside it, when it is next needed.
 
 use rustc_hash::FxHashMap;
@@ -31,6 +32,7 @@ impl<V> Default for SideTable<V> {
 impl<V: Copy> SideTable<V> {
     /// Sets or removes the value, and returns the one before.
     pub fn set(&mut self, space: &Space, object: Object, value: Option<V>) -> Option<V> {
+        space.anchor(object.address());
         let Generation { values, index } =
             if space.is_young(object.address()) { &mut self.young } else { &mut self.old };
         let indexed = index.len();
@@ -47,6 +49,7 @@ impl<V: Copy> SideTable<V> {
 
     /// Gives a value to an object that has none.
     pub fn insert(&mut self, space: &Space, object: Object, value: V) {
+        space.anchor(object.address());
         let is_young = space.is_young(object.address());
         if is_young { &mut self.young } else { &mut self.old }.values.push((object, Some(value)));
     }
@@ -78,6 +81,7 @@ impl<V: Copy> SideTable<V> {
     /// that are `is_dead`. Entries that have been added since the first call must be alive.
     pub fn sweep_some(
         &mut self,
+        space: &Space,
         cursor: &mut usize,
         count: usize,
         is_dead: impl Fn(Object) -> bool,
@@ -94,6 +98,8 @@ impl<V: Copy> SideTable<V> {
                     index.extend(values.get(at).map(|&(moved, _)| (moved, at)));
                 }
                 value.into_iter().for_each(|value| dead(object, value));
+            } else {
+                space.anchor(object.address());
             }
         }
     }

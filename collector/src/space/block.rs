@@ -52,15 +52,18 @@ impl BlockState {
     pub const ENDS: Self = Self(64);
     /// Some of its bare objects may have been hashed.
     pub const HASHED: Self = Self(128);
+    /// Is not allocated in, since a step of compaction will empty it.
+    pub const LEAVING: Self = Self(256);
+    const CLASS_SHIFT: u32 = u16::BITS - Class::END.ilog2();
 
     /// That of a block that has just been taken for objects of `class`.
     pub fn small(class: Class) -> Self {
-        Self::SMALL | Self(u16::from(class.0) << 8)
+        Self::SMALL | Self(u16::from(class.0) << Self::CLASS_SHIFT)
     }
 
     #[inline(always)]
     pub fn class(self) -> Class {
-        Class((self.0 >> 8) as u8)
+        Class((self.0 >> Self::CLASS_SHIFT) as u8)
     }
 
     /// What is left of it once a collection has ended.

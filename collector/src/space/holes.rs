@@ -17,6 +17,7 @@ pub(crate) struct Holes {
 }
 
 /// Some of a block's lines.
+#[derive(Default)]
 pub(crate) struct LineSet([u64; LINES_IN_BLOCK / 64]);
 
 impl LineSet {
@@ -24,6 +25,24 @@ impl LineSet {
 
     fn contains(&self, line: usize) -> bool {
         self.0[line / 64] >> (line % 64) & 1 != 0
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours |= theirs);
+    }
+
+    /// Its runs, in the block that starts at `start`.
+    pub fn runs(&self, start: Address) -> impl Iterator<Item = Span> {
+        let words = self.0.into_iter().enumerate();
+        words.flat_map(move |(index, mut bits)| {
+            std::iter::from_fn(move || {
+                let first = (bits != 0).then(|| bits.trailing_zeros())?;
+                let end = first + (bits >> first).trailing_ones();
+                bits &= u64::MAX.unbounded_shl(end);
+                let place = |line: u32| start + (index * 64 + line as usize) * LINE_BYTES;
+                Some(place(first)..place(end))
+            })
+        })
     }
 
     pub fn bytes(&self) -> usize {
@@ -47,6 +66,20 @@ impl Space {
         self.lines_that_are(LineState::Marked, block)
     }
 
+    /// Makes the dirty lines of `block` clean, and returns them.
+    pub fn take_dirty_lines(&self, block: Block) -> LineSet {
+        const { assert!(LineState::Old as u8 == 1 && LineState::Dirty as u8 == 2) };
+        let (first, mut dirty) = (Line::first_of(block).index(), LineSet::default());
+        for index in (0..LINES_IN_BLOCK).step_by(8) {
+            let states = u64::from_le_bytes(self.lines.read(first + index));
+            if let ones @ 1.. = states >> 1 & !states & u64::from_le_bytes([1; 8]) {
+                self.lines.write(first + index, (states - ones).to_le_bytes());
+                dirty.0[index / 64] |= gathered(ones) << (index % 64);
+            }
+        }
+        dirty
+    }
+
     /// The bytes of the lines of `block` that have been written since the last collection.
     pub fn dirty_bytes(&self, block: Block) -> usize {
         let lines: [u8; LINES_IN_BLOCK] = self.lines.read(Line::first_of(block).index());
@@ -58,10 +91,8 @@ impl Space {
     fn lines_that_are(&self, state: LineState, block: Block) -> LineSet {
         let lines: [u8; LINES_IN_BLOCK] = self.lines.read(Line::first_of(block).index());
         let (words, _) = lines.as_chunks::<8>();
-        // The product gathers the lowest bit of each byte into the top byte.
         let bits = |word: [u8; 8]| {
-            let equal = u64::from_le_bytes(word.map(|line| u8::from(line == state as u8)));
-            equal.wrapping_mul(0x0102_0408_1020_4080) >> 56
+            gathered(u64::from_le_bytes(word.map(|line| u8::from(line == state as u8))))
         };
         LineSet(std::array::from_fn(|group| {
             (0..8).fold(0, |set, word| set | bits(words[8 * group + word]) << (8 * word))
@@ -126,6 +157,12 @@ impl Space {
         holes_among(&kept)
     }
 
+    /// The bytes of the lines of `block` that it has found in use.
+    pub fn live_line_bytes(&self, block: Block) -> usize {
+        let live: [u8; LINES_IN_BLOCK] = self.live_lines.read(Line::first_of(block).index());
+        usize::from(live.iter().map(|&line| u16::from(line != 0)).sum::<u16>()) * LINE_BYTES
+    }
+
     pub fn forget_live_lines(&self, block: Block) {
         let first = Line::first_of(block).index();
         // Writing an untouched page would make it resident.
@@ -145,6 +182,12 @@ impl Space {
         self.lines.write(first, lines);
         holes_among(&lines)
     }
+}
+
+/// A bit for each byte of `ones`, which is 0 or 1.
+#[inline]
+fn gathered(ones: u64) -> u64 {
+    ones.wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
 /// The holes of a block, given 1 for each line that is kept and 0 for each other.

@@ -131,6 +131,10 @@ impl LargeSpace {
         young.filter(move |&(object, _)| marks.is_marked(object))
     }
 
+    pub fn young_objects(&self) -> impl Iterator<Item = Object> {
+        self.young.iter().copied().map(object_in)
+    }
+
     /// Frees the objects that a collection left unmarked. If it `ages`, young survivors stay young.
     pub fn sweep(
         &mut self,

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{
     BLOCK_BYTES, Block, BlockState, LINE_BYTES, LargeObjects, Line, LineState, Marks, Space,
 };
-use crate::address::{Address, WORD};
+use crate::address::{Address, Span, WORD};
 use crate::object::{Header, MAX_SMALL_BYTES, Object};
 
 /// Recording a start costs as much as two steps.
@@ -133,6 +133,13 @@ impl Locator<'_> {
         object.span().contains(&byte).then_some(object)
     }
 
+    /// The old objects that lie in or reach into a `run` of old lines in a block.
+    #[inline]
+    pub fn old_objects_under(&self, run: Span) -> impl Iterator<Item = Object> {
+        let straddler = self.old_object_at(run.start).filter(|it| it.start() < run.start);
+        straddler.into_iter().chain(self.marks.objects_in(run))
+    }
+
     /// Calls `visit` on every old or young object in `block`, reachable or not.
     pub fn for_each_object(&self, block: Block, mut visit: impl FnMut(Object)) {
         let (span, state) = (self.space.span_of(block), self.space.state(block));
@@ -174,7 +181,7 @@ impl Locator<'_> {
 
 /// What is at `start`, a recorded start or the end of a young object.
 #[inline]
-fn young_header(start: Address) -> (Object, Header) {
+pub(super) fn young_header(start: Address) -> (Object, Header) {
     // SAFETY: a header, a filler or a zero is there, and callers look before they use more.
     let object = unsafe { Object::at(start + WORD) };
     (object, object.header())

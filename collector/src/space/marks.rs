@@ -190,6 +190,12 @@ impl Marks<'_> {
         self.byte(object).set(self.mark_for(object), Relaxed);
     }
 
+    /// The same for the object whose memory starts at `start`.
+    #[inline(always)]
+    pub fn mark_start(&self, start: Address) {
+        self.tables.mark_at(start).set(self.mark_for_start(start), Relaxed);
+    }
+
     /// Marks an object that has just been written.
     #[inline(always)]
     pub fn mark_copy(&self, copy: Object) {

@@ -3,6 +3,7 @@
 //! The lower half holds blocks of small objects, the upper half large objects. The reservation
 //! is aligned to its size, so the barrier finds a line by masking an address.
 
+mod anchors;
 mod bare;
 mod block;
 mod block_set;
@@ -20,6 +21,7 @@ mod quarantine;
 mod remembered;
 mod tables;
 mod untouched;
+mod wholesale;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicUsize};
@@ -67,7 +69,7 @@ pub(crate) struct Space {
     live_lines: Table<AtomicU8>,
     marks: Table<AtomicU8>,
     /// For each line, a bitmap of the words where young objects are known to start. In a block
-    /// of bare objects, whether the line has been zeroed for them.
+    /// of bare objects, whether the line has been zeroed for them. See also [`anchors`].
     starts: Table<AtomicU16>,
     /// For each line, a bit for each mark, set if a bare object there may have been hashed.
     hashed: Table<AtomicU8>,

@@ -49,18 +49,21 @@ impl Space {
         self.line_is(self.line_of(address), LineState::Young)
     }
 
-    /// Calls `visit` on each dirty block among `blocks`, and clears its flag.
-    pub fn take_dirty_blocks(&self, blocks: Range<usize>, mut visit: impl FnMut(Block)) {
+    /// The dirty ones among `blocks`, and among a few after them.
+    pub fn dirty_blocks(&self, blocks: Range<usize>) -> impl Iterator<Item = Block> {
         const GROUP: usize = 64;
-        for first in blocks.step_by(GROUP) {
-            let flags: [u8; GROUP] = self.dirty.read(first);
-            if flags != [0; GROUP] {
-                self.dirty.write(first, [0; GROUP]);
-                (0..GROUP)
-                    .filter(|&at| flags[at] != 0)
-                    .for_each(|at| visit(Block::new(first + at)));
-            }
-        }
+        let groups = blocks.step_by(GROUP).map(|first| (first, self.dirty.read::<GROUP>(first)));
+        groups.filter(|(_, flags)| *flags != [0; GROUP]).flat_map(|(first, flags)| {
+            (0..GROUP).filter(move |&at| flags[at] != 0).map(move |at| Block::new(first + at))
+        })
+    }
+
+    /// Calls `visit` on each of those, and clears its flag.
+    pub fn take_dirty_blocks(&self, blocks: Range<usize>, mut visit: impl FnMut(Block)) {
+        self.dirty_blocks(blocks).for_each(|block| {
+            self.dirty[block.index()].store(0, Relaxed);
+            visit(block);
+        });
     }
 
     /// Starts fetching the dirty lines of `block`, which lie far apart.

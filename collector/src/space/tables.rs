@@ -76,6 +76,14 @@ impl<'a> Tables<'a> {
         unsafe { &*self.marks.add(self.offset(address) >> GRANULE_SHIFT) }
     }
 
+    /// False if `address` is null, or lies in a line that is young or has been marked.
+    #[inline(always)]
+    pub fn may_be_old(&self, address: Address) -> bool {
+        // SAFETY: the offset is within the reservation.
+        let line = unsafe { &*self.lines.add(self.offset(address) >> LINE_SHIFT) }.load(Relaxed);
+        (line == LineState::Old as u8 || line == LineState::Dirty as u8) & (address.get() != 0)
+    }
+
     /// Keeps the lines under the `bytes` at `start`.
     #[inline(always)]
     pub fn mark_lines(&self, start: Address, bytes: usize) {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::tracer::Tracer;
 use super::{Trace, with_tracer};
 use crate::object::{Kind, Object};
+use crate::space::{BlockState, Locator};
 use crate::tagging::Tagging;
 
 /// The keys that have not been reached, each with an ephemeron that has. Growing it is never slow.
@@ -42,8 +43,33 @@ impl Trace<'_> {
     /// any words at all. Returns whether there were any.
     pub fn shade_some(&self, count: usize) -> bool {
         with_tracer!(self, 0, false, |tracer| {
-            let shade = |_| tracer.worker.old_roots.pop().map(|it| tracer.reach_around(it));
+            let shade = |_| {
+                let pointer = tracer.worker.old_roots.pop()?;
+                self.locator.space.anchor(pointer);
+                Some(tracer.reach_around(pointer))
+            };
             (0..count).map_while(shade).count() != 0
+        })
+    }
+
+    /// Scans the marked objects on the written lines of one block. Returns whether there was one.
+    pub fn rescan_some(&self) -> bool {
+        let locator @ Locator { space, large, marks } = self.locator;
+        with_tracer!(self, 0, false, |tracer| {
+            let Some((block, lines)) = tracer.worker.written.pop_first() else { return false };
+            for run in lines.runs(space.span_of(block).start) {
+                let scan = |object| {
+                    if !marks.is_white(object) {
+                        tracer.scan_within(object, run.clone());
+                    }
+                };
+                if space.state(block).has(BlockState::LARGE) {
+                    large.objects_in(run.clone()).for_each(scan);
+                } else {
+                    locator.old_objects_under(run.clone()).for_each(scan);
+                }
+            }
+            true
         })
     }
 

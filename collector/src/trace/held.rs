@@ -58,7 +58,7 @@ impl Trace<'_> {
     /// The same for the old objects' words on dirty lines among `blocks`, which stay dirty.
     pub fn hold_targets_of_dirty_lines(&mut self, blocks: std::ops::Range<usize>) {
         debug_assert_eq!(self.kind, CollectionKind::Minor);
-        let locator @ Locator { space, large, marks } = self.locator;
+        let locator @ Locator { space, large, .. } = self.locator;
         let mut runs = Vec::new();
         space.take_dirty_blocks(blocks, |block| {
             space.take_dirty_runs(&space.span_of(block), |run| runs.push(run));
@@ -68,8 +68,7 @@ impl Trace<'_> {
             if space.state_at(run.start).has(BlockState::LARGE) {
                 large.objects_in(run.clone()).for_each(hold);
             } else {
-                let straddler = locator.old_object_at(run.start);
-                straddler.into_iter().chain(marks.objects_in(run.clone())).for_each(hold);
+                locator.old_objects_under(run.clone()).for_each(hold);
             }
             space.remember(&run);
         }

@@ -26,6 +26,8 @@ struct InnerLoop<'a, const SHARED: bool, const TAGGED: bool> {
     condemned: BlockState,
     /// More than those while the old objects are being marked.
     followed: BlockState,
+    /// The references into these must be listed.
+    watched: BlockState,
     stack: &'a mut [Item],
     len: usize,
     tallies: Tallies<'a>,
@@ -65,6 +67,7 @@ fn run_as<const SHARED: bool, const TAGGED: bool, const IS_MARKING: bool>(
         tagging,
         condemned,
         followed,
+        watched: if IS_MARKING { BlockState::LEAVING } else { BlockState::UNUSED },
         len: worker.stack.len,
         stack: worker.stack.with_room_for(MOST_PUSHED),
         tallies: Tallies(&mut worker.tally),
@@ -183,6 +186,9 @@ impl<const SHARED: bool, const TAGGED: bool> InnerLoop<'_, SHARED, TAGGED> {
         let state = self.marks.tables.state_at(address);
         if !state.has(self.followed) {
             return;
+        }
+        if state.has(self.watched) {
+            return self.push(Item::hard_slot(slot));
         }
         // SAFETY: a reference into the heap points at the start of an object.
         let object = unsafe { Object::of_class(address, state.class()) };

@@ -11,6 +11,7 @@ mod item;
 mod loom_tests;
 mod roots;
 mod tracer;
+mod wholesale;
 mod work;
 mod worker;
 
@@ -27,7 +28,7 @@ pub use roots::{Contents, Origin, Roots};
 pub(crate) use roots::{MovableRoot, RootRecord, Scope, Strength};
 use tracer::{Progress, Tracer};
 use work::SharedWork;
-pub(crate) use worker::Worker;
+pub(crate) use worker::{Referrer, Worker};
 
 use crate::address::Slot;
 use crate::object::Object;
@@ -45,7 +46,6 @@ const ALONE_UNDER_STRESS: usize = 256;
 pub(crate) struct Trace<'a> {
     pub kind: CollectionKind,
     pub stress: bool,
-    /// Unless it is `None`, a minor collection also hands over the white objects that it comes to.
     pub scope: Scope,
     pub tagging: Tagging,
     pub locator: Locator<'a>,
@@ -90,11 +90,12 @@ impl Trace<'_> {
 
     /// The blocks into which references must be looked at.
     fn followed(&self) -> BlockState {
-        if self.scope == Scope::None {
-            self.condemned()
-        } else {
-            self.condemned() | BlockState::SMALL
-        }
+        self.condemned()
+            | match self.scope {
+                Scope::None => BlockState::UNUSED,
+                Scope::Leaving => BlockState::LEAVING,
+                Scope::Changed | Scope::All => BlockState::SMALL,
+            }
     }
 
     /// Runs `scan` on each of `tasks` sets of roots. Nothing moves meanwhile, since any of them

@@ -73,13 +73,23 @@ pub struct Contents {
     pub may_hold_references: bool,
 }
 
-/// Which old objects a minor collection must list as roots, for marking beside the program.
+/// Which old objects a minor collection must tell of, for marking and compaction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     None,
-    /// Those in the roots that may have changed since the last collection.
+    /// Those in blocks that are leaving, as far as it comes to them.
+    Leaving,
+    /// The white ones too.
     Changed,
+    /// Also those in roots that have not changed since the last collection.
     All,
+}
+
+impl Scope {
+    #[inline(always)]
+    pub fn has_white(self) -> bool {
+        matches!(self, Self::Changed | Self::All)
+    }
 }
 
 enum Sink<'a> {
@@ -143,7 +153,7 @@ impl<'a> Roots<'a> {
     }
 
     pub(crate) fn is_for_marking(&self) -> bool {
-        self.scope != Scope::None
+        self.scope.has_white()
     }
 
     /// False if `word`, taken as a root of any kind, is of no use to a minor collection.
@@ -160,7 +170,8 @@ impl<'a> Roots<'a> {
         };
         [byte, byte + 1]
             .into_iter()
-            .any(|it| is_young(it) || self.scope != Scope::None && is_white(it))
+            .any(|it| is_young(it) || self.scope.has_white() && is_white(it))
+            || self.scope != Scope::None && space.lacks_anchor(byte + 1)
     }
 
     /// Adds to the count of frames walked.
@@ -233,7 +244,8 @@ impl<'a> Roots<'a> {
             && state != BlockState::UNUSED
             && let Sink::Tracing(worker) = &mut self.sink
         {
-            worker.old_roots.push(pointer);
+            self.locator.space.anchor(pointer);
+            worker.old_roots.extend(self.scope.has_white().then_some(pointer));
         }
         match (&mut self.sink, strength) {
             (Sink::Tracing(_), _) if !state.has(self.condemned) => {}

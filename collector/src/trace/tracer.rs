@@ -4,7 +4,7 @@
 use super::item::{Item, PIECE_BYTES, Task};
 use super::roots::{MovableRoot, ROOTS_IN_BATCH};
 use super::work::SharedWork;
-use super::worker::{Tallies, Worker};
+use super::worker::{Referrer, Tallies, Worker};
 use super::{Trace, inner_loop};
 use crate::address::{Address, Slot, Span, WORD};
 use crate::object::{Header, Kind, Object, SlotVisitor};
@@ -34,6 +34,8 @@ pub(super) struct Tracer<'t, 'a, const SHARED: bool, const TAGGED: bool> {
     tagging: Tagging,
     condemned: BlockState,
     followed: BlockState,
+    /// Whether it hands the white objects that it comes to over to the marker.
+    finds_white: bool,
     /// Whether ephemerons wait on keys whose headers do not say so. The inner loop would pass over those.
     pub wakes_from_table: bool,
 }
@@ -49,6 +51,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
             tagging,
             condemned: trace.condemned(),
             followed: trace.followed(),
+            finds_white: trace.scope.has_white(),
             wakes_from_table,
         }
     }
@@ -204,14 +207,34 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         }
     }
 
-    fn scan(&mut self, object: Object, header: Header) {
+    pub fn scan(&mut self, object: Object, header: Header) {
         match header.kind() {
-            Kind::Weak | Kind::Ephemeron => self.worker.weak.push(object),
+            Kind::Weak | Kind::Ephemeron => self.list_weak(object, header),
             Kind::Array | Kind::Trailed => self.queue_slots(|slots| object.scan(header, slots)),
             _ if self.must_wait_for_pause(object) => {
                 self.worker.deferred.push((object, object.span()))
             }
             _ => object.scan(header, self),
+        }
+    }
+
+    fn list_weak(&mut self, weak: Object, header: Header) {
+        // Scanning a dirty line passes over these slots.
+        let value = (header.kind() == Kind::Ephemeron).then(|| weak.value());
+        for slot in value.into_iter().chain([weak.key()]) {
+            self.locator.space.anchor(self.tagging.pointee(slot.load()));
+        }
+        self.worker.weak.push(weak);
+    }
+
+    /// Sees to it that `slot` stays right when the block that `pointer` leads into is emptied.
+    #[cold]
+    fn list_referrer(&mut self, slot: Slot, pointer: Address) {
+        let (space, slot) = (self.locator.space, slot.address());
+        if !space.contains(slot) {
+            space.anchor(pointer);
+        } else if space.block_of(slot) != space.block_of(pointer - 1) {
+            self.worker.referrers.push(Referrer { slot, pointer });
         }
     }
 
@@ -222,9 +245,11 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         self.scan_within(object, start..end);
     }
 
-    fn scan_within(&mut self, object: Object, span: Span) {
+    pub fn scan_within(&mut self, object: Object, span: Span) {
         if self.must_wait_for_pause(object) {
-            return self.worker.deferred.push((object, span));
+            let part = (object, if object.scans_in_pieces() { span } else { object.span() });
+            let is_new = self.worker.deferred.last() != Some(&part);
+            return self.worker.deferred.extend(is_new.then_some(part));
         }
         self.queue_slots(|slots| object.scan_within(&span, slots));
     }
@@ -254,9 +279,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
                 );
             }
             space.take_dirty_runs(&span, |run| {
-                let straddler =
-                    locator.old_object_at(run.start).filter(|it| it.start() < run.start);
-                for object in straddler.into_iter().chain(marks.objects_in(run.clone())) {
+                for object in locator.old_objects_under(run.clone()) {
                     object.scan_within(&run, slots);
                 }
             });
@@ -272,17 +295,19 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
         self.worker.stack.reverse_from(first);
     }
 
-    /// The object that `word` refers to, if this collection must reach it to keep it.
+    /// The object that the `word` in `slot` refers to, if this collection must reach it to keep it.
     #[inline(always)]
-    fn condemned_target(&mut self, word: usize) -> Option<Object> {
-        let (address, marks) = (self.tagging.target_if::<TAGGED>(word)?, &self.locator.marks);
-        let state = Some(marks.tables.state_at(address)).filter(|it| it.has(self.followed))?;
+    fn condemned_target(&mut self, slot: Slot, word: usize) -> Option<Object> {
+        let address = self.tagging.target_if::<TAGGED>(word)?;
+        let state =
+            Some(self.locator.marks.tables.state_at(address)).filter(|it| it.has(self.followed))?;
+        if state.has(BlockState::LEAVING) {
+            self.list_referrer(slot, address);
+        }
+        let marks = &self.locator.marks;
         // SAFETY: a reference into the heap points at the start of an object.
         let object = unsafe { Object::of_class(address, state.class()) };
-        if self.followed != self.condemned
-            && !state.has(BlockState::UNMARKED)
-            && marks.is_white(object)
-        {
+        if self.finds_white && !state.has(BlockState::UNMARKED) && marks.is_white(object) {
             marks.mark(object);
             self.worker.greys.push(object);
         }
@@ -293,10 +318,7 @@ impl<'t, 'a, const SHARED: bool, const TAGGED: bool> Tracer<'t, 'a, SHARED, TAGG
     #[inline]
     fn may_be_condemned(&mut self, pointer: Address) -> bool {
         let state = self.locator.space.state_at(pointer - 1);
-        if self.followed != self.condemned
-            && state.has(self.followed)
-            && !state.has(BlockState::UNMARKED)
-        {
+        if self.finds_white && state.has(self.followed) && !state.has(BlockState::UNMARKED) {
             self.worker.old_roots.push(pointer);
         }
         state.has(self.condemned)
@@ -307,7 +329,7 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
     #[inline]
     fn reference(&mut self, slot: Slot) {
         let word = slot.load();
-        if let Some(object) = self.condemned_target(word)
+        if let Some(object) = self.condemned_target(slot, word)
             && let now = self.reach(object)
             && now != object
         {
@@ -318,6 +340,9 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
     fn interior(&mut self, slot: Slot) {
         let word = slot.load();
         let pointer = self.tagging.pointee(word);
+        if self.locator.space.state_at(pointer - 1).has(BlockState::LEAVING) {
+            self.list_referrer(slot, pointer);
+        }
         if self.may_be_condemned(pointer)
             && let distance @ 1.. = self.reach_around(pointer)
         {
@@ -327,6 +352,7 @@ impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for Tracer<'_, '_, SHAR
 
     fn ambiguous(&mut self, slot: Slot) {
         let pointer = self.tagging.pointee(slot.load());
+        self.locator.space.anchor(pointer);
         if self.may_be_condemned(pointer) {
             self.reach_around(pointer);
         }
@@ -357,7 +383,7 @@ impl<const SHARED: bool, const TAGGED: bool> SlotQueue<'_, '_, '_, SHARED, TAGGE
 impl<const SHARED: bool, const TAGGED: bool> SlotVisitor for SlotQueue<'_, '_, '_, SHARED, TAGGED> {
     #[inline(always)]
     fn reference(&mut self, slot: Slot) {
-        let Some(object) = self.0.condemned_target(slot.load()) else { return };
+        let Some(object) = self.0.condemned_target(slot, slot.load()) else { return };
         let marks = &self.0.locator.marks;
         let is_evacuating = marks.tables.state_at(object.address()).has(BlockState::EVACUATING);
         if is_evacuating || marks.try_mark(object) {

@@ -1,11 +1,13 @@
 //! What a worker keeps between the phases of a collection, and reuses in the next.
 
+use std::collections::BTreeMap;
+
 use super::evacuate::Evacuator;
 use super::item::{Item, Stack};
 use super::roots::MovableRoot;
 use crate::address::{Address, Span};
 use crate::object::Object;
-use crate::space::Block;
+use crate::space::{Block, LineSet};
 
 #[derive(Default)]
 pub(crate) struct Worker {
@@ -17,6 +19,9 @@ pub(crate) struct Worker {
     pub old_roots: Vec<Address>,
     /// White objects that have been marked for it, and not scanned.
     pub greys: Vec<Object>,
+    /// The lines that have been written, and that no minor collection has scanned for it.
+    pub written: BTreeMap<Block, LineSet>,
+    pub referrers: Vec<Referrer>,
     /// What that marking can scan only in a pause, since the program's own function must do it.
     pub(super) deferred: Vec<(Object, Span)>,
     pub(super) evacuator: Evacuator,
@@ -31,10 +36,22 @@ pub(crate) struct Worker {
     pub root_words: usize,
 }
 
+/// A slot in the heap whose pointer leads into a block that is leaving.
+pub(crate) struct Referrer {
+    pub slot: Address,
+    pub pointer: Address,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
     pub marked: u16,
     pub copied_out: u16,
+}
+
+impl Tally {
+    pub fn total(self) -> usize {
+        usize::from(self.marked) + usize::from(self.copied_out)
+    }
 }
 
 pub(super) struct Tallies<'a>(pub &'a mut [Tally]);
@@ -67,8 +84,7 @@ impl Worker {
 
     /// The bytes of the objects that it has reached in this collection.
     pub fn reached_bytes(&self) -> usize {
-        let small = self.tally.iter().map(|it| usize::from(it.marked) + usize::from(it.copied_out));
-        small.sum::<usize>() + self.large_bytes
+        self.tally.iter().map(|it| it.total()).sum::<usize>() + self.large_bytes
     }
 
     /// Ends a collection. What an unusually big one made the worker grow is freed by halves, since

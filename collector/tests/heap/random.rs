@@ -66,7 +66,7 @@ fn matches_the_model(scheme: Scheme) {
         if settings.rng_seed == RngSeed::Random {
             settings.rng_seed = RngSeed::Fixed(workers as u64 + stress.unwrap_or(0));
         }
-        let (moved, cycles) = (Cell::new(0), Cell::new(0));
+        let (moved, cycles, compactions) = (Cell::new(0), Cell::new(0), Cell::new(0));
         let max_fan = if max_pause.is_some() {
             100
         } else if stress.is_some() {
@@ -94,10 +94,12 @@ fn matches_the_model(scheme: Scheme) {
             assert!(driver.thread.stat("collections") >= 2);
             moved.set(moved.get() + driver.thread.stat("objects_moved"));
             cycles.set(cycles.get() + driver.thread.stat("marking_cycles"));
+            compactions.set(compactions.get() + driver.thread.stat("compaction_steps"));
             Ok(())
         });
         result.unwrap_or_else(|error| panic!("{workers} workers, stress {stress:?}: {error}"));
         assert!(moved.get() > 0 && (cycles.get() > 0) == max_pause.is_some());
+        assert_eq!(compactions.get() > 0, max_pause.is_some());
     }
 }
 

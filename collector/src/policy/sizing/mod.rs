@@ -44,6 +44,12 @@ const MIN_GROWTH: usize = 4 << 20;
 /// Boehm's memory.
 const GROWTH_SCALE: usize = 48 << 20;
 
+/// With a goal for pauses, the least and the most that it grows, in hundredths of that. Part of the
+/// room is used up while a cycle runs.
+const PACED_GROWTH: (usize, usize) = (200, 400);
+/// Between those, the room is this many times what a cycle sees promoted, so that the marker can rest.
+const ROOM_PER_PROMOTED: usize = 3;
+
 /// Live data that falls often rises again. So when it falls, the target stays up to this much
 /// higher than it need be: the *slack*. That saves collections and page faults, and does not raise the peak.
 const MAX_SLACK: usize = 128 << 20;
@@ -184,14 +190,17 @@ impl Sizing {
         Level { old: self.old, target: self.target, live: self.live }
     }
 
-    /// Sets the target, after a cycle of marking that found `live` bytes and ended in the pause of `minor`.
-    pub fn marked(&mut self, footprint: Footprint, minor: &Outcome, live: usize) {
+    /// Sets the target, after a cycle of marking that found `live` bytes, saw so many `promoted`,
+    /// and ended in the pause of `minor`.
+    pub fn marked(&mut self, footprint: Footprint, minor: &Outcome, live: usize, promoted: usize) {
         let (occupied, usable) = (
             footprint.occupied.saturating_add(minor.outside),
             footprint.usable.saturating_add(minor.outside),
         );
-        // Part of the room is used up while the next cycle runs.
-        let growth_percent = footprint.growth_percent * 2;
+        let usual = growth(live, Share::new(1, 1));
+        let percent =
+            (ROOM_PER_PROMOTED * promoted / (usual / 100)).clamp(PACED_GROWTH.0, PACED_GROWTH.1);
+        let growth_percent = footprint.growth_percent * percent / 100;
         let outcome = Outcome { allocated: 0, survived: live, doomed: 0, ..*minor };
         self.retarget(Footprint { occupied, usable, growth_percent, ..footprint }, &outcome);
         self.old = occupied;
@@ -258,6 +267,11 @@ impl Sizing {
             && (self.allocated_since_full / self.check_period >= self.old
                 || self.idle_since_full.as_secs() >= self.idle_check_period)
     }
+}
+
+/// The room that a cycle of marking gives to `live` bytes, if it has seen little promoted.
+pub(super) fn paced_room(live: usize, growth_percent: usize) -> usize {
+    growth(live, Share::new(1, 1)).saturating_mul(PACED_GROWTH.0 * growth_percent / 100) / 100
 }
 
 /// How far the heap may grow before the next full collection, which will do the work of tracing `live` bytes.

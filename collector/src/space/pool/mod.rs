@@ -1,5 +1,7 @@
 //! Keeps the blocks: which are empty, which have holes, and which a collection must sweep.
 
+mod paced;
+
 use std::ops::Range;
 
 use super::block_set::BlockSet;
@@ -75,6 +77,7 @@ pub(crate) struct BlockPool {
     used: usize,
     hole_bytes: usize,
     released_hole_bytes: usize,
+    leaving_bytes: usize,
     quarantine: Option<Quarantine>,
 }
 
@@ -92,6 +95,11 @@ impl BlockPool {
     /// The part of them that can still be allocated.
     pub fn hole_bytes(&self) -> usize {
         self.hole_bytes
+    }
+
+    /// The part that compaction in steps is about to free.
+    pub fn leaving_bytes(&self) -> usize {
+        self.leaving_bytes
     }
 
     pub fn spare_bytes(&self) -> usize {
@@ -252,34 +260,6 @@ impl BlockPool {
         granted.clear();
         granted.append(&mut self.aged);
         self.granted = granted;
-    }
-
-    /// Begins a sweep beside the program. No hole is offered until its block has been swept, and
-    /// the blocks that threads are allocating in are left for the next.
-    pub fn begin_lazy_sweep(&mut self) {
-        self.forget_holes();
-        self.lazy_sweeps = self.lazy_sweeps.wrapping_add(1);
-        self.granted.iter().for_each(|it| self.usage[it.block.index()].swept_in = self.lazy_sweeps);
-    }
-
-    /// Sweeps one block, in which marking has found `live_bytes`, after collection `number`.
-    pub fn sweep_lazily(
-        &mut self,
-        space: &Space,
-        block: Block,
-        live_bytes: usize,
-        number: u64,
-        sort: SortHoles,
-    ) {
-        let usage = &mut self.usage[block.index()];
-        if space.state(block).has(BlockState::SMALL) && usage.swept_in != self.lazy_sweeps {
-            (usage.swept_in, usage.live_bytes) = (self.lazy_sweeps, live_bytes as u32);
-            match space.free_dead_lines(block) {
-                holes if holes.lines == LINES_IN_BLOCK => self.free(space, block, number),
-                holes => self.offer(space, block, holes, sort),
-            }
-        }
-        space.forget_live_lines(block);
     }
 
     fn forget_holes(&mut self) {

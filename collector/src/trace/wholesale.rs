@@ -1,0 +1,89 @@
+//! Keeps all the young objects of a minor collection where they are, so that it has none to trace.
+
+use super::item::Item;
+use super::tracer::Tracer;
+use super::worker::Tallies;
+use super::{Scope, Trace, with_tracer};
+use crate::address::{Slot, Span, length};
+use crate::object::{Object, SlotVisitor};
+use crate::space::{BLOCK_BYTES, Block, Grant};
+use crate::tagging::Tagging;
+
+impl Trace<'_> {
+    /// They are the `large` ones, and those in the `granted` blocks. It comes before the roots are found.
+    pub fn keep_wholesale(&self, granted: &[Grant], large: impl Iterator<Item = Object>) {
+        let (space, marks) = (self.locator.space, self.locator.marks);
+        with_tracer!(self, 0, false, |tracer| {
+            for &Grant { block, is_aged, .. } in granted {
+                if is_aged {
+                    // They are few, and go the usual way.
+                    let aged =
+                        marks.objects_in(space.span_of(block)).filter(|&it| marks.try_mark(it));
+                    tracer.worker.stack.extend(aged.map(Item::marked));
+                }
+                let keep_lines = |span: Span| {
+                    marks.tables.mark_lines(span.start, length(&span));
+                    Tallies(&mut tracer.worker.tally).add_marked(block, length(&span));
+                };
+                space.walk_young_objects(
+                    block,
+                    move |_, start| marks.mark_start(start),
+                    keep_lines,
+                );
+            }
+            for object in large {
+                marks.mark(object);
+                if object.header().is_leaf() || object.size() <= BLOCK_BYTES {
+                    tracer.worker.stack.push(Item::marked(object));
+                } else {
+                    // It is scanned if the dirty lines are, and when.
+                    space.clean_lines(&object.span());
+                    space.remember(&object.span());
+                    tracer.worker.large_bytes += object.size();
+                }
+            }
+            for grant in granted.iter().filter(|_| self.scope != Scope::None) {
+                tracer.find_old_objects(grant.block);
+            }
+        });
+    }
+}
+
+impl<const TAGGED: bool> Tracer<'_, '_, false, TAGGED> {
+    /// Tells of the old objects that the young ones in `block` refer to.
+    #[inline(never)]
+    fn find_old_objects(&mut self, block: Block) {
+        let (space, tables, tagging) =
+            (self.locator.space, self.locator.marks.tables, self.trace.tagging);
+        let class = space.state(block).class();
+        let bits = u64::from(class.0);
+        // The last bit of a class stands for no word.
+        let of_class = class.is_bare().then(|| bits ^ 1 << bits.ilog2());
+        let scan = move |object: Object, _| {
+            let Some(mut bitmap) = of_class.or_else(|| object.header().short_bitmap()) else {
+                return self.scan_seldom(object);
+            };
+            while bitmap != 0 {
+                let slot = object.slot(bitmap.trailing_zeros() as usize);
+                bitmap &= bitmap - 1;
+                if tagging.target_if::<TAGGED>(slot.load()).is_some_and(|it| tables.may_be_old(it))
+                {
+                    self.follow_seldom(slot);
+                }
+            }
+        };
+        space.walk_young_objects(block, scan, drop);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn scan_seldom(&mut self, object: Object) {
+        self.scan(object, object.header());
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn follow_seldom(&mut self, slot: Slot) {
+        self.reference(slot);
+    }
+}
