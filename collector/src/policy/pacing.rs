@@ -136,7 +136,9 @@ impl Pacing {
             true => (&mut self.quick_nursery, most.saturating_mul(2)),
             false => (&mut self.nursery, most),
         };
-        let fitting = (bytes as f64 * (self.goal / 3).div_duration_f64(tracing)) as usize;
+        let fitting =
+            (bytes as u128).saturating_mul(self.goal.as_nanos() / 3) / tracing.as_nanos().max(1);
+        let fitting = usize::try_from(fitting).unwrap_or(usize::MAX);
         *nursery =
             fitting.clamp(*nursery / 2, nursery.saturating_add(*nursery / 8)).clamp(least, most);
     }
