@@ -18,7 +18,7 @@ pub struct Options {
     /// Runs of each program; the figure is their median
     #[arg(short, long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub rounds: u32,
-    /// The live data of `latency`
+    /// The live data of `latency`, and the lesser of `latency-growth`
     #[arg(long, value_name = "MEGABYTES", default_value_t = 400, value_parser = clap::value_parser!(u64).range(1..=100_000))]
     pub live: u64,
     /// Small sizes, one round and the system's peers: checks the programs, and measures nothing of use

@@ -14,7 +14,9 @@ const PAGES: [&str; 2] = ["performance.md", "measurements.md"];
 pub fn write(session: &Session, measurement: Measurement, sections: &[Section]) -> Result<()> {
     let (rounds, cold) =
         (session.options.rounds, if session.options.cold { " --cold" } else { "" });
-    let command = format!("`benches/run {measurement}{cold} --rounds {rounds}`");
+    let rounds =
+        if measurement.has_one_round() { String::new() } else { format!(" --rounds {rounds}") };
+    let command = format!("`benches/run {measurement}{cold}{rounds}`");
     let caption = format!("From {command}, on {}.", machine::processor()?);
     for Section { name, text } in sections {
         put(session, name, &format!("{text}\n{caption}\n"))?;

@@ -16,7 +16,7 @@ use crate::policy::{Memory, machine};
 use crate::registry::{Finalizer, Handle, NewlyTracked, Pattern, Profile, Registry};
 use crate::report::Totals;
 use crate::space::{Space, mix};
-use crate::sync::Mutex;
+use crate::sync::{Mutex, PoliteMutex};
 use crate::thread_record::ThreadRecord;
 use crate::trace::Crew;
 use crate::world::{Stopped, World};
@@ -35,8 +35,8 @@ pub struct Heap {
     pub(crate) world: World<ThreadRecord>,
     pub(crate) collector: Mutex<Collector>,
     pub(crate) marking: Mutex<Marking>,
-    pub(crate) memory: Mutex<Memory>,
-    pub(crate) registry: Mutex<Registry>,
+    pub(crate) memory: PoliteMutex<Memory>,
+    pub(crate) registry: PoliteMutex<Registry>,
     pub(crate) newly_tracked: NewlyTracked,
     note_table: NoteTable,
     pub(crate) totals: Totals,
@@ -85,8 +85,8 @@ impl Heap {
             marking: Mutex::default(),
             dying: Dying::default(),
             flag,
-            memory: Mutex::new(memory),
-            registry: Mutex::default(),
+            memory: PoliteMutex::new(memory),
+            registry: PoliteMutex::default(),
             newly_tracked: NewlyTracked::default(),
             note_table: NoteTable::default(),
             totals: Totals::default(),

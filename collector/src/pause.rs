@@ -115,12 +115,12 @@ impl Heap {
         if self.flag.is_raised() {
             return false;
         }
-        let chunk = self.memory.lock().next_chunk_ahead(&self.space);
+        let chunk = self.memory.lock_last().next_chunk_ahead(&self.space);
         if let Some(chunk) = chunk {
             chunk.fault_in_with_tables(&self.space);
             return true;
         }
-        if self.marking.lock().is_idle() && self.memory.lock().trim(&self.space) {
+        if self.marking.lock().is_idle() && self.memory.lock_last().trim(&self.space) {
             return true;
         }
         let mut context = Context {

@@ -12,8 +12,12 @@ const GOAL_MS: f64 = 2.0;
 /// Together they replace the live data twice over, so that every collector must reclaim old objects.
 const REQUESTS_PER_MEGABYTE: u64 = 1000;
 
+fn live_megabytes(session: &Session) -> u64 {
+    if session.options.quick { 2 } else { session.options.live }
+}
+
 pub fn requests(session: &Session) -> Result<Table> {
-    let live = if session.options.quick { 2 } else { session.options.live };
+    let live = live_megabytes(session);
     let sizes = [live, live * REQUESTS_PER_MEGABYTE];
     let rootle = Peer::Rootle.invocation(session, "latency", &sizes)?;
     let mut names = vec![format!("Rootle, `ROOTLE_MAX_PAUSE={GOAL_MS}ms`"), "Rootle".into()];
@@ -40,6 +44,35 @@ pub fn requests(session: &Session) -> Result<Table> {
             quantity(runs.figure("requests_ns")? / 1e9, "s"),
             quantity(runs.median(Run::peak_mib)?, "MiB"),
             quantity(runs.median(|run| Ok(percentile(&run.pauses_ms, 99)))?, "ms"),
+        ]);
+    }
+    Ok(table)
+}
+
+pub fn growth(session: &Session) -> Result<Table> {
+    let mut table = Table::new([
+        "live",
+        "median pause",
+        "99th-percentile pause",
+        "longest pause",
+        "slowest request",
+        "peak memory",
+    ]);
+    for live in [1, 10].map(|factor| factor * live_megabytes(session)) {
+        let program =
+            Peer::Rootle.invocation(session, "latency", &[live, live * REQUESTS_PER_MEGABYTE])?;
+        let run =
+            session.run_once(&program.variable("ROOTLE_MAX_PAUSE", format!("{GOAL_MS}ms")))?;
+        let [median, rare, longest] =
+            [50, 99, 100].map(|it| quantity(percentile(&run.pauses_ms, it), "ms"));
+        let slowest = quantity(run.figure("slowest_ns")? / 1e6, "ms");
+        table.row([
+            format!("{live} MB"),
+            median,
+            rare,
+            longest,
+            slowest,
+            quantity(run.peak_mib()?, "MiB"),
         ]);
     }
     Ok(table)

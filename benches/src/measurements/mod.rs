@@ -32,6 +32,8 @@ pub enum Measurement {
     Scheme,
     /// The slowest requests of a server, beside Go, ZGC and G1
     Latency,
+    /// The same server with a goal for pauses, and ten times the live data
+    LatencyGrowth,
     /// The workloads under ROOTLE_MAX_PAUSE
     PauseGoal,
     /// The time to stop running and blocked threads, beside Boehm
@@ -69,6 +71,11 @@ pub enum Measurement {
 }
 
 impl Measurement {
+    /// Whether it runs its programs once, whatever `--rounds` says.
+    pub fn has_one_round(self) -> bool {
+        matches!(self, Self::JitModules | Self::LatencyGrowth)
+    }
+
     pub fn take(self, session: &Session) -> Result<Vec<Section>> {
         let table = match self {
             Self::Workloads => return workloads::compare(session),
@@ -77,6 +84,7 @@ impl Measurement {
             Self::Fibers => workloads::fibers(session),
             Self::Scheme => scheme::compare(session),
             Self::Latency => latency::requests(session),
+            Self::LatencyGrowth => latency::growth(session),
             Self::PauseGoal => latency::pause_goal(session),
             Self::IdleStacks => growth::idle_stacks(session),
             Self::Stop => threads::stop(session),

@@ -143,7 +143,7 @@ impl Cycle<'_> {
             && (is_wanted || pacing.is_marking_due(level))
         {
             pacing.begin_cycle(level);
-            self.marking.begin(self.space, self.registry, self.collector.color);
+            self.marking.begin(self.space, self.collector.color);
             self.collector.color = self.collector.color.next();
             return Scope::All;
         }

@@ -10,7 +10,7 @@ use crate::policy::{Memory, Wanted, sort_holes};
 use crate::registry::{Finalizer, Registry};
 use crate::report::CollectionKind;
 use crate::space::{Color, LINE_BYTES, Space};
-use crate::sync::{Mutex, shadow};
+use crate::sync::{Mutex, PoliteMutex, shadow};
 use crate::trace::Worker;
 
 const WHITE: Color = Color::FIRST;
@@ -18,8 +18,8 @@ const WHITE: Color = Color::FIRST;
 /// A heap of two old objects, in which a cycle has begun with the first as its root.
 struct Rig {
     space: Space,
-    memory: Mutex<Memory>,
-    registry: Mutex<Registry>,
+    memory: PoliteMutex<Memory>,
+    registry: PoliteMutex<Registry>,
     marking: Mutex<Marking>,
     dying: Dying,
     objects: [Object; 2],
@@ -44,11 +44,11 @@ impl Rig {
         memory.blocks.sweep(&space, marks, CollectionKind::Minor, 1, sort_holes);
         let (mut marking, registry, mut worker) =
             (Marking::default(), Registry::default(), Worker::default());
-        marking.begin(&space, &registry, WHITE);
+        marking.begin(&space, WHITE);
         worker.old_roots.push(objects[0].address());
         marking.take_over(&space, &memory, &[Mutex::new(worker)]);
         let (memory, registry, marking) =
-            (Mutex::new(memory), Mutex::new(registry), Mutex::new(marking));
+            (PoliteMutex::new(memory), PoliteMutex::new(registry), Mutex::new(marking));
         Box::leak(Box::new(Self {
             space,
             memory,

@@ -25,7 +25,7 @@ use crate::address::{Address, length};
 use crate::object::Object;
 use crate::policy::Memory;
 use crate::policy::evacuation::{Chooser, Density};
-use crate::registry::{Doomed, Registry};
+use crate::registry::Doomed;
 use crate::report::Marked;
 use crate::space::{Block, Color, LargeObjects, Marks, Space};
 use crate::sync::Mutex;
@@ -60,7 +60,9 @@ struct Cycle {
     white: Color,
     worker: [Mutex<Worker>; 1],
     waiting: Mutex<Waiting>,
+    /// How far it has read these.
     chunks_of_handles: usize,
+    queued_finalizers: usize,
     /// Weak objects whose keys were white when they were reached.
     undecided: Vec<Object>,
     doomed: Doomed,
@@ -151,19 +153,18 @@ impl Marking {
 
     /// Begins a cycle, before a minor collection that will report all roots. The old objects have
     /// the color `white`.
-    pub fn begin(&mut self, space: &Space, registry: &Registry, white: Color) {
+    pub fn begin(&mut self, space: &Space, white: Color) {
         space.remember_old_values(true);
         if self.compaction.stage != Stage::None {
             self.compaction.stage = Stage::Searching;
         }
-        let mut worker = Worker::default();
-        worker.old_roots.extend(registry.finalizers.addresses());
         self.cycle = Some(Cycle {
             phase: Phase::Tracing,
             white,
-            worker: [Mutex::new(worker)],
+            worker: Default::default(),
             waiting: Mutex::default(),
             chunks_of_handles: 0,
+            queued_finalizers: 0,
             undecided: Vec::new(),
             doomed: Doomed::default(),
             chooser: None,

@@ -12,7 +12,7 @@ use crate::policy::{Memory, sort_holes};
 use crate::registry::Registry;
 use crate::report::CollectionKind;
 use crate::space::{BLOCK_BYTES, Block, Color, LargeObjects, Locator, Space};
-use crate::sync::Mutex;
+use crate::sync::{Mutex, PoliteMutex};
 use crate::trace::{Scope, Trace, Waiting, Worker};
 
 /// How many objects a step traces, how many entries of a list it takes, and how many blocks it sweeps.
@@ -25,21 +25,21 @@ const FEW: usize = 4;
 /// The heap's tables: held already by a pause, or to be locked beside the program.
 pub(crate) enum Tables<'a> {
     Paused(&'a mut Memory, &'a mut Registry),
-    Shared(&'a Mutex<Memory>, &'a Mutex<Registry>),
+    Shared(&'a PoliteMutex<Memory>, &'a PoliteMutex<Registry>),
 }
 
 impl Tables<'_> {
     fn memory<R>(&mut self, action: impl FnOnce(&mut Memory) -> R) -> R {
         match self {
             Self::Paused(memory, _) => action(memory),
-            Self::Shared(memory, _) => action(&mut memory.lock()),
+            Self::Shared(memory, _) => action(&mut memory.lock_last()),
         }
     }
 
     fn registry<R>(&mut self, action: impl FnOnce(&mut Registry) -> R) -> R {
         match self {
             Self::Paused(_, registry) => action(registry),
-            Self::Shared(_, registry) => action(&mut registry.lock()),
+            Self::Shared(_, registry) => action(&mut registry.lock_last()),
         }
     }
 }
@@ -189,6 +189,11 @@ impl Cycle {
                 Some(self.doomed.next_few(cursor, count)).filter(|it| !it.is_empty())
             }
             _ => context.tables.registry(|registry| {
+                if let Some(few) =
+                    registry.finalizers.next_queued(&mut self.queued_finalizers, count)
+                {
+                    return Some(few);
+                }
                 let words = registry.handles.chunk(self.chunks_of_handles)?.filter(|&it| it != 0);
                 self.chunks_of_handles += 1;
                 Some(words.map(|word| context.config.tagging.pointee(word)).collect())

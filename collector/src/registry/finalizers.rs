@@ -31,6 +31,8 @@ pub(crate) struct Finalizers {
     registered: SideTable<(u64, Finalizer)>,
     registrations: u64,
     queue: VecDeque<(Object, Finalizer)>,
+    /// How many have ever left it.
+    popped: usize,
 }
 
 impl Finalizers {
@@ -43,7 +45,7 @@ impl Finalizers {
         if self.queue.len() < self.queue.capacity() / 4 {
             self.queue.shrink_to(self.queue.capacity() / 2);
         }
-        self.queue.pop_front()
+        self.queue.pop_front().inspect(|_| self.popped += 1)
     }
 
     pub fn queued(&self) -> usize {
@@ -77,9 +79,12 @@ impl Finalizers {
         !doomed.0.is_empty()
     }
 
-    /// The queued objects.
-    pub fn addresses(&self) -> impl Iterator<Item = Address> {
-        self.queue.iter().map(|(object, _)| object.address())
+    /// Up to `count` of the queued objects, if there are any past the first `*cursor` that ever were.
+    pub fn next_queued(&self, cursor: &mut usize, count: usize) -> Option<Vec<Address>> {
+        let first = cursor.saturating_sub(self.popped);
+        let few = self.queue.range(first..self.queue.len().min(first + count));
+        *cursor = self.popped + first + few.len();
+        (few.len() != 0).then(|| few.map(|(object, _)| object.address()).collect())
     }
 
     pub(super) fn promote(&mut self) {

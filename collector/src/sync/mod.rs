@@ -3,6 +3,7 @@
 //! The locks make their own futex calls. Those of `std` go through libc, whose blocking functions
 //! an embedder may wrap with calls back into this crate.
 
+mod polite;
 mod raw_atomic;
 
 #[cfg(not(loom))]
@@ -110,6 +111,7 @@ mod imp {
 }
 
 pub(crate) use imp::*;
+pub(crate) use polite::PoliteMutex;
 pub(crate) use raw_atomic::RawAtomic;
 #[cfg(all(test, loom))]
 pub(crate) use raw_atomic::shadow;
