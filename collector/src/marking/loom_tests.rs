@@ -30,6 +30,10 @@ unsafe impl Sync for Rig {}
 
 impl Rig {
     fn new(first: Shape) -> &'static Self {
+        Self::with_block(first, false)
+    }
+
+    fn with_block(first: Shape, is_leaving: bool) -> &'static Self {
         let space = Space::reserve(0, false).unwrap();
         let (mut memory, marks) = (Memory::new(&space, 1 << 20, false), space.marks(WHITE, WHITE));
         let block = memory.take_block(&space, Wanted::Empty).unwrap().block;
@@ -44,6 +48,13 @@ impl Rig {
         memory.blocks.sweep(&space, marks, CollectionKind::Minor, 1, sort_holes);
         let (mut marking, registry, mut worker) =
             (Marking::default(), Registry::default(), Worker::default());
+        if is_leaving {
+            let kept = space.concurrent_marks(WHITE, WHITE).tables;
+            objects.iter().for_each(|it| kept.mark_lines(it.start(), it.size()));
+            memory.blocks.begin_lazy_sweep();
+            memory.blocks.sweep_lazily(&space, block, 32, 1, sort_holes, |_| true);
+            marking.compaction.choose(block);
+        }
         marking.begin(&space, WHITE);
         worker.old_roots.push(objects[0].address());
         marking.take_over(&space, &memory, &[Mutex::new(worker)]);
@@ -129,6 +140,26 @@ fn an_object_that_is_stored_behind_the_marker_is_left_on_a_dirty_line_for_the_pa
         });
         assert!(rig.space.is_remembered(holder.address()), "the marker must not clean a line");
         assert!(rig.marking.lock().is_tracing(), "only a pause may end the trace");
+        // SAFETY: the model is over.
+        unsafe { rig.end() };
+    });
+}
+
+#[test]
+fn an_object_that_gets_a_finalizer_while_the_tables_are_swept_is_not_moved() {
+    loom::model(|| {
+        let rig = Rig::with_block(Shape::plain(8, 1), true);
+        let [holder, held] = rig.objects;
+        holder.slot(0).store(held.address().get());
+        assert!(rig.run_in_pause() == Progress::Traced);
+
+        rig.race(move || rig.registry.lock().finalizers.set(&rig.space, held, Some(Finalizer(1))));
+        let (mut marking, mut memory) = (rig.marking.lock(), rig.memory.lock());
+        assert!(marking.end().is_some());
+        let marks = marking.marks(&rig.space, WHITE.next());
+        let step = marking.compaction.step(&rig.space, &mut memory.blocks, marks, 1);
+        assert!(step.anchored == [holder, held]);
+        drop((marking, memory));
         // SAFETY: the model is over.
         unsafe { rig.end() };
     });
