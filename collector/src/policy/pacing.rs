@@ -92,8 +92,11 @@ impl Pacing {
     /// How long a pause may spend on marking, once it has `lasted` so long and spent `tracing` on
     /// its minor collection. What that hands over must get done even where the goal is too short.
     pub fn slice(&self, lasted: Duration, tracing: Duration) -> Duration {
-        let left = self.goal.checked_sub(lasted).map_or(Duration::MAX, |left| left / 2);
-        (self.goal / 5 * 3).saturating_sub(lasted).max(tracing.min(left))
+        let most = self.goal / 5 * 3;
+        match self.goal.checked_sub(lasted) {
+            Some(left) => most.saturating_sub(lasted).max(tracing.min(left / 2)),
+            None => most.max(tracing),
+        }
     }
 
     /// Whether marking must begin now, so as to end before the heap reaches its target.

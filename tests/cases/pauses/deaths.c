@@ -1,7 +1,7 @@
 // With no full collection, old objects die: weak references clear, finalizers run, owners release.
 // OPT: O2
 // TIMEOUT: 30
-// ENV: ROOTLE_WORKERS=2 ROOTLE_VERIFY=1
+// ENV: ROOTLE_WORKERS=2 ROOTLE_VERIFY=1 ROOTLE_HEAP_GROWTH=25
 // ENV: ROOTLE_WORKERS=1
 // STDOUT: all died
 #include "check.h"
