@@ -16,7 +16,7 @@ use crate::policy::{Memory, machine};
 use crate::registry::{Finalizer, Handle, NewlyTracked, Pattern, Profile, Registry};
 use crate::report::Totals;
 use crate::space::{Space, mix};
-use crate::sync::{Mutex, PoliteMutex};
+use crate::sync::{Mutex, MutexGuard, PoliteMutex};
 use crate::thread_record::ThreadRecord;
 use crate::trace::Crew;
 use crate::world::{Stopped, World};
@@ -258,7 +258,7 @@ impl Heap {
 
     /// Sets, replaces or cancels the finalizer of `object`.
     pub fn set_finalizer(&self, object: Object, finalizer: Option<Finalizer>) {
-        self.registry.lock().finalizers.set(&self.space, object, finalizer);
+        self.registry_for_setting().finalizers.set(&self.space, object, finalizer);
     }
 
     /// The address of the next object to finalize. From here on only the caller's own roots keep it.
@@ -287,6 +287,15 @@ impl Heap {
     /// A counter, by name.
     pub fn stat(&self, name: &str) -> Option<u64> {
         STATS.iter().find(|(known, _)| *known == name).map(|(_, read)| read(self))
+    }
+
+    /// The registry, for a caller that will look an object up in a table.
+    pub(crate) fn registry_for_setting(&self) -> MutexGuard<'_, Registry> {
+        let mut registry = self.registry.lock();
+        if self.config.max_pause.is_some() {
+            registry.index_a_few();
+        }
+        registry
     }
 
     pub(crate) fn is_collection_forbidden(&self) -> bool {

@@ -96,7 +96,9 @@ impl<'a> Cycle<'a> {
         };
         let ages = self.collector.aging.decide(&outcome, may_age);
         let is_paced = self.collector.pacing.is_some();
+        let handing_over = Instant::now();
         self.marking.take_over(space, self.memory, &self.collector.workers[..workers]);
+        let trace = trace + handing_over.elapsed();
         if is_paced && kind == CollectionKind::Minor && !ages {
             self.marking.take_in(space, self.memory, marks);
         }

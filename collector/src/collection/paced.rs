@@ -94,7 +94,7 @@ impl Cycle<'_> {
             .flat_map(|it| self.space.dirty_blocks(it));
         // A cycle ends only in a pause that has scanned all.
         let must_scan = self.marking.is_tracing() && pacing.is_overrun();
-        !must_scan && !pacing.can_scan(new.sum(), dirty.map(|block| self.space.dirty_bytes(block)))
+        !must_scan && !pacing.can_scan(new.chain(dirty.map(|block| self.space.dirty_bytes(block))))
     }
 
     /// Ends a collection that traced for so long.
@@ -109,6 +109,10 @@ impl Cycle<'_> {
             return;
         };
         if outcome.kind == CollectionKind::Minor {
+            if duties.skips_dirty_lines && !wholesale.is_due() {
+                // Too much was written, and the next nursery should not have to be kept whole too.
+                pacing.fit_nursery(outcome.allocated, pacing.goal, false);
+            }
             wholesale.observe(outcome, duties.is_wholesale);
             pacing.fit_nursery(outcome.allocated, tracing, duties.skips_dirty_lines);
         }

@@ -5,15 +5,14 @@
 //! other way. A step then makes a few blocks young again and those lines dirty. The minor
 //! collection of its pause does the rest.
 
-use std::collections::BTreeMap;
-
 use crate::address::Address;
 use crate::object::Object;
 use crate::space::{Block, BlockPool, BlockState, LINE_BYTES, Marks, Space};
 use crate::trace::Referrer;
 
-/// Once so many lines refer into a block, what the others refer to stays.
-const MOST_LINES: usize = 1024;
+/// Once half as many different lines refer into a block, what further ones refer to may have to stay.
+const MOST_LINES: usize = 2048;
+const FEW_LINES: usize = 16;
 /// The work of going through a block's tables, as the bytes that could be traced meanwhile.
 const BLOCK_WORK: usize = 4 << 10;
 
@@ -32,8 +31,35 @@ pub(crate) enum Stage {
 #[derive(Default)]
 pub(crate) struct Compaction {
     pub(super) stage: Stage,
-    /// The starts of the lines that may refer into each block, in order.
-    leaving: BTreeMap<Block, Vec<Address>>,
+    /// In order.
+    leaving: Vec<Block>,
+    /// By block.
+    lines: Vec<Lines>,
+}
+
+/// The starts of the lines that may refer into a block. A line that is often written comes often.
+#[derive(Default)]
+struct Lines(Vec<Address>);
+
+impl Lines {
+    /// Returns false if there are too many. The list is then left full.
+    #[inline]
+    fn add(&mut self, line: Address) -> bool {
+        if self.0.len() == self.0.capacity() {
+            if self.0.len() >= MOST_LINES {
+                return false;
+            }
+            self.tidy();
+            self.0.reserve_exact(self.0.len().max(FEW_LINES));
+        }
+        self.0.push(line);
+        true
+    }
+
+    fn tidy(&mut self) {
+        self.0.sort_unstable();
+        self.0.dedup();
+    }
 }
 
 /// What a step leaves to its minor collection.
@@ -56,20 +82,16 @@ impl Compaction {
 
     pub(super) fn choose(&mut self, block: Block) {
         self.stage = Stage::Chosen;
-        self.leaving.insert(block, Vec::new());
+        self.leaving.push(block);
+        self.lines.resize_with(block.index() + 1, Lines::default);
     }
 
     pub(super) fn take_in(&mut self, space: &Space, referrers: &mut Vec<Referrer>) {
         for Referrer { slot, pointer } in referrers.drain(..) {
             let line = Address::new(slot.get() / LINE_BYTES * LINE_BYTES);
-            if let Some(lines) = self.leaving.get_mut(&space.block_of(pointer - 1))
-                && let Err(place) = lines.binary_search(&line)
-            {
-                if lines.len() < MOST_LINES {
-                    lines.insert(place, line)
-                } else {
-                    space.anchor(pointer)
-                }
+            let lines = self.lines.get_mut(space.block_of(pointer - 1).index());
+            if lines.is_some_and(|lines| !lines.add(line)) {
+                space.anchor(pointer);
             }
         }
     }
@@ -80,18 +102,21 @@ impl Compaction {
         let (mut step, mut done, mut dirty) = (Step::default(), 0, Vec::new());
         // The highest go first, since copies take the lowest.
         while self.stage == Stage::Moving && done < work {
-            let Some((block, lines)) = self.leaving.pop_last() else {
-                self.stage = Stage::None;
+            let Some(block) = self.leaving.pop() else {
+                *self = Self::default();
                 space.remember_old_values(false);
                 break;
             };
+            let mut lines = std::mem::take(&mut self.lines[block.index()]);
+            self.lines.truncate(block.index());
+            lines.tidy();
             done += BLOCK_WORK;
             // It may have been freed, or come to hold objects that cannot move.
             if pool.stop_leaving(space, block) && !space.state(block).has(BlockState::ENDS) {
-                done += pool.live_bytes(block) + lines.len() * LINE_BYTES;
+                done += pool.live_bytes(block) + lines.0.len() * LINE_BYTES;
                 pool.make_young(space, block, marks, &mut step.anchored);
                 step.blocks.push(block);
-                dirty.extend(lines);
+                dirty.extend(lines.0);
             }
         }
         // Those that have just become young are passed over.
@@ -104,6 +129,6 @@ impl Compaction {
         if self.is_watching() {
             space.remember_old_values(false);
         }
-        std::mem::take(self).leaving.into_keys().for_each(|it| _ = pool.stop_leaving(space, it));
+        std::mem::take(self).leaving.into_iter().for_each(|it| _ = pool.stop_leaving(space, it));
     }
 }

@@ -158,7 +158,8 @@ impl Mutator<'_> {
     /// Says that `object` owns `bytes` outside the heap, in place of any earlier count. They
     /// bring collections on as if they were in it, but do not count against its limit.
     pub fn set_outside_bytes(&self, object: Object, bytes: usize) {
-        let before = self.heap.registry.lock().set_outside_bytes(&self.heap.space, object, bytes);
+        let before =
+            self.heap.registry_for_setting().set_outside_bytes(&self.heap.space, object, bytes);
         let due = {
             let mut memory = self.heap.memory.lock();
             memory.young_bytes = memory.young_bytes.saturating_add(bytes.saturating_sub(before));

@@ -82,11 +82,9 @@ impl Pacing {
         bytes <= self.most_nursery()
     }
 
-    /// Whether a minor collection can scan `new` bytes of large objects and the `dirty` ones of each
-    /// block. Those lie far apart, and cost more.
-    pub fn can_scan(&self, new: usize, mut dirty: impl Iterator<Item = usize>) -> bool {
-        let left = self.most_nursery().checked_sub(new);
-        left.is_some_and(|left| dirty.try_fold(left / 2, usize::checked_sub).is_some())
+    /// Whether a minor collection can scan all these bytes of large objects and dirty lines.
+    pub fn can_scan(&self, mut bytes: impl Iterator<Item = usize>) -> bool {
+        bytes.try_fold(self.most_nursery(), usize::checked_sub).is_some()
     }
 
     /// How long a pause may spend on marking, once it has `lasted` so long and spent `tracing` on

@@ -41,6 +41,10 @@ impl Finalizers {
         self.registered.set(space, object, finalizer.map(|it| (self.registrations, it)));
     }
 
+    pub(super) fn index_a_few(&mut self) {
+        self.registered.index_a_few();
+    }
+
     pub fn pop(&mut self) -> Option<(Object, Finalizer)> {
         if self.queue.len() < self.queue.capacity() / 4 {
             self.queue.shrink_to(self.queue.capacity() / 2);

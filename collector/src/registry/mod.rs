@@ -62,6 +62,12 @@ impl Registry {
         before
     }
 
+    /// Spreads out the work of finding old objects in the tables, at some cost to throughput.
+    pub fn index_a_few(&mut self) {
+        self.finalizers.index_a_few();
+        self.outside.index_a_few();
+    }
+
     pub fn report_roots(&self, kind: CollectionKind, roots: &mut Roots) {
         for &slot in self.slots.keys() {
             roots.set_origin(Origin::Added(slot.address()));

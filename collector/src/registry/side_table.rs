@@ -3,7 +3,7 @@
 //! A minor collection looks only at the young entries, so each old one anchors its object.
 //! A pause only runs down a list. The index by object is rebuilt outside it, when it is next needed.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use crate::object::Object;
 use crate::report::CollectionKind;
@@ -18,13 +18,13 @@ pub(crate) struct SideTable<V> {
 struct Generation<V> {
     /// Each object once. A value that has been removed leaves `None` until the next sweep.
     values: Vec<(Object, Option<V>)>,
-    /// The places of the first so many.
-    index: FxHashMap<Object, usize>,
+    /// The places of the first so many. Unlike a hash table, it never grows all at once.
+    index: BTreeMap<Object, usize>,
 }
 
 impl<V> Default for SideTable<V> {
     fn default() -> Self {
-        let new = || Generation { values: Vec::new(), index: FxHashMap::default() };
+        let new = || Generation { values: Vec::new(), index: BTreeMap::new() };
         Self { young: new(), old: new() }
     }
 }
@@ -33,11 +33,10 @@ impl<V: Copy> SideTable<V> {
     /// Sets or removes the value, and returns the one before.
     pub fn set(&mut self, space: &Space, object: Object, value: Option<V>) -> Option<V> {
         space.anchor(object.address());
-        let Generation { values, index } =
+        let generation =
             if space.is_young(object.address()) { &mut self.young } else { &mut self.old };
-        let indexed = index.len();
-        index
-            .extend(values[indexed..].iter().zip(indexed..).map(|(&(object, _), at)| (object, at)));
+        generation.index_more(usize::MAX);
+        let Generation { values, index } = generation;
         match index.get(&object) {
             Some(&at) => std::mem::replace(&mut values[at].1, value),
             None => {
@@ -45,6 +44,11 @@ impl<V: Copy> SideTable<V> {
                 None
             }
         }
+    }
+
+    /// Called with each [`set`](Self::set), it spares a later one from indexing all old entries at once.
+    pub fn index_a_few(&mut self) {
+        self.old.index_more(4);
     }
 
     /// Gives a value to an object that has none.
@@ -107,11 +111,17 @@ impl<V: Copy> SideTable<V> {
     /// Follows a collection that has made all its survivors old.
     pub fn promote(&mut self) {
         self.old.values.append(&mut self.young.values);
-        self.young.index = FxHashMap::default();
+        self.young.index = BTreeMap::new();
     }
 }
 
 impl<V: Copy> Generation<V> {
+    fn index_more(&mut self, most: usize) {
+        let indexed = self.index.len();
+        let more = self.values[indexed..].iter().zip(indexed..).take(most);
+        self.index.extend(more.map(|(&(object, _), at)| (object, at)));
+    }
+
     fn objects(&self) -> impl Iterator<Item = Object> {
         self.values.iter().filter(|(_, value)| value.is_some()).map(|&(object, _)| object)
     }
@@ -128,7 +138,7 @@ impl<V: Copy> Generation<V> {
             true
         });
         if has_moved || self.values.len() < before {
-            self.index = FxHashMap::default();
+            self.index = BTreeMap::new();
         }
         self.values.shrink_to(2 * before);
     }
