@@ -4,6 +4,7 @@
 
 mod finalizers;
 mod handles;
+mod index;
 mod names;
 mod pins;
 mod samples;

@@ -3,8 +3,7 @@
 //! A minor collection looks only at the young entries, so each old one anchors its object.
 //! A pause only runs down a list. The index by object is rebuilt outside it, when it is next needed.
 
-use std::collections::BTreeMap;
-
+use super::index::Index;
 use crate::object::Object;
 use crate::report::CollectionKind;
 use crate::space::Space;
@@ -18,13 +17,13 @@ pub(crate) struct SideTable<V> {
 struct Generation<V> {
     /// Each object once. A value that has been removed leaves `None` until the next sweep.
     values: Vec<(Object, Option<V>)>,
-    /// The places of the first so many. Unlike a hash table, it never grows all at once.
-    index: BTreeMap<Object, usize>,
+    /// The places of the first so many.
+    index: Index,
 }
 
 impl<V> Default for SideTable<V> {
     fn default() -> Self {
-        let new = || Generation { values: Vec::new(), index: BTreeMap::new() };
+        let new = || Generation { values: Vec::new(), index: Index::default() };
         Self { young: new(), old: new() }
     }
 }
@@ -37,8 +36,8 @@ impl<V: Copy> SideTable<V> {
             if space.is_young(object.address()) { &mut self.young } else { &mut self.old };
         generation.index_more(usize::MAX);
         let Generation { values, index } = generation;
-        match index.get(&object) {
-            Some(&at) => std::mem::replace(&mut values[at].1, value),
+        match index.get(object) {
+            Some(at) => std::mem::replace(&mut values[at].1, value),
             None => {
                 values.extend(value.map(|value| (object, Some(value))));
                 None
@@ -48,6 +47,7 @@ impl<V: Copy> SideTable<V> {
 
     /// Called with each [`set`](Self::set), it spares a later one from indexing all old entries at once.
     pub fn index_a_few(&mut self) {
+        self.old.index.make_steady();
         self.old.index_more(4);
     }
 
@@ -98,7 +98,7 @@ impl<V: Copy> SideTable<V> {
             let (object, value) = values[at];
             if value.is_none() || is_dead(object) {
                 values.swap_remove(at);
-                if index.remove(&object).is_some() {
+                if index.remove(object).is_some() {
                     index.extend(values.get(at).map(|&(moved, _)| (moved, at)));
                 }
                 value.into_iter().for_each(|value| dead(object, value));
@@ -111,7 +111,7 @@ impl<V: Copy> SideTable<V> {
     /// Follows a collection that has made all its survivors old.
     pub fn promote(&mut self) {
         self.old.values.append(&mut self.young.values);
-        self.young.index = BTreeMap::new();
+        self.young.index = Index::default();
     }
 }
 
@@ -138,7 +138,7 @@ impl<V: Copy> Generation<V> {
             true
         });
         if has_moved || self.values.len() < before {
-            self.index = BTreeMap::new();
+            self.index = Index::default();
         }
         self.values.shrink_to(2 * before);
     }

@@ -80,7 +80,9 @@ impl SizeClass {
     /// # Safety
     /// `cell` must come from `take` on this class, and be in use no longer.
     unsafe fn give(&mut self, cell: *mut u8, cell_bytes: usize) {
-        if self.freed_bytes >= KEPT_BYTES && cell_bytes >= released::page_bytes() {
+        let is_whole_pages =
+            || cell_bytes >= LARGEST_ALIGNMENT && cell_bytes >= released::page_bytes();
+        if self.freed_bytes >= KEPT_BYTES && is_whole_pages() {
             // SAFETY: a cell of that size is whole pages, and the caller has given it up.
             return unsafe { self.released.push(cell, cell_bytes) };
         }
