@@ -86,13 +86,21 @@ fn runtime_workspace(package: &Path, scratch: &Path) -> Result<PathBuf> {
         return Ok(package.with_file_name("Cargo.toml"));
     }
     let version = env::var("CARGO_PKG_VERSION")?;
+    // Packages carry no profiles, so these repeat the workspace's.
     let manifest = format!(
         "package = {{ name = 'bundle', edition = '2024' }}\n\
          lib.path = 'empty.rs'\n\
          dependencies.rootle-ffi = '={version}'\n\
          dependencies.rootle-jit = '={version}'\n\
-         profile.release = {{ panic = 'abort', codegen-units = 1 }}\n\
-         [workspace]\n"
+         [workspace]\n\
+         [profile.release]\n\
+         panic = 'abort'\n\
+         codegen-units = 1\n\
+         [profile.release.package]\n\
+         addr2line.opt-level = 'z'\n\
+         cpp_demangle.opt-level = 'z'\n\
+         miniz_oxide.opt-level = 's'\n\
+         rustc-demangle.opt-level = 'z'\n"
     );
     fs::write(scratch.join("empty.rs"), "")?;
     fs::write(scratch.join("Cargo.toml"), manifest)?;

@@ -1,9 +1,9 @@
 /* Joins the runtime's thousands of sections, which is most of what makes a later link quick. */
 SECTIONS {
   /* Linkers merge CIEs whose personality routines are in one section, whatever their offsets. */
-  .text.personality.stub 0 : { *(.text*4stub11personality*) }
-  .text.personality.blocking 0 : { *(.text*8blocking11personality*) }
-  .text.personality.refusing 0 : { *(.text*refuse_to_unwind*) }
+  .text.personality.stub 0 : { *(.text.personality.stub) }
+  .text.personality.blocking 0 : { *(.text.personality.blocking) }
+  .text.personality.refusing 0 : { *(.text.personality.refusing) }
   /* What only messages and profiles need comes first, so that its pages are never touched. */
   .text 0 : {
     *(.text.unlikely .text.unlikely.*)

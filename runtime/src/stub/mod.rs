@@ -247,6 +247,7 @@ extern "C" fn resume(frame: &StubFrame, result: usize) -> Order {
 }
 
 /// Lets the continuation tidy up when an exception or a cancellation passes through the stub.
+#[unsafe(link_section = ".text.personality.stub")]
 extern "C" fn personality(
     _version: c_int,
     actions: c_int,
@@ -265,6 +266,7 @@ extern "C" fn personality(
 }
 
 /// The personality of `call_on_stack`, under which the runtime holds locks that nothing would release.
+#[unsafe(link_section = ".text.personality.refusing")]
 extern "C" fn refuse_to_unwind() -> ! {
     stderr::write(
         "rootle: a collection hook, a trace function or a visitor has thrown, or has ended its thread\n",

@@ -30,6 +30,7 @@ pub extern "C" fn leave() {
     Thread::current().end_blocking_call();
 }
 
+#[unsafe(link_section = ".text.personality.blocking")]
 pub extern "C" fn personality(
     _: c_int,
     actions: c_int,
