@@ -48,6 +48,8 @@ impl ForkGuard<'_> {
         // Dropping the crew would take a lock that a vanished worker may hold.
         std::mem::forget(std::mem::replace(&mut self.collector.crew, Crew::new()));
         self.heap.workers_started.store(false, Relaxed);
+        self.heap.memory.forget_waiters();
+        self.heap.registry.forget_waiters();
         // A vanished thread may have been between a store and its barrier.
         self.collector.barriers_missed = true;
     }

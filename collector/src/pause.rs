@@ -116,8 +116,9 @@ impl Heap {
             return false;
         }
         let chunk = self.memory.lock_last().next_chunk_ahead(&self.space);
-        if let Some(chunk) = chunk {
-            chunk.fault_in_with_tables(&self.space);
+        if let Some(chunk) = chunk.filter(|_| self.config.stress.is_none()) {
+            // SAFETY: there is no stress.
+            unsafe { chunk.touch_with_tables(&self.space) };
             return true;
         }
         if self.marking.lock().is_idle() && self.memory.lock_last().trim(&self.space) {

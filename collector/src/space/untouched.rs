@@ -2,11 +2,13 @@
 //!
 //! A first touch takes 0.12 ms a MiB, and 3 ms in a virtual machine whose host takes free pages back.
 
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
 use rustix::mm::{self, Advice};
 
 use super::marks::GRANULE_SHIFT;
 use super::{LINE_SHIFT, Space};
-use crate::address::{Address, Span};
+use crate::address::Span;
 
 /// A huge page, where small ones are 4 KiB.
 pub(crate) const CHUNK_BYTES: usize = 2 << 20;
@@ -37,19 +39,29 @@ impl Untouched {
         })
     }
 
-    /// Also faults in the side tables, which a pause would touch first.
-    pub fn fault_in_with_tables(self, space: &Space) {
-        let offsets = space.offsets(&self.0);
+    /// Faults it in by touching it, with the side tables, which a pause would touch first. That is
+    /// slower than [`fault_in`](Self::fault_in), during which any thread's `mmap` must wait.
+    ///
+    /// # Safety
+    /// The heap must not be under stress, which makes blocks inaccessible.
+    pub unsafe fn touch_with_tables(self, space: &Space) {
+        let (offsets, page) = (space.offsets(&self.0), rustix::param::page_size());
+        // It counts as a write, and changes nothing, whoever has begun to use the byte.
+        let touch = |byte: &AtomicU8| _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
         for (table, shift) in [
             (&space.marks, GRANULE_SHIFT),
             (&space.lines, LINE_SHIFT),
             (&space.live_lines, LINE_SHIFT),
         ] {
-            let start = Address::new(table[offsets.start >> shift].as_ptr().addr());
-            let page = Address::new(start.get() & !(rustix::param::page_size() - 1));
-            Self(page..start + (offsets.len() >> shift)).fault_in();
+            table[offsets.start >> shift..offsets.end >> shift]
+                .iter()
+                .step_by(page)
+                .for_each(touch);
         }
-        self.fault_in();
+        for offset in offsets.step_by(page) {
+            // SAFETY: the chunk is committed, and stays accessible without stress.
+            touch(unsafe { AtomicU8::from_ptr(space.address(offset).as_ptr()) });
+        }
     }
 
     /// Linux before 5.14 refuses, and mutators then take the faults themselves.
@@ -79,7 +91,8 @@ mod tests {
         let mut untouched = Untouched::after(&space, UNUSED_START + 1, 3 * CHUNK_BYTES).unwrap();
         let written = UNUSED_START + CHUNK_BYTES;
         space.heap.fill(written..written + 1, 42);
-        untouched.split_off_chunk().unwrap().fault_in();
+        // SAFETY: no block is in quarantine.
+        unsafe { untouched.split_off_chunk().unwrap().touch_with_tables(&space) };
         untouched.advance(Untouched::after(&space, UNUSED_START + 1, 4 * CHUNK_BYTES).unwrap());
         let rest = std::iter::from_fn(|| untouched.split_off_chunk()).map(Untouched::fault_in);
         assert_eq!(rest.count(), 2);

@@ -1,10 +1,10 @@
 //! A lock that the marker shares with the program's threads.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Mutex, MutexGuard, back_off};
 
-/// About a millisecond of waiting. The thread that asked may have gone, in a `fork`.
+/// About a millisecond of waiting. A signal handler may keep a thread from its turn for longer.
 const PATIENCE: u32 = 2048;
 
 /// A plain lock goes to whoever asks first once it is free. The marker asks again at once, so a
@@ -12,13 +12,14 @@ const PATIENCE: u32 = 2048;
 #[derive(Default)]
 pub(crate) struct PoliteMutex<T> {
     inner: Mutex<T>,
-    /// A hint, which orders nothing.
-    is_wanted: AtomicBool,
+    /// How many threads have ever had to wait, and how many of them no longer do. They order nothing.
+    asked: AtomicUsize,
+    served: AtomicUsize,
 }
 
 impl<T> PoliteMutex<T> {
     pub fn new(value: T) -> Self {
-        Self { inner: Mutex::new(value), is_wanted: AtomicBool::new(false) }
+        Self { inner: Mutex::new(value), asked: 0.into(), served: 0.into() }
     }
 
     pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
@@ -28,25 +29,22 @@ impl<T> PoliteMutex<T> {
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.inner.try_lock().unwrap_or_else(|| {
-            self.is_wanted.store(true, Relaxed);
+            self.asked.fetch_add(1, Relaxed);
             let guard = self.inner.lock();
-            self.is_wanted.store(false, Relaxed);
+            self.served.fetch_add(1, Relaxed);
             guard
         })
     }
 
-    /// The same, after a thread that is waiting already.
+    /// The same, after the threads that are waiting already.
     pub fn lock_last(&self) -> MutexGuard<'_, T> {
-        (0..PATIENCE).take_while(|_| self.is_wanted.load(Relaxed)).for_each(back_off);
-        self.is_wanted.store(false, Relaxed);
+        let asked = self.asked.load(Relaxed);
+        (0..PATIENCE).take_while(|_| self.served.load(Relaxed) < asked).for_each(back_off);
         self.inner.lock()
     }
-}
 
-#[cfg(all(test, not(loom)))]
-#[test]
-fn a_thread_that_has_gone_does_not_keep_the_marker_waiting() {
-    let mutex = PoliteMutex::new(7);
-    mutex.is_wanted.store(true, Relaxed);
-    assert_eq!((*mutex.lock_last(), mutex.is_wanted.load(Relaxed)), (7, false));
+    /// In a forked child, where they have gone.
+    pub fn forget_waiters(&self) {
+        self.served.store(self.asked.load(Relaxed), Relaxed);
+    }
 }
