@@ -17,6 +17,7 @@ struct Holder {
 
 static List volatile recent[8];
 static List *mailbox;
+static List volatile ROOTLE_GC *volatile guess;
 static ucontext_t scheduler, sleeper;
 
 static void trace(void *part, size_t bytes, void (*visit)(void *, void *), void *tracer) {
@@ -29,7 +30,12 @@ static void release(void *prefix) { free(((struct Holder *)prefix)->owned); }
 
 static void compact(void) {
   uint64_t end = rootle_stat("compaction_steps") + STEPS;
-  for (long i = 0; rootle_stat("compaction_steps") < end; i++) recent[i % 8] = count_to(10);
+  for (long i = 0; rootle_stat("compaction_steps") < end; i++) {
+    // Only an ambiguous word of an old object holds this young list.
+    *guess = count_to(2);
+    recent[i % 8] = count_to(10);
+    CHECK(sum(*guess) == 3);
+  }
 }
 
 static void sleep_once(void) {
@@ -47,6 +53,7 @@ NOINLINE static long descend(long depth) {
 
 int main(void) {
   CHECK(rootle_init(NULL) == 0);
+  guess = rootle_alloc_ambiguous(sizeof(List));
   size_t first = 0;
   rootle_layout layout = rootle_layout_new(&(rootle_layout_spec){
       .prefix = {.bytes = sizeof(struct Holder), .interior_refs = &first, .interior_ref_count = 1, .trace = trace}});
