@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use loom::sync::atomic::{AtomicBool, AtomicUsize, fence};
 use loom::thread;
 
+use super::tasks::Tasks;
 use super::tracer::Tracer;
 use super::work::SharedWork;
 use super::{Crew, Destinations, Item, Scope, Trace, Worker, inner_loop};
@@ -45,6 +46,22 @@ fn no_worker_stops_while_work_remains() {
         let theirs = Arc::clone(&shared);
         let helper = thread::spawn(move || work(&theirs, None));
         work(&shared, Some(2));
+        helper.join().unwrap();
+    });
+}
+
+#[test]
+fn whoever_waits_for_tasks_sees_each_done_once() {
+    fn work((tasks, counts): &(Tasks<usize>, [AtomicUsize; 2])) {
+        tasks.take_part(|&task| _ = counts[task].fetch_add(1, Relaxed));
+        tasks.wait();
+        assert_eq!(counts.each_ref().map(|it| it.load(Relaxed)), [4, 1]);
+    }
+    model(|| {
+        let shared = Arc::new((Tasks::new(&[0, 0, 0, 0, 1]), Default::default()));
+        let theirs = Arc::clone(&shared);
+        let helper = thread::spawn(move || work(&theirs));
+        work(&shared);
         helper.join().unwrap();
     });
 }

@@ -10,6 +10,7 @@ mod item;
 #[cfg(all(test, loom))]
 mod loom_tests;
 mod roots;
+mod tasks;
 mod tracer;
 mod wholesale;
 mod work;

@@ -1,55 +1,67 @@
 //! Keeps all the young objects of a minor collection where they are, so that it has none to trace.
 
 use super::item::Item;
+use super::tasks::Tasks;
 use super::tracer::Tracer;
 use super::worker::Tallies;
 use super::{Scope, Trace, with_tracer};
 use crate::address::{Slot, Span, length};
-use crate::object::{Object, SlotVisitor};
-use crate::space::{BLOCK_BYTES, Block, Grant};
+use crate::object::{MAX_SMALL_BYTES, Object, SlotVisitor};
+use crate::space::{Block, Grant, Locator};
 use crate::tagging::Tagging;
+
+/// Walking this many blocks takes about as long as waking a worker.
+const BLOCKS_WORTH_SHARING: usize = 16;
 
 impl Trace<'_> {
     /// They are the `large` ones, and those in the `granted` blocks. It comes before the roots are found.
     pub fn keep_wholesale(&self, granted: &[Grant], large: impl Iterator<Item = Object>) {
-        let (space, marks) = (self.locator.space, self.locator.marks);
-        with_tracer!(self, 0, false, |tracer| {
-            for &Grant { block, is_aged, .. } in granted {
-                if is_aged {
-                    // They are few, and go the usual way.
-                    let aged =
-                        marks.objects_in(space.span_of(block)).filter(|&it| marks.try_mark(it));
-                    tracer.worker.stack.extend(aged.map(Item::marked));
+        with_tracer!(self, 0, false, |tracer| large.for_each(|it| tracer.keep_large(it)));
+        let (kept, searched) = (Tasks::new(granted), Tasks::new(granted));
+        let job = |worker: usize| {
+            with_tracer!(self, worker, true, |tracer| {
+                kept.take_part(|grant| tracer.keep_block(grant));
+                if self.scope != Scope::None {
+                    // A young object that is not marked yet would be traced.
+                    kept.wait();
+                    searched.take_part(|grant| tracer.find_old_objects(grant.block));
                 }
-                let keep_lines = |span: Span| {
-                    marks.tables.mark_lines(span.start, length(&span));
-                    Tallies(&mut tracer.worker.tally).add_marked(block, length(&span));
-                };
-                space.walk_young_objects(
-                    block,
-                    move |_, start| marks.mark_start(start),
-                    keep_lines,
-                );
-            }
-            for object in large {
-                marks.mark(object);
-                if object.header().is_leaf() || object.size() <= BLOCK_BYTES {
-                    tracer.worker.stack.push(Item::marked(object));
-                } else {
-                    // It is scanned if the dirty lines are, and when.
-                    space.clean_lines(&object.span());
-                    space.remember(&object.span());
-                    tracer.worker.large_bytes += object.size();
-                }
-            }
-            for grant in granted.iter().filter(|_| self.scope != Scope::None) {
-                tracer.find_old_objects(grant.block);
-            }
-        });
+            })
+        };
+        let share = granted.len() >= BLOCKS_WORTH_SHARING || self.stress;
+        if share { self.share(&job) } else { job(0) }
     }
 }
 
-impl<const TAGGED: bool> Tracer<'_, '_, false, TAGGED> {
+impl<const SHARED: bool, const TAGGED: bool> Tracer<'_, '_, SHARED, TAGGED> {
+    fn keep_large(&mut self, object: Object) {
+        let Locator { space, marks, .. } = self.locator;
+        marks.mark(object);
+        if object.header().is_leaf() || object.size() <= MAX_SMALL_BYTES {
+            self.worker.stack.push(Item::marked(object));
+        } else {
+            // It is scanned if the dirty lines are, and when.
+            space.clean_lines(&object.span());
+            space.remember(&object.span());
+            self.worker.large_bytes += object.size();
+        }
+    }
+
+    #[inline(never)]
+    fn keep_block(&mut self, &Grant { block, is_aged, .. }: &Grant) {
+        let Locator { space, marks, .. } = self.locator;
+        if is_aged {
+            // They are few, and go the usual way.
+            let aged = marks.objects_in(space.span_of(block)).filter(|&it| marks.try_mark(it));
+            self.worker.stack.extend(aged.map(Item::marked));
+        }
+        let keep_lines = |span: Span| {
+            marks.tables.mark_lines(span.start, length(&span));
+            Tallies(&mut self.worker.tally).add_marked(block, length(&span));
+        };
+        space.walk_young_objects(block, move |_, start| marks.mark_start(start), keep_lines);
+    }
+
     /// Tells of the old objects that the young ones in `block` refer to.
     #[inline(never)]
     fn find_old_objects(&mut self, block: Block) {
