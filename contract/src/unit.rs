@@ -9,6 +9,10 @@ pub const REGISTER_SYMBOL: &str = "rootle_register_unit";
 /// The function that takes that key again.
 pub const UNREGISTER_SYMBOL: &str = "rootle_unregister_unit";
 
+/// The section in which `rootle cc` puts each [`UnitSpec`], so that a collection can know of a
+/// library's barriers before its constructors have run.
+pub const SECTION: &str = "rootle_units";
+
 /// Flag: every store of a reference into the heap has the write barrier.
 pub const HAS_BARRIERS: u32 = 1;
 /// Flag: so has every store of a number that may be an address, as ambiguous words need.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rootle_contract::run::{SHADOW_CHAIN, THREAD_LOCAL};
 use rootle_contract::unit::{
     BARRIERS_SERVE_MARKING, HAS_BARRIERS, NOTES_ENDS, NUMBERS_HAVE_BARRIERS, REGISTER_SYMBOL,
-    UNREGISTER_SYMBOL,
+    SECTION, UNREGISTER_SYMBOL,
 };
 use rootle_contract::{ABI_VERSION, stack_maps};
 
@@ -65,6 +65,9 @@ pub fn register(job: &Job) -> Result<()> {
         if lazy.is_empty() && !roots.iter().any(|root| root.0.is_thread_local()) {
             return Ok(());
         }
+    } else {
+        unit.set_section(SECTION);
+        unit.set_alignment(8);
     }
 
     let builder = add_to_list(module, "llvm.global_ctors", strategy::CONSTRUCTOR);

@@ -57,6 +57,15 @@ struct FoundSection {
     end: usize,
     /// A library with no unit does not say when it is unloaded, so the walker reads a copy.
     copy: Option<Box<[u64]>>,
+    /// The offsets of the maps whose code has barriers, whether or not their units have come.
+    with_barriers: Vec<usize>,
+}
+
+impl FoundSection {
+    /// Where the walker reads it, if its module has it at `start`.
+    fn walked_start(&self, start: usize) -> *const u8 {
+        self.copy.as_ref().map_or(with_exposed_provenance(start), |copy| copy.as_ptr().cast())
+    }
 }
 
 /// Code made at run time.
@@ -75,6 +84,8 @@ impl Code {
         Self { program, ..Self::default() }
     }
 
+    /// [`add_section_of`](Self::add_section_of) must follow.
+    ///
     /// # Safety
     /// The unit's maps and variables must stay mapped until it is removed.
     pub(crate) unsafe fn add_unit(&mut self, key: usize, unit: Unit) {
@@ -84,15 +95,12 @@ impl Code {
             unsafe {
                 if unit.section.is_empty() {
                     self.walker.register_map(with_exposed_provenance(start));
-                } else {
-                    self.walker.register_section(bytes(&unit.section));
                 }
-                if let Some(section) = self
-                    .found_around(start)
-                    .filter(|section| self.found[&section.start].copy.is_some())
+                if let Some(section) =
+                    self.found_around(start).filter(|it| self.found[&it.start].copy.is_some())
+                    && let Some(found) = self.remove_found(section.start)
                 {
-                    self.remove_found(section.start);
-                    self.add_found(section, None);
+                    self.add_found(section.start, FoundSection { copy: None, ..found });
                 }
             }
         }
@@ -102,6 +110,16 @@ impl Code {
         self.unit_changed(&unit);
         self.units.insert(key, unit);
         self.unloading = None;
+    }
+
+    /// Adds all the maps of a unit's module, in case its file cannot be read. Until that has been
+    /// tried, the maps of the units that are still to come would seem to lack barriers.
+    pub(crate) fn add_section_of(&mut self, key: usize) {
+        if let Some(unit) = self.units.get(&key).filter(|unit| !unit.section.is_empty()) {
+            // SAFETY: the promise of `add_unit`'s caller.
+            unsafe { self.walker.register_section(bytes(&unit.section)) };
+            self.has_barriers.take();
+        }
     }
 
     pub(crate) fn remove_unit(&mut self, key: usize) {
@@ -132,7 +150,7 @@ impl Code {
     pub(crate) fn replace_found_sections(
         &mut self,
         module: &Range<usize>,
-        RootTables { stack_maps: sections, frame_tables }: RootTables,
+        RootTables { stack_maps: sections, maps_with_barriers, frame_tables }: RootTables,
     ) {
         if !frame_tables.is_empty() || self.walker.has_frame_tables(module.start) {
             self.walker.set_frame_tables(module.start, frame_tables);
@@ -141,8 +159,9 @@ impl Code {
             self.changed();
         }
         while let Some((&start, _)) = self.found.range(module.clone()).next() {
+            let had_barriers = self.all_code_has_barriers() == Ok(true);
+            self.may_have_missed_stores.fetch_or(!had_barriers, Relaxed);
             self.remove_found(start);
-            self.may_have_missed_stores.store(true, Relaxed);
         }
         for section in sections {
             let mut starts = self.units.values().filter_map(Unit::maps_start);
@@ -156,8 +175,11 @@ impl Code {
                 };
                 words
             });
+            let own = maps_with_barriers.iter().filter(|map| section.contains(map));
+            let with_barriers = own.map(|map| map - section.start).collect();
+            let found = FoundSection { end: section.end, copy, with_barriers };
             // SAFETY: without a copy, the section is never unmapped, or goes with its unit.
-            unsafe { self.add_found(section, copy) };
+            unsafe { self.add_found(section.start, found) };
         }
     }
 
@@ -232,7 +254,12 @@ impl Code {
 
     fn all_code_has_barriers(&self) -> Result<bool, WalkError> {
         let has_barriers = self.has_barriers.get_or_init(|| {
-            let marked: BTreeSet<usize> = self.units.values().map(|unit| unit.stack_map).collect();
+            let found = self.found.iter().flat_map(|(&start, section)| {
+                let start = section.walked_start(start).addr();
+                section.with_barriers.iter().map(move |offset| start + offset)
+            });
+            let marked: BTreeSet<usize> =
+                self.units.values().map(|unit| unit.stack_map).chain(found).collect();
             let jit = self.jit.values().filter(|code| code.has_barriers);
             let jit: BTreeMap<usize, usize> =
                 jit.map(|code| (code.stack_maps.start, code.stack_maps.end)).collect();
@@ -267,22 +294,19 @@ impl Code {
         (address < section.end).then_some(start..section.end)
     }
 
-    unsafe fn add_found(&mut self, section: Range<usize>, copy: Option<Box<[u64]>>) {
-        let start = copy
-            .as_ref()
-            .map_or(with_exposed_provenance(section.start), |copy| copy.as_ptr().cast());
+    unsafe fn add_found(&mut self, start: usize, section: FoundSection) {
+        let maps = slice_from_raw_parts(section.walked_start(start), section.end - start);
         // SAFETY: the caller keeps the section mapped, or the copy is kept here.
-        unsafe { self.walker.register_section(slice_from_raw_parts(start, section.len())) };
-        self.found.insert(section.start, FoundSection { end: section.end, copy });
+        unsafe { self.walker.register_section(maps) };
+        self.found.insert(start, section);
         self.changed();
     }
 
-    fn remove_found(&mut self, start: usize) {
-        let copy = self.found.remove(&start).and_then(|section| section.copy);
-        self.walker.unregister_section(
-            copy.as_ref().map_or(with_exposed_provenance(start), |copy| copy.as_ptr().cast()),
-        );
+    fn remove_found(&mut self, start: usize) -> Option<FoundSection> {
+        let section = self.found.remove(&start)?;
+        self.walker.unregister_section(section.walked_start(start));
         self.changed();
+        Some(section)
     }
 
     /// `unit` is coming or going, and is not among the units. A JIT has thousands, so what is known

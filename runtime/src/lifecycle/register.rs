@@ -28,6 +28,7 @@ impl Runtime {
                 // SAFETY: the caller's promise.
                 unsafe { self.code().write().add_unit(key, unit) };
                 self.find_new_modules();
+                self.code().write().add_section_of(key);
             });
         });
     }

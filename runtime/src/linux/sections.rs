@@ -10,7 +10,9 @@ use std::path::Path;
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian, ReadCache};
+use rootle_contract::ABI_VERSION;
 use rootle_contract::stack_maps::SECTION_NAMES;
+use rootle_contract::unit::{self, HAS_BARRIERS, UnitSpec};
 use rootle_stackmap::format::TableEntry;
 
 use super::frame_tables;
@@ -23,6 +25,8 @@ type Outcome = Result<RootTables, Box<dyn Error>>;
 pub struct RootTables {
     /// The addresses of its stack map sections.
     pub stack_maps: Vec<Range<usize>>,
+    /// The addresses of the maps whose units will say that their code has barriers.
+    pub maps_with_barriers: Vec<usize>,
     pub frame_tables: Vec<TableEntry>,
 }
 
@@ -68,26 +72,35 @@ fn read(module: &Module, path: &Path, uses_runtime: bool) -> Outcome {
         .get(header.shstrndx(LittleEndian, file)? as usize)
         .ok_or("its sections have no names")?;
     let names = names.data(LittleEndian, file)?;
-    let stack_maps = sections.iter().filter(|section| {
-        let name = names
-            .get(section.sh_name(LittleEndian) as usize..)
-            .and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
-        name.is_some_and(|name| {
-            SECTION_NAMES.iter().any(|known| known.as_bytes() == name.to_bytes())
-        }) && section.sh_size(LittleEndian) != 0
-    });
-    let stack_maps = stack_maps
-        .map(|section| {
+    let named = |wanted: &[&str]| -> Result<Vec<Range<usize>>, Box<dyn Error>> {
+        let found = sections.iter().filter(|section| {
+            let name = names
+                .get(section.sh_name(LittleEndian) as usize..)
+                .and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
+            name.is_some_and(|name| wanted.iter().any(|it| it.as_bytes() == name.to_bytes()))
+                && section.sh_size(LittleEndian) != 0
+        });
+        let addresses = found.map(|section| {
             let start = module.bias.wrapping_add(section.sh_addr(LittleEndian) as usize);
             let end = start.wrapping_add(section.sh_size(LittleEndian) as usize);
             let is_mapped =
                 section.sh_addr(LittleEndian) != 0 && module.holds(start) && module.holds(end - 1);
             if is_mapped { Ok(start..end) } else { Err("its stack maps are not loaded".into()) }
-        })
-        .collect::<Result<_, Box<dyn Error>>>()?;
+        });
+        addresses.collect()
+    };
+    let stack_maps = named(&SECTION_NAMES)?;
+    let units = named(&[unit::SECTION])?.into_iter().flat_map(|section| {
+        let first = std::ptr::with_exposed_provenance::<UnitSpec>(section.start);
+        // SAFETY: the section is mapped and relocated, and any bytes are a valid `UnitSpec`.
+        (0..section.len() / size_of::<UnitSpec>())
+            .map(move |index| unsafe { first.add(index).read_unaligned() })
+    });
+    let with_barriers = units.filter(|it| it.abi == ABI_VERSION && it.flags & HAS_BARRIERS != 0);
+    let maps_with_barriers = with_barriers.map(|it| it.stack_map.addr()).collect();
     let frame_tables = match uses_runtime {
         true => frame_tables::read(module, &opened, file, &header.sections(LittleEndian, file)?)?,
         false => Vec::new(),
     };
-    Ok(RootTables { stack_maps, frame_tables })
+    Ok(RootTables { stack_maps, maps_with_barriers, frame_tables })
 }
