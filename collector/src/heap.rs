@@ -67,8 +67,10 @@ impl Heap {
         config.check()?;
         let limit = config.max_heap.unwrap_or_else(machine::heap_limit);
         let stress = config.stress.is_some();
-        let space = Space::reserve(machine::highest_limit(limit), !stress)
-            .map_err(ConfigError::Reservation)?;
+        // The fault of a huge page can take many milliseconds, so with a goal only a helper takes those.
+        let space =
+            Space::reserve(machine::highest_limit(limit), !stress && config.max_pause.is_none())
+                .map_err(ConfigError::Reservation)?;
         let mut memory = Memory::new(&space, limit, stress);
         memory.growth_percent = config.heap_growth;
         let collector = Collector::new(config.max_pause);

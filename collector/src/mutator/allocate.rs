@@ -208,7 +208,8 @@ impl Mutator<'_> {
         let young_before = memory.young_bytes;
         let taken = take(&mut memory);
         self.member.data.taken_bytes.fetch_add(memory.young_bytes - young_before, Relaxed);
-        let forecast = memory.forecast(&self.heap.space);
+        let has_goal = self.heap.config.max_pause.is_some();
+        let forecast = if has_goal { None } else { memory.forecast(&self.heap.space) };
         // The collector's lock comes before this one.
         drop(memory);
         if let Some(untouched) = forecast {

@@ -1,5 +1,7 @@
 //! Hands memory to mutators, within the nursery's budget and the heap's limit.
 
+use std::ops::Range;
+
 use super::sizing::{Budget, Footprint};
 use crate::address::WORD;
 use crate::object::{Class, Shape};
@@ -15,6 +17,8 @@ const ERROR_RESERVE: usize = 256 << 10;
 /// How far ahead of the mutators memory is faulted in. A program that ends in the middle of a cycle
 /// wastes that much, so it is also at most a sixteenth of the heap.
 const MAX_LEAD: usize = 16 << 20;
+/// With a goal for pauses, nearer memory is left alone: a thread that came to it would wait for its huge page.
+const LEAST_LEAD: usize = 2 * CHUNK_BYTES;
 
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -173,19 +177,21 @@ impl Memory {
         Untouched::after(space, extent, needed.min(self.addable_bytes()).min(lead))
     }
 
-    /// The next chunk that pauses will soon copy into, if it has never been touched.
+    /// With a goal for pauses, the next chunk that the blocks will soon reach, if it has never been touched.
     pub fn next_chunk_ahead(&mut self, space: &Space) -> Option<Untouched> {
-        let (extent, lead) = self.wanted_ahead(space)?;
-        self.ahead.advance(Untouched::after(space, extent, lead)?);
+        let wanted = self.wanted_ahead(space)?;
+        self.ahead.advance(Untouched::after(space, wanted.start, wanted.len())?);
         self.ahead.split_off_chunk()
     }
 
-    /// The end of the blocks, and how far beyond it memory should be faulted in, unless it has been.
-    fn wanted_ahead(&self, space: &Space) -> Option<(usize, usize)> {
+    /// The offsets that should be faulted in, unless they have been.
+    fn wanted_ahead(&self, space: &Space) -> Option<Range<usize>> {
         let extent = self.blocks.extent() * BLOCK_BYTES;
-        let lead = (self.used_bytes() / 2).min(MAX_LEAD / 2).min(self.addable_bytes());
-        let is_touched = space.address(extent + lead) < self.ahead.0.start + CHUNK_BYTES;
-        (self.blocks.spare_bytes() < lead && !is_touched).then_some((extent, lead))
+        let lead = (self.used_bytes() / 2).min(MAX_LEAD).min(self.addable_bytes());
+        let first = (extent + LEAST_LEAD).next_multiple_of(CHUNK_BYTES);
+        let is_touched = space.address(extent + lead)
+            < self.ahead.0.start.max(space.address(first)) + CHUNK_BYTES;
+        (self.blocks.spare_bytes() < lead && !is_touched).then_some(first..extent + lead)
     }
 
     /// Whether memory may need to be faulted in, or given back.

@@ -76,6 +76,10 @@ impl Mapping {
     /// Asks for huge pages in `bytes`, and for none elsewhere. A kernel without them may refuse.
     pub fn use_huge_pages(&self, bytes: Range<usize>) {
         self.use_small_pages(0..self.len());
+        self.allow_huge_pages(bytes);
+    }
+
+    pub fn allow_huge_pages(&self, bytes: Range<usize>) {
         self.advise(bytes, Advice::LinuxHugepage);
     }
 

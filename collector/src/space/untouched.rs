@@ -39,8 +39,8 @@ impl Untouched {
         })
     }
 
-    /// Faults it in by touching it, with the side tables, which a pause would touch first. That is
-    /// slower than [`fault_in`](Self::fault_in), during which any thread's `mmap` must wait.
+    /// Faults it in as a huge page, in a heap of small ones, and the side tables too. It touches
+    /// them, since any thread's `mmap` would have to wait for [`fault_in`](Self::fault_in).
     ///
     /// # Safety
     /// The heap must not be under stress, which makes blocks inaccessible.
@@ -58,10 +58,13 @@ impl Untouched {
                 .step_by(page)
                 .for_each(touch);
         }
-        for offset in offsets.step_by(page) {
+        space.heap.allow_huge_pages(offsets.clone());
+        for offset in offsets.clone().step_by(page) {
             // SAFETY: the chunk is committed, and stays accessible without stress.
             touch(unsafe { AtomicU8::from_ptr(space.address(offset).as_ptr()) });
         }
+        // The page stays as it is.
+        space.heap.use_small_pages(offsets);
     }
 
     /// Linux before 5.14 refuses, and mutators then take the faults themselves.
