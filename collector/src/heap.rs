@@ -67,7 +67,7 @@ impl Heap {
         config.check()?;
         let limit = config.max_heap.unwrap_or_else(machine::heap_limit);
         let stress = config.stress.is_some();
-        // The fault of a huge page can take many milliseconds, so with a goal only a helper takes those.
+        // With a goal, huge pages must first prove quick to fault in.
         let space =
             Space::reserve(machine::highest_limit(limit), !stress && config.max_pause.is_none())
                 .map_err(ConfigError::Reservation)?;

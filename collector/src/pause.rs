@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::address::Address;
 use crate::collection::{Answer, Cycle, Request};
@@ -115,10 +117,7 @@ impl Heap {
         if self.flag.is_raised() {
             return false;
         }
-        let chunk = self.memory.lock_last().next_chunk_ahead(&self.space);
-        if let Some(chunk) = chunk.filter(|_| self.config.stress.is_none()) {
-            // SAFETY: there is no stress.
-            unsafe { chunk.touch_with_tables(&self.space) };
+        if self.fault_in_ahead() {
             return true;
         }
         if self.marking.lock().is_idle() && self.memory.lock_last().trim(&self.space) {
@@ -138,6 +137,30 @@ impl Heap {
         drop(marking);
         progress != Progress::None
     }
+
+    /// Returns whether there was a chunk to fault in.
+    fn fault_in_ahead(&self) -> bool {
+        let Some(goal) = self.config.max_pause.filter(|_| self.config.stress.is_none()) else {
+            return false;
+        };
+        let mut memory = self.memory.lock_last();
+        let Some(chunk) = memory.next_chunk_ahead(&self.space) else { return false };
+        let has_small_pages = memory.lookahead.has_small_pages();
+        drop(memory);
+        chunk.touch_tables(&self.space);
+        let before = processor_time();
+        // SAFETY: there is no stress.
+        unsafe { chunk.touch(&self.space, has_small_pages) };
+        let was_quick = processor_time() - before < goal;
+        let change = self.memory.lock_last().lookahead.observe(was_quick);
+        change.into_iter().for_each(|are_used| self.space.set_huge_pages(are_used));
+        true
+    }
+}
+
+/// This thread's, which leaves out the time that others had its core.
+fn processor_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
 /// One write, past `std`'s lock, which a forked child could find taken.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lookahead::Lookahead;
 use super::sizing::{Budget, Footprint};
 use crate::address::WORD;
 use crate::object::{Class, Shape};
@@ -17,8 +18,6 @@ const ERROR_RESERVE: usize = 256 << 10;
 /// How far ahead of the mutators memory is faulted in. A program that ends in the middle of a cycle
 /// wastes that much, so it is also at most a sixteenth of the heap.
 const MAX_LEAD: usize = 16 << 20;
-/// With a goal for pauses, nearer memory is left alone: a thread that came to it would wait for its huge page.
-const LEAST_LEAD: usize = 2 * CHUNK_BYTES;
 
 /// The kind of block that a mutator asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,8 +47,7 @@ pub(crate) struct Memory {
     pub trim_step: usize,
     /// The chunks that blocks had reached at the last forecast.
     chunks_reached: usize,
-    /// What [`next_chunk_ahead`](Self::next_chunk_ahead) has yet to give.
-    ahead: Untouched,
+    pub lookahead: Lookahead,
 }
 
 impl Memory {
@@ -65,7 +63,7 @@ impl Memory {
             recycle: false,
             trim_step: usize::MAX,
             chunks_reached: 0,
-            ahead: Untouched::default(),
+            lookahead: Lookahead::default(),
         }
     }
 
@@ -179,19 +177,16 @@ impl Memory {
 
     /// With a goal for pauses, the next chunk that the blocks will soon reach, if it has never been touched.
     pub fn next_chunk_ahead(&mut self, space: &Space) -> Option<Untouched> {
-        let wanted = self.wanted_ahead(space)?;
-        self.ahead.advance(Untouched::after(space, wanted.start, wanted.len())?);
-        self.ahead.split_off_chunk()
+        self.lookahead.next(space, self.wanted_ahead(space)?)
     }
 
     /// The offsets that should be faulted in, unless they have been.
     fn wanted_ahead(&self, space: &Space) -> Option<Range<usize>> {
         let extent = self.blocks.extent() * BLOCK_BYTES;
         let lead = (self.used_bytes() / 2).min(MAX_LEAD).min(self.addable_bytes());
-        let first = (extent + LEAST_LEAD).next_multiple_of(CHUNK_BYTES);
-        let is_touched = space.address(extent + lead)
-            < self.ahead.0.start.max(space.address(first)) + CHUNK_BYTES;
-        (self.blocks.spare_bytes() < lead && !is_touched).then_some(first..extent + lead)
+        let is_needed = self.blocks.spare_bytes() < lead;
+        Some(extent..extent + lead)
+            .filter(|it| is_needed && self.lookahead.has_work(space, it.clone()))
     }
 
     /// Whether memory may need to be faulted in, or given back.

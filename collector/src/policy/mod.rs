@@ -3,6 +3,7 @@
 mod aging;
 pub(crate) mod dice;
 pub(crate) mod evacuation;
+mod lookahead;
 pub(crate) mod machine;
 mod memory;
 mod pacing;

@@ -122,6 +122,14 @@ impl Space {
         Ok(space)
     }
 
+    /// Says whether the objects' memory that is touched from now on gets huge pages.
+    pub fn set_huge_pages(&self, are_used: bool) {
+        match are_used {
+            true => self.heap.allow_huge_pages(UNUSED_START + SMALL_PAGED..self.heap.len()),
+            false => self.heap.use_small_pages(0..self.heap.len()),
+        }
+    }
+
     /// The most that either kind of object can take.
     pub fn capacity(&self) -> usize {
         self.heap.len() / 2 - UNUSED_START

@@ -39,32 +39,37 @@ impl Untouched {
         })
     }
 
-    /// Faults it in as a huge page, in a heap of small ones, and the side tables too. It touches
-    /// them, since any thread's `mmap` would have to wait for [`fault_in`](Self::fault_in).
-    ///
-    /// # Safety
-    /// The heap must not be under stress, which makes blocks inaccessible.
-    pub unsafe fn touch_with_tables(self, space: &Space) {
+    /// Faults in the side tables, which a pause would touch first.
+    pub fn touch_tables(&self, space: &Space) {
         let (offsets, page) = (space.offsets(&self.0), rustix::param::page_size());
-        // It counts as a write, and changes nothing, whoever has begun to use the byte.
-        let touch = |byte: &AtomicU8| _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
         for (table, shift) in [
             (&space.marks, GRANULE_SHIFT),
             (&space.lines, LINE_SHIFT),
             (&space.live_lines, LINE_SHIFT),
         ] {
-            table[offsets.start >> shift..offsets.end >> shift]
-                .iter()
-                .step_by(page)
-                .for_each(touch);
+            let entries = &table[offsets.start >> shift..offsets.end >> shift];
+            entries.iter().step_by(page).for_each(touch);
         }
-        space.heap.allow_huge_pages(offsets.clone());
-        for offset in offsets.clone().step_by(page) {
+    }
+
+    /// Faults it in as a huge page, even if the heap `has_small_pages`. Any thread's `mmap` would
+    /// have to wait for [`fault_in`](Self::fault_in), and need not for this.
+    ///
+    /// # Safety
+    /// The heap must not be under stress, which makes blocks inaccessible.
+    pub unsafe fn touch(self, space: &Space, has_small_pages: bool) {
+        let offsets = space.offsets(&self.0);
+        if has_small_pages {
+            space.heap.allow_huge_pages(offsets.clone());
+        }
+        for offset in offsets.clone().step_by(rustix::param::page_size()) {
             // SAFETY: the chunk is committed, and stays accessible without stress.
             touch(unsafe { AtomicU8::from_ptr(space.address(offset).as_ptr()) });
         }
-        // The page stays as it is.
-        space.heap.use_small_pages(offsets);
+        if has_small_pages {
+            // The page stays as it is.
+            space.heap.use_small_pages(offsets);
+        }
     }
 
     /// Linux before 5.14 refuses, and mutators then take the faults themselves.
@@ -73,6 +78,11 @@ impl Untouched {
         // SAFETY: this changes no contents, whoever has begun to use the pages.
         let _ = unsafe { mm::madvise(start.as_ptr(), end - start, Advice::LinuxPopulateWrite) };
     }
+}
+
+/// It counts as a write, and changes nothing, whoever has begun to use the byte.
+fn touch(byte: &AtomicU8) {
+    _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
 }
 
 #[cfg(all(test, not(loom)))]
@@ -95,7 +105,7 @@ mod tests {
         let written = UNUSED_START + CHUNK_BYTES;
         space.heap.fill(written..written + 1, 42);
         // SAFETY: no block is in quarantine.
-        unsafe { untouched.split_off_chunk().unwrap().touch_with_tables(&space) };
+        unsafe { untouched.split_off_chunk().unwrap().touch(&space, true) };
         untouched.advance(Untouched::after(&space, UNUSED_START + 1, 4 * CHUNK_BYTES).unwrap());
         let rest = std::iter::from_fn(|| untouched.split_off_chunk()).map(Untouched::fault_in);
         assert_eq!(rest.count(), 2);
