@@ -76,10 +76,13 @@ pub struct Driver<'h> {
     handles: Vec<(Handle<'h>, Value)>,
     finalizable: BTreeSet<Id>,
     collections: u64,
+    has_goal: bool,
+    /// With a goal, the nodes that at some time only a queued finalizer has held.
+    revived: BTreeSet<Id>,
 }
 
 impl<'h> Driver<'h> {
-    pub fn new(heap: &'h Heap, scheme: Scheme) -> Self {
+    pub fn new(heap: &'h Heap, scheme: Scheme, has_goal: bool) -> Self {
         Self {
             thread: Thread::new(heap),
             scheme,
@@ -89,6 +92,8 @@ impl<'h> Driver<'h> {
             handles: Vec::new(),
             finalizable: BTreeSet::new(),
             collections: 0,
+            has_goal,
+            revived: BTreeSet::new(),
         }
     }
 
@@ -270,9 +275,13 @@ impl<'h> Driver<'h> {
             assert!(!strong[id] && self.finalizable.remove(&id), "node {id} was finalized wrongly");
             held.push((object.get(), Value::Node(id, 0)));
         }
-        let found = self.walk(held, &strong, objects.is_some());
+        // A cycle of marking may have queued those before a full collection, which then keeps what they reach.
+        let kept = self.has_goal.then(|| self.graph.reachable(held.iter().map(|it| it.1)));
+        let kept = kept.as_ref().unwrap_or(&strong);
+        self.revived.extend((0..kept.len()).filter(|&id| kept[id] && !strong[id]));
+        let found = self.walk(held, &strong, kept, objects.is_some());
         if let Some(objects) = objects {
-            assert!(self.finalizable.iter().all(|&id| strong[id]), "a finalizer was not queued");
+            assert!(self.finalizable.iter().all(|&id| kept[id]), "a finalizer was not queued");
             assert_eq!(objects, found, "the heap holds objects that nothing reaches");
         }
         if let Some(&(object, Finalizer(id))) = finalized.first() {
@@ -281,7 +290,13 @@ impl<'h> Driver<'h> {
     }
 
     /// Follows the heap and the model together. Returns how many objects there are to find.
-    fn walk(&mut self, mut pending: Vec<(usize, Value)>, strong: &[bool], full: bool) -> usize {
+    fn walk(
+        &mut self,
+        mut pending: Vec<(usize, Value)>,
+        strong: &[bool],
+        kept: &[bool],
+        full: bool,
+    ) -> usize {
         let mut addresses = HashMap::new();
         while let Some((word, value)) = pending.pop() {
             let Value::Node(id, offset) = value else {
@@ -298,12 +313,16 @@ impl<'h> Driver<'h> {
             match &mut node.body {
                 Body::Strong(Species::Slices(_), _) => assert_eq!(address % 16, 0),
                 Body::Weak(key @ Value::Node(..), value) => {
-                    let key_lives = strong[key.node().unwrap()];
+                    let target = key.node().unwrap();
                     if self.thread.heap.weak_target(self.thread.object(address)) == Some(0) {
-                        assert!(!key_lives, "node {id} lost a living key");
+                        // A cycle also clears weak objects that died during it, and come back later.
+                        assert!(
+                            !strong[target] || self.revived.contains(&target),
+                            "node {id} lost a living key"
+                        );
                         (*key, *value) = (NULL, value.map(|_| NULL));
                     } else {
-                        assert!(key_lives || !full || !strong[id], "node {id} kept a dead key");
+                        assert!(kept[target] || !full || !strong[id], "node {id} kept a dead key");
                     }
                 }
                 _ => {}

@@ -84,7 +84,7 @@ fn matches_the_model(scheme: Scheme) {
                 tagging: scheme.tagging,
                 ..Config::default()
             });
-            let mut driver = Driver::new(&heap, scheme);
+            let mut driver = Driver::new(&heap, scheme, max_pause.is_some());
             // Most full collections would cut a cycle of marking short.
             let is_kept = |(at, step): &(usize, Step)| {
                 max_pause.is_none() || at % 8 == 0 || !matches!(step, Step::Full)
