@@ -178,8 +178,9 @@ fn define(module: &Module, call: Value, arguments: &[Value], is_in_memory: bool)
     let (parameters, own) = (thunk.parameters(), call.arguments().len());
     (0..own).map(Place::Parameter).for_each(|place| copy_passing(thunk, call, place));
     if call.convention().guarantees_tail_calls() {
-        // The callee may move the stack pointer by an amount that no CFI records.
-        thunk.add_attribute(Place::Function, Attribute::text("frame-pointer", "all"));
+        // The callee may move the stack pointer by an amount that no CFI records. On x86-64 it may
+        // also pop less than is expected of it, which only a variable-sized frame survives.
+        support::call_leaf(module, &builder, "rootle.anchor_frame", Type::void(), &[]);
     }
     let pass = |(&parameter, &argument): (&Value, &Value)| {
         if is_written_in(call, argument) { argument } else { parameter }
