@@ -94,7 +94,8 @@ impl Builder<'_> {
             }
             perform!(this, "store {piece} {new}, {to}");
         };
-        let is_loop = may_loop && (count > UNROLLED_PIECES || self.one_in(2));
+        // A loop runs at least once.
+        let is_loop = may_loop && (count > UNROLLED_PIECES || self.one_in(2)) && count > 0;
         let all = move |this: &mut Self, pointers: [&Pointer; 2], length: &str| match is_loop {
             true => this.count_up(length, 1, |this, index| step(this, pointers, index)),
             false => (0..count).for_each(|index| step(this, pointers, &index.to_string())),
