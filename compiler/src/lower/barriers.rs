@@ -14,10 +14,10 @@ use crate::analysis::hidden_references::writes_only_roots;
 use crate::analysis::pointees::Pointees;
 use crate::analysis::pointers::{origin, origin_and_offset, variable_type};
 use crate::analysis::provenance::{Bits, Provenance, is_reference};
-use crate::analysis::runs::{WORD, has_roots, other_words};
+use crate::analysis::runs::{Run, WORD, has_roots, other_words, runs_of};
 use crate::analysis::writes::{self, Contents, Write};
 use crate::job::Job;
-use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value, ValueKind};
+use crate::llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value, ValueKind};
 use crate::{markers, strategy, support};
 
 pub fn insert(job: &Job) -> Result<()> {
@@ -148,6 +148,10 @@ impl Planner<'_> {
         if !ty.is_sized() || (is_global && variable.is_declaration() && layout.size(ty) == 0) {
             return false;
         }
+        // Its frame may come to be ambiguous, and that is scanned in aligned words.
+        if variable.is(Opcode::Alloca) && has_unaligned_references(variable, ty, layout) {
+            return false;
+        }
         let is_small = layout.size(ty) < WORD
             && (!variable.is(Opcode::Alloca) || variable.operand(0).is_constant());
         if is_small || writes_only_roots(write, layout) {
@@ -162,6 +166,16 @@ impl Planner<'_> {
         };
         !may_be_askew && (!is_global || is_all_roots())
     }
+}
+
+fn has_unaligned_references(alloca: Value, ty: Type, layout: Layout) -> bool {
+    let is_repeated = !alloca.operand(0).is_constant();
+    let is_askew = |run: Run| {
+        !run.offset.is_multiple_of(WORD) || run.count > 1 && !run.stride.is_multiple_of(WORD)
+    };
+    ty.holds_references()
+        && !ty.is_scalable()
+        && runs_of(if is_repeated { ty.array(2) } else { ty }, layout).into_iter().any(is_askew)
 }
 
 /// Whether `value` is what `address` already held, plus or minus a constant. It then leads to no other object.
